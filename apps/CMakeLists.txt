@@ -8,10 +8,10 @@ target_compile_definitions(tilemf_apps PUBLIC TILEMF_VERSION="${PROJECT_VERSION}
 # Nothing here is hot, and its template libraries compile twice as fast this way.
 target_compile_options(tilemf_apps PUBLIC -O1)
 
-add_executable(tilemf main.cpp)
+add_executable(tilemf cli/main.cpp)
 target_link_libraries(tilemf PRIVATE tilemf_apps)
 
-add_executable(tilemf_manual manual/main.cpp)
+add_executable(tilemf_manual cli/manual/main.cpp)
 target_link_libraries(tilemf_manual PRIVATE tilemf_apps)
 add_custom_command(OUTPUT tilemf.1 tilemf.1.gz tilemf.bash commands.md
   COMMAND tilemf_manual

@@ -12,7 +12,7 @@
 
 #include "core/random.h"
 #include "io/text/read_text.h"
-#include "parallel/threads.h"
+#include "parallel/runtime/threads.h"
 
 namespace tilemf {
 namespace {

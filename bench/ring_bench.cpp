@@ -3,9 +3,9 @@
 #include <benchmark/benchmark.h>
 
 #include "bench/generated.h"
-#include "parallel/cluster/ring.h"
-#include "parallel/sgd_learner.h"
-#include "parallel/threads.h"
+#include "parallel/learners/sgd/sgd_learner.h"
+#include "parallel/runtime/threads.h"
+#include "parallel/schedule/ring.h"
 
 namespace tilemf {
 namespace {

@@ -2,9 +2,9 @@
 #include <benchmark/benchmark.h>
 
 #include "bench/generated.h"
-#include "parallel/budget.h"
-#include "parallel/sgd_learner.h"
-#include "parallel/threads.h"
+#include "parallel/learners/sgd/sgd_learner.h"
+#include "parallel/runtime/budget.h"
+#include "parallel/runtime/threads.h"
 
 namespace tilemf {
 namespace {

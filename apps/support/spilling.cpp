@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/number.h"
-#include "parallel/budget.h"
+#include "parallel/runtime/budget.h"
 
 namespace tilemf {
 namespace {

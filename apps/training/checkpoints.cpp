@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "apps/support/console.h"
-#include "apps/support/job.h"
+#include "apps/cli/output/console.h"
+#include "apps/cli/process/job.h"
 
 namespace tilemf {
 

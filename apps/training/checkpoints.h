@@ -3,11 +3,11 @@
 #include <optional>
 #include <string>
 
-#include "apps/support/flags.h"
-#include "apps/support/model_flags.h"
+#include "apps/cli/flags/flags.h"
+#include "apps/cli/flags/model_flags.h"
 #include "core/stopwatch.h"
 #include "io/model/checkpoint_file.h"
-#include "parallel/training.h"
+#include "parallel/train/training.h"
 
 namespace tilemf {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "apps/support/console.h"
+#include "apps/cli/output/console.h"
 
 namespace tilemf {
 namespace {

@@ -1,10 +1,10 @@
 #include "apps/training/epochs.h"
 
-#include "apps/support/console.h"
-#include "apps/support/job.h"
-#include "apps/support/progress.h"
-#include "apps/support/signals.h"
-#include "apps/training/summary.h"
+#include "apps/cli/output/console.h"
+#include "apps/cli/output/progress.h"
+#include "apps/cli/output/summary.h"
+#include "apps/cli/process/job.h"
+#include "apps/cli/process/signals.h"
 #include "io/file/mapped_file.h"
 
 namespace tilemf {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/training/checkpoints.h"
-#include "parallel/training.h"
+#include "parallel/train/training.h"
 
 namespace tilemf {
 

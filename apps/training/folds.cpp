@@ -1,6 +1,6 @@
 #include "apps/training/folds.h"
 
-#include "apps/support/console.h"
+#include "apps/cli/output/console.h"
 #include "apps/support/spilling.h"
 #include "apps/training/epochs.h"
 #include "io/store/split_store.h"

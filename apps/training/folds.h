@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apps/training/summary.h"
+#include "apps/cli/output/summary.h"
 
 namespace tilemf {
 

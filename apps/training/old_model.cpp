@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "apps/support/console.h"
+#include "apps/cli/output/console.h"
 
 namespace tilemf {
 

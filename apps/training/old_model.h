@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "apps/support/model_flags.h"
+#include "apps/cli/flags/model_flags.h"
 #include "io/model/model_file.h"
-#include "parallel/warm_start.h"
+#include "parallel/train/warm_start.h"
 
 namespace tilemf {
 

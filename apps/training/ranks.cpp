@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "apps/support/console.h"
-#include "apps/support/job.h"
+#include "apps/cli/output/console.h"
+#include "apps/cli/process/job.h"
 #include "core/ratings/stripe_columns.h"
 #include "io/model/settings_json.h"
-#include "parallel/cluster/ring.h"
+#include "parallel/schedule/ring.h"
 
 namespace tilemf {
 namespace {

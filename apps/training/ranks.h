@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "apps/support/model_flags.h"
+#include "apps/cli/flags/model_flags.h"
 #include "apps/training/run_flags.h"
 #include "io/model/checkpoint_file.h"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "apps/support/model_flags.h"
+#include "apps/cli/flags/model_flags.h"
 
 namespace tilemf {
 

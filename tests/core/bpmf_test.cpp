@@ -5,8 +5,8 @@
 #include <Eigen/Core>
 #include <gtest/gtest.h>
 
-#include "core/bpmf/side.h"
-#include "core/bpmf/variates.h"
+#include "core/families/bpmf/side.h"
+#include "core/families/bpmf/variates.h"
 #include "tests/support/ratings.h"
 
 namespace tilemf::bpmf {

@@ -1,7 +1,7 @@
 #include "io/model/model_file.h"
 #include "io/store/store.h"
-#include "parallel/cluster/ring.h"
-#include "parallel/sgd_learner.h"
+#include "parallel/learners/sgd/sgd_learner.h"
+#include "parallel/schedule/ring.h"
 #include "tests/mpi/mpirun.h"
 
 namespace tilemf::test {

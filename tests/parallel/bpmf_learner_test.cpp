@@ -1,4 +1,4 @@
-#include "parallel/bpmf_learner.h"
+#include "parallel/learners/bpmf/bpmf_learner.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,10 +7,10 @@
 
 #include <gtest/gtest.h>
 
-#include "core/bpmf/variates.h"
+#include "core/families/bpmf/variates.h"
 #include "core/limits.h"
-#include "parallel/evaluate.h"
-#include "parallel/threads.h"
+#include "parallel/evaluate/evaluate.h"
+#include "parallel/runtime/threads.h"
 #include "tests/support/ratings.h"
 
 namespace tilemf {

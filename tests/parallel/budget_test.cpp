@@ -1,4 +1,4 @@
-#include "parallel/budget.h"
+#include "parallel/runtime/budget.h"
 
 #include "tests/support/files.h"
 

@@ -1,4 +1,4 @@
-#include "parallel/fold_in.h"
+#include "parallel/evaluate/fold_in.h"
 
 #include <cmath>
 
@@ -6,7 +6,7 @@
 #include "io/store/load_ratings.h"
 #include "io/store/split_store.h"
 #include "io/store/write_ratings.h"
-#include "parallel/training.h"
+#include "parallel/train/training.h"
 #include "tests/support/files.h"
 
 namespace tilemf::test {

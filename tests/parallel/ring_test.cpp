@@ -1,4 +1,4 @@
-#include "parallel/cluster/ring.h"
+#include "parallel/schedule/ring.h"
 
 #include <numeric>
 

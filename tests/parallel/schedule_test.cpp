@@ -1,10 +1,10 @@
-#include "parallel/schedule.h"
+#include "parallel/schedule/schedule.h"
 
 #include <gtest/gtest.h>
 
 #include "io/store/write_ratings.h"
-#include "parallel/sgd_learner.h"
-#include "parallel/threads.h"
+#include "parallel/learners/sgd/sgd_learner.h"
+#include "parallel/runtime/threads.h"
 #include "tests/support/ratings.h"
 
 namespace tilemf {

@@ -1,4 +1,4 @@
-#include "parallel/training.h"
+#include "parallel/train/training.h"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 #include "io/model/checkpoint_file.h"
 #include "io/model/model_file.h"
 #include "io/store/split_store.h"
-#include "parallel/baselines.h"
-#include "parallel/threads.h"
+#include "parallel/evaluate/baselines.h"
+#include "parallel/runtime/threads.h"
 #include "tests/support/files.h"
 #include "tests/support/ratings.h"
 

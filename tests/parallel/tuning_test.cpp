@@ -1,4 +1,4 @@
-#include "parallel/tuning.h"
+#include "parallel/train/tuning.h"
 
 #include <gtest/gtest.h>
 

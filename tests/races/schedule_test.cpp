@@ -1,6 +1,6 @@
 // Built with ThreadSanitizer, on plain threads. Stripes are counters without locks, so two blocks
 // that share a stripe and are not ordered are a reported race, whether or not they happen to meet.
-#include "parallel/schedule.h"
+#include "parallel/schedule/schedule.h"
 
 #include <numeric>
 

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "apps/cli/flags/flags.h"
+
+namespace tilemf {
+
+struct CommandInfo {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view example;
+};
+
+class Command {
+ public:
+  explicit Command(const CommandInfo& info) : info_(info) {}
+  virtual ~Command() = default;
+
+  const CommandInfo& info() const { return info_; }
+
+  // The command's own flags, then those that all commands have.
+  const Flags& declare_all();
+  // After parsing: checks the outputs, and runs the command on its threads.
+  void execute();
+
+ protected:
+  bool json() const { return json_; }
+  const Flags& parsed() const { return flags_; }
+
+  virtual void declare(Flags& flags) = 0;
+  virtual void run() = 0;
+
+  virtual void declare_threads(Flags& flags);
+  virtual uint32_t threads() const;
+
+ private:
+  CommandInfo info_;
+  Flags flags_;
+  std::optional<uint32_t> threads_;
+  bool json_ = false;
+  bool quiet_ = false;
+};
+
+// Throws UsageError unless it is a possible value of --threads.
+void validate_threads(uint32_t threads);
+
+}  // namespace tilemf

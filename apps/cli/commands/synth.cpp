@@ -1,0 +1,77 @@
+#include <algorithm>
+
+#include "apps/cli/commands/commands.h"
+#include "apps/cli/flags/outputs.h"
+#include "apps/cli/output/console.h"
+#include "apps/cli/output/json.h"
+#include "apps/support/spilling.h"
+#include "io/store/write_ratings.h"
+#include "parallel/runtime/budget.h"
+
+namespace tilemf {
+namespace {
+
+std::string shape_names() {
+  std::string names;
+  for (const SynthShape& shape : movielens_shapes()) names.append(shape.name) += '|';
+  names.pop_back();
+  return names;
+}
+
+class Synth : public Command {
+ public:
+  Synth()
+      : Command({"synth", "Generate ratings with the size and skew of MovieLens",
+                 "tilemf synth --shape ml-25m -o generated.store"}) {}
+
+ private:
+  void declare(Flags& flags) override {
+    flags.output("-o,--output", "FILE", output_, "CSV if it ends in .csv, otherwise a store")
+        .required = true;
+    flags.option("--shape", shape_names(), shape_, "The release to imitate");
+    flags.option("--users", "N", users_, "With --items and --ratings, in place of --shape");
+    flags.option("--items", "N", items_, "The number of items");
+    flags.option("--ratings", "N", ratings_, "The number of ratings");
+    flags.option("--seed", "N", seed_, fmt::format("Random seed [{}]", kDefaultSeed));
+  }
+
+  SynthShape chosen_shape() const {
+    if (shape_.empty() && users_ && items_ && ratings_)
+      return custom_shape(*users_, *items_, *ratings_);
+    if (shape_.empty() || users_ || items_ || ratings_) {
+      throw UsageError("give either --shape, or all of --users, --items and --ratings");
+    }
+    for (const SynthShape& shape : movielens_shapes()) {
+      if (shape.name == shape_) return shape;
+    }
+    throw UsageError("--shape {}: give one of {}", shape_, shape_names());
+  }
+
+  void run() override {
+    const SynthShape shape = chosen_shape();
+    // Spilling costs little beside generating, so this takes no more memory than it can use well.
+    const uint64_t memory = std::min(usable_memory(), uint64_t{1} << 30);
+    write_synthetic(shape, seed_, output_, workspace_beside(output_, memory));
+    log_info(fmt::format("Saved {}", output_));
+    if (!names_csv(output_)) check_store_name(output_);
+    if (json()) {
+      return print_json(
+          {{"ratings", shape.ratings}, {"users", shape.users}, {"items", shape.items}});
+    }
+    print(fmt::format("{} by {} of {}\n", counted(shape.ratings, "generated rating"),
+                      counted(shape.users, "user"), counted(shape.items, "item")));
+  }
+
+  std::string output_;
+  std::string shape_;
+  std::optional<uint32_t> users_;
+  std::optional<uint32_t> items_;
+  std::optional<uint64_t> ratings_;
+  uint64_t seed_ = kDefaultSeed;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> synth_command() { return std::make_unique<Synth>(); }
+
+}  // namespace tilemf

@@ -1,0 +1,84 @@
+#include "apps/cli/flags/outputs.h"
+
+#include <filesystem>
+
+#include <strings.h>
+
+#include "apps/cli/output/console.h"
+#include "io/file/output_file.h"
+#include "io/text/read_text.h"
+
+namespace tilemf {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct FileInUse {
+  std::string flag;
+  std::string path;
+};
+
+std::vector<std::string> files_written(const FileFlag& output) {
+  if (output.members.empty()) return {*output.path};
+  // What has to be writable is the first folder that will be created, or else each member.
+  fs::path missing;
+  std::error_code reported_below;
+  for (fs::path at = *output.path; !at.empty() && !fs::exists(at, reported_below);
+       at = at.parent_path()) {
+    missing = at;
+  }
+  if (!missing.empty()) return {missing};
+  if (!fs::is_directory(*output.path)) {
+    throw Error("{} {} is a file: give a folder, or a new name", output.name, *output.path);
+  }
+  std::vector<std::string> paths;
+  for (const std::string& member : output.members) paths.push_back(fs::path(*output.path) / member);
+  return paths;
+}
+
+}  // namespace
+
+void check_outputs(const Flags& flags) {
+  std::vector<FileInUse> in_use;
+  for (const FileFlag& input : flags.inputs()) {
+    const std::string& path = *input.path;
+    if (path.empty()) continue;
+    in_use.push_back({input.name, path == "-" ? "/dev/stdin" : ratings_file(path)});
+  }
+  for (const FileFlag& output : flags.outputs()) {
+    if (output.path->empty()) continue;
+    for (const std::string& path : files_written(output)) {
+      if (path == "-" || would_overwrite(path, "/dev/stdout")) {
+        throw UsageError("{} {}: standard output carries the results; give a file or a FIFO",
+                         output.name, path);
+      }
+      for (const FileInUse& other : in_use) {
+        if (other.flag != output.may_replace && would_overwrite(path, other.path)) {
+          throw UsageError("{} {} would overwrite {} ({}): give another path", output.name, path,
+                           other.flag, other.path);
+        }
+      }
+      check_writable(path);
+      in_use.push_back({output.name, path});
+    }
+  }
+}
+
+void check_plot_name(const std::string& path) {
+  const std::string ending = std::filesystem::path(path).extension();
+  if (ending.empty() || ending == ".svg" || ending == ".SVG") return;
+  throw UsageError("--plot {}: plots are SVG; give a name that ends in .svg", path);
+}
+
+void check_store_name(const std::string& path) {
+  const std::string ending = fs::path(path).extension();
+  for (const char* text : {".csv", ".tsv", ".txt", ".dat", ".mtx", ".gz", ".zst", ".xz", ".bz2"}) {
+    if (strcasecmp(ending.c_str(), text) != 0) continue;
+    log_warning(
+        fmt::format("{} is a binary store, despite its name; for text, give split or synth a name "
+                    "that ends in .csv",
+                    path));
+  }
+}
+
+}  // namespace tilemf

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "apps/cli/flags/flags.h"
+
+namespace tilemf {
+
+// After parsing, and before any work: throws UsageError if an output would overwrite an input or
+// another output, and Error if it cannot be written.
+void check_outputs(const Flags& flags);
+
+// Throws UsageError if the name of a plot promises another format than SVG.
+void check_plot_name(const std::string& path);
+
+// Warns if the name of a store that was written promises text, such as test.tsv.
+void check_store_name(const std::string& path);
+
+}  // namespace tilemf

@@ -1,0 +1,27 @@
+#include <exception>
+#include <new>
+
+#include "apps/cli/commands/commands.h"
+#include "apps/cli/flags/command_line.h"
+#include "apps/cli/process/job.h"
+#include "apps/cli/process/mapping_faults.h"
+#include "apps/cli/process/signals.h"
+
+int main(int argc, char** argv) {
+  using namespace tilemf;
+  try {
+    handle_signals();
+    join_job();
+    report_mapping_faults();
+    const auto commands = all_commands();
+    if (Command* const command = parse_command_line(argc, argv, commands)) command->execute();
+    return leave_job();
+  } catch (const UsageError& error) {
+    return fail_job(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return fail_job("out of memory: free some, or lower --rank in training or --memory in convert",
+                    1);
+  } catch (const std::exception& error) {
+    return fail_job(error.what(), 1);
+  }
+}

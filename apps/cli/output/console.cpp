@@ -1,0 +1,81 @@
+#include "apps/cli/output/console.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <mutex>
+#include <system_error>
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/printable.h"
+#include "io/file/mapped_file.h"
+
+namespace tilemf {
+namespace {
+
+constexpr const char* kEraseLine = "\r\x1b[K";
+
+struct Console {
+  std::mutex mutex;
+  spdlog::logger logger{"tilemf", std::make_shared<spdlog::sinks::stderr_color_sink_st>()};
+  std::string status;
+};
+
+Console& console() {
+  static Console instance;
+  return instance;
+}
+
+void log_line(spdlog::level::level_enum level, std::string_view message) {
+  Console& out = console();
+  const std::scoped_lock lock(out.mutex);
+  if (!out.status.empty()) std::fputs(kEraseLine, stderr);
+  out.logger.set_pattern(level == spdlog::level::info ? "%v" : "%^%l:%$ %v");
+  out.logger.log(level, printable(message));
+  std::fputs(out.status.c_str(), stderr);
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (console().logger.level() == spdlog::level::off) return;
+  check_mapped_files();
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write to standard output: {}; check where it leads",
+                std::generic_category().message(errno));
+  }
+}
+
+void log_info(std::string_view message) { log_line(spdlog::level::info, message); }
+void log_warning(std::string_view message) { log_line(spdlog::level::warn, message); }
+void log_error(std::string_view message) { log_line(spdlog::level::err, message); }
+
+void silence_info() {
+  spdlog::logger& logger = console().logger;
+  logger.set_level(std::max(logger.level(), spdlog::level::warn));
+}
+
+void silence_all() { console().logger.set_level(spdlog::level::off); }
+
+void show_status(std::string text) {
+  Console& out = console();
+  const std::scoped_lock lock(out.mutex);
+  if (isatty(STDERR_FILENO) == 0 || !out.logger.should_log(spdlog::level::info)) return;
+  out.status = std::move(text);
+  std::fputs((kEraseLine + out.status).c_str(), stderr);
+}
+
+std::string grouped(uint64_t number) {
+  if (number < 1000) return std::to_string(number);
+  return fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
+}
+
+std::string counted(uint64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+}
+
+}  // namespace tilemf

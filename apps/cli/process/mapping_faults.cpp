@@ -1,0 +1,48 @@
+#include "apps/cli/process/mapping_faults.h"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <string_view>
+
+#include <unistd.h>
+
+#include "io/file/mapped_file.h"
+#include "io/file/output_file.h"
+
+namespace tilemf {
+namespace {
+
+std::array<struct sigaction, NSIG> actions_before;
+
+void on_memory_fault(int signal, siginfo_t* info, void* /*context*/) {
+  const char* const message = mapped_file_fault(signal == SIGBUS ? info->si_addr : nullptr);
+  if (message == nullptr) {
+    sigaction(signal, &actions_before[signal], nullptr);
+    // A fault happens again on return, but a signal that was sent does not.
+    if (info->si_code <= 0) raise(signal);
+    return;
+  }
+  // All threads fault at about the same time, and one speaks for them.
+  static std::atomic_flag reported;
+  while (reported.test_and_set()) pause();
+  for (const std::string_view part : {"error: ", message, "\n"}) {
+    if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
+  }
+  discard_unpublished_outputs();
+  _exit(1);
+}
+
+}  // namespace
+
+void report_mapping_faults() {
+  struct sigaction action {};
+  action.sa_sigaction = on_memory_fault;
+  action.sa_flags = SA_SIGINFO;
+  // Reading past a cut is SIGBUS. Other contents give wild indices, and so the other two.
+  for (const int signal : {SIGBUS, SIGSEGV, SIGABRT}) {
+    sigaction(signal, &action, &actions_before[signal]);
+  }
+}
+
+}  // namespace tilemf

@@ -1,0 +1,70 @@
+#include "apps/cli/process/signals.h"
+
+#include <atomic>
+#include <csignal>
+#include <exception>
+#include <thread>
+
+#include <unistd.h>
+
+#include "apps/cli/output/console.h"
+#include "core/stopwatch.h"
+#include "io/file/output_file.h"
+
+namespace tilemf {
+namespace {
+
+constexpr int kStopAtOnce = -1;
+constexpr int kStopDeferred = 0;
+// One of the above, or the signal that waits.
+std::atomic<int> stop_state = kStopAtOnce;
+
+[[noreturn]] void end_by(int signal) {
+  discard_unpublished_outputs();
+  // The next prompt would follow the progress bar.
+  if (isatty(STDERR_FILENO) != 0) [[maybe_unused]]
+    const auto shown = write(STDERR_FILENO, "\r\x1b[K", 4);
+  _exit(128 + signal);
+}
+
+// On a thread of its own, it can take locks, and does not depend on what the others are doing.
+void await_stop(sigset_t signals) {
+  int signal = 0;
+  sigwait(&signals, &signal);
+  if (int expected = kStopDeferred; stop_state.compare_exchange_strong(expected, signal)) {
+    log_info("Stopping after this epoch, with a checkpoint; interrupt again to stop at once");
+    // `timeout` and job schedulers signal a process and then its group, which is one request.
+    constexpr double kEchoSeconds = 0.5;
+    for (const Stopwatch since; since.seconds() < kEchoSeconds;) sigwait(&signals, &signal);
+  }
+  end_by(signal);
+}
+
+}  // namespace
+
+void handle_signals() {
+  std::signal(SIGPIPE, end_by);
+  std::signal(SIGXFSZ, SIG_IGN);  // the write fails instead, and names its file
+
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // as `nohup` asks
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread(await_stop, signals).detach();
+}
+
+DeferredStop::DeferredStop() { stop_state = kStopDeferred; }
+
+DeferredStop::~DeferredStop() {
+  // An error on its way out says more than the signal would.
+  const int signal = stop_state.exchange(kStopAtOnce);
+  if (signal > 0 && std::uncaught_exceptions() == 0) end_by(signal);
+}
+
+bool DeferredStop::requested() const { return stop_state > 0; }
+
+}  // namespace tilemf

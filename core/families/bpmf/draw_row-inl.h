@@ -1,0 +1,243 @@
+// The draw of one row. Highway includes this once for each instruction set.
+//
+// Coordinates are drawn in turn, and each draw needs a sum over all the row's ratings. So the
+// partners' rows are first transposed into one column for each pair of factors, and the draws then
+// run along the ratings with every lane busy.
+#if defined(TILEMF_DRAW_ROW_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILEMF_DRAW_ROW_INL_H
+#undef TILEMF_DRAW_ROW_INL_H
+#else
+#define TILEMF_DRAW_ROW_INL_H
+#endif
+
+#include <algorithm>
+
+#include <hwy/highway.h>
+
+#include "core/families/bpmf/kernels.h"
+#include "core/kernels/vector-inl.h"
+#include "core/limits.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilemf::HWY_NAMESPACE {
+
+using Words = hn::RebindToUnsigned<Floats>;
+
+// The two factors of packed words, or something of each.
+struct Pair {
+  Vector low;
+  Vector high;
+};
+
+HWY_INLINE Pair unpack(Vector packed) {
+  const auto words = hn::BitCast(Words(), packed);
+  return {hn::BitCast(Floats(), hn::ShiftLeft<16>(words)),
+          hn::BitCast(Floats(), hn::And(words, hn::Set(Words(), 0xFFFF0000)))};
+}
+
+// Each round splits even lanes from odd ones, which moves one bit of the lane's number into the
+// vector's number.
+HWY_INLINE void transpose([[maybe_unused]] Vector (&tile)[kLanes]) {
+#if HWY_TARGET != HWY_SCALAR
+#pragma GCC unroll 4
+  for (size_t round = 1; round < kLanes; round *= 2) {
+    Vector next[kLanes];
+#pragma GCC unroll 8
+    for (size_t n = 0; n < kLanes / 2; ++n) {
+      next[n] = hn::ConcatEven(Floats(), tile[2 * n + 1], tile[2 * n]);
+      next[kLanes / 2 + n] = hn::ConcatOdd(Floats(), tile[2 * n + 1], tile[2 * n]);
+    }
+#pragma GCC unroll 16
+    for (size_t n = 0; n < kLanes; ++n) tile[n] = next[n];
+  }
+#endif
+}
+
+class RowSampler {
+ public:
+  explicit RowSampler(const bpmf::RowDraw& row)
+      : row_(row),
+        words_(row.layout.words()),
+        length_((row.ratings.size + kLanes - 1) / kLanes * kLanes),
+        stride_(bpmf::column_stride(row.ratings.size)),
+        residuals_(row.scratch),
+        trusts_(residuals_ + stride_),
+        columns_(trusts_ + stride_) {}
+
+  float draw() {
+    for (size_t word = 0; word < words_; word += kLanes) {
+      store(splat(0), gains_ + low_factor(word));
+      store(splat(0), gains_ + low_factor(word) + kLineFloats);
+      store(splat(0), overlaps_ + word);
+    }
+    gather();
+    prepare_moves();
+
+    const float* last = columns_;
+    Pair moves{splat(0), splat(0)};
+    for (size_t word = 0; word < words_ && low_factor(word) < row_.layout.rank; ++word) {
+      moves = draw_pair(word, last, moves);
+      last = columns_ + word * stride_;
+    }
+    const float squares = draw_bias(last, moves);
+
+    for (size_t k = 0; k < row_.layout.stride(); k += kLanes) {
+      const Vector before = load(row_.values + k);
+      const Vector move = load(moves_ + k);
+      store(before + move, row_.drawn + k);
+      store(hn::MulAdd(move - load(jitters_ + k), splat(1 / bpmf::kOvershoot), before),
+            row_.means + k);
+    }
+    return squares;
+  }
+
+ private:
+  static constexpr size_t kRowsAhead = 32;
+
+  static size_t low_factor(size_t word) { return word + word / kLineFloats * kLineFloats; }
+
+  // Fills the columns and the residuals. The bias's own slopes are the trusts.
+  HWY_INLINE void gather() {
+    const hn::RebindToSigned<Floats> ints;
+    const auto* const biases = reinterpret_cast<const float*>(row_.partners.biases);
+    const Vector own_bias = splat(row_.values[row_.layout.bias()]);
+    Vector squares = splat(0);
+    for (size_t at = 0; at < length_; at += kLanes) {
+      const uint32_t* const partners = row_.ratings.partners + at;
+      __builtin_prefetch(partners + bpmf::kLookAhead);
+      __builtin_prefetch(row_.ratings.values + at + bpmf::kLookAhead);
+      const auto [trust, bias] =
+          unpack(hn::GatherIndex(Floats(), biases, hn::BitCast(ints, hn::Load(Words(), partners))));
+      Vector residual = hn::MulSub(trust, load(row_.ratings.values + at) - own_bias, bias);
+      for (size_t word = 0; word < words_; word += kLanes) residual -= gather_tile(at, word);
+      store(residual, residuals_ + at);
+      store(trust, trusts_ + at);
+      squares = hn::MulAdd(trust, trust, squares);
+    }
+    bias_squares_ = sum_lanes(squares);
+    std::fill_n(gains_ + row_.layout.bias(), kLineFloats, bias_squares_);
+  }
+
+  // Transposes a square of ratings by words into the columns, and returns its part of p.q. The
+  // squared slopes are summed before the transposition, where they need no horizontal sum.
+  HWY_INLINE Vector gather_tile(size_t at, size_t word) {
+    const uint32_t* const partners = row_.ratings.partners + at;
+    const size_t in_line = word % kLineFloats;
+    const auto* const lines = reinterpret_cast<const float*>(row_.partners.factors) +
+                              (word - in_line) * row_.partners.rows + in_line;
+    const size_t low = low_factor(word);
+    Pair squares{load(gains_ + low), load(gains_ + low + kLineFloats)};
+    Vector overlap = load(overlaps_ + word);
+    Vector tile[kLanes];
+#pragma GCC unroll 16
+    for (size_t n = 0; n < kLanes; ++n) {
+      __builtin_prefetch(lines + size_t{partners[n + kRowsAhead]} * kLineFloats);
+      tile[n] = load(lines + size_t{partners[n]} * kLineFloats);
+      const Pair slopes = unpack(tile[n]);
+      squares.low = hn::MulAdd(slopes.low, slopes.low, squares.low);
+      squares.high = hn::MulAdd(slopes.high, slopes.high, squares.high);
+      overlap = hn::MulAdd(slopes.low, slopes.high, overlap);
+    }
+    store(squares.low, gains_ + low);
+    store(squares.high, gains_ + low + kLineFloats);
+    store(overlap, overlaps_ + word);
+
+    transpose(tile);
+    const float* const values = row_.values + low;
+    const size_t stride = stride_;
+    float* column = columns_ + word * stride + at;
+    Pair dots{splat(0), splat(0)};
+#pragma GCC unroll 16
+    for (size_t n = 0; n < kLanes; ++n, column += stride) {
+      store(tile[n], column);
+      const Pair slopes = unpack(tile[n]);
+      dots.low = hn::MulAdd(slopes.low, splat(values[n]), dots.low);
+      dots.high = hn::MulAdd(slopes.high, splat(values[n + kLineFloats]), dots.high);
+    }
+    return dots.low + dots.high;
+  }
+
+  // A coordinate moves by gain x (slopes . residuals) + a part that the residuals do not affect.
+  // Working out both here keeps the division and the root off the chain of draws.
+  HWY_INLINE void prepare_moves() {
+    const Vector noise = splat(row_.noise_precision);
+    for (size_t k = 0; k < row_.layout.stride(); k += kLanes) {
+      const Vector prior = load(row_.prior_precisions + k);
+      const Vector variance = splat(1) / hn::MulAdd(noise, load(gains_ + k), prior);
+      const Vector reach = splat(bpmf::kOvershoot) * variance;
+      const Vector jitter = splat(bpmf::kJitter) * hn::Sqrt(variance) * load(row_.normals + k);
+      const Vector centre = load(row_.prior_means + k) + load(row_.prior_shifts + k);
+      const Vector pull = prior * (centre - load(row_.values + k));
+      store(reach * noise, gains_ + k);
+      store(jitter, jitters_ + k);
+      store(hn::MulAdd(reach, pull, jitter), moves_ + k);
+    }
+  }
+
+  // The residuals at `at`, once the factors of `column` have moved.
+  HWY_INLINE static Vector moved(const float* residuals, const float* column, Pair moves,
+                                 size_t at) {
+    const Pair slopes = unpack(load(column + at));
+    return hn::NegMulAdd(slopes.high, moves.high,
+                         hn::NegMulAdd(slopes.low, moves.low, load(residuals + at)));
+  }
+
+  // One pass applies the moves of the last pair and sums for this one. The second factor allows
+  // for the first one's move through their overlap, so both are true conditional draws.
+  HWY_INLINE Pair draw_pair(size_t word, const float* last, Pair last_moves) {
+    const float* const column = columns_ + word * stride_;
+    float* const residuals = residuals_;  // Highway's stores may alias members
+    Pair sums{splat(0), splat(0)};
+    for (size_t at = 0, end = length_; at < end; at += kLanes) {
+      const Vector residual = moved(residuals, last, last_moves, at);
+      const Pair slopes = unpack(load(column + at));
+      store(residual, residuals + at);
+      sums.low = hn::MulAdd(slopes.low, residual, sums.low);
+      sums.high = hn::MulAdd(slopes.high, residual, sums.high);
+    }
+    const auto move = [&](size_t k, Vector sum) {
+      const Vector by = hn::MulAdd(splat(gains_[k]), sum, splat(moves_[k]));
+      moves_[k] = hn::GetLane(by);
+      return by;
+    };
+    const Vector low = move(low_factor(word), hn::SumOfLanes(Floats(), sums.low));
+    const Vector high =
+        move(low_factor(word) + kLineFloats,
+             hn::NegMulAdd(low, splat(overlaps_[word]), hn::SumOfLanes(Floats(), sums.high)));
+    return {low, high};
+  }
+
+  HWY_INLINE float draw_bias(const float* last, Pair last_moves) {
+    Vector sum = splat(0);
+    Vector weighted = splat(0);
+    for (size_t at = 0; at < length_; at += kLanes) {
+      const Vector residual = moved(residuals_, last, last_moves, at);
+      sum = hn::MulAdd(load(trusts_ + at), residual, sum);
+      weighted = hn::MulAdd(residual, residual, weighted);
+    }
+    const Quad sums = sum_lanes_of_four({sum, weighted, splat(0), splat(0)});
+    const size_t k = row_.layout.bias();
+    const float move = moves_[k] += gains_[k] * sums[0];
+    return std::max(0.0F, sums[1] + move * (move * bias_squares_ - 2 * sums[0]));
+  }
+
+  const bpmf::RowDraw row_;
+  const size_t words_;
+  const size_t length_;
+  const size_t stride_;
+  float* const residuals_;  // scaled by the trusts, as the slopes are
+  float* const trusts_;
+  float* const columns_;
+  float bias_squares_ = 0;
+  alignas(64) float gains_[kMaxRank + kLineFloats];  // at first, the sums of squared slopes
+  alignas(64) float moves_[kMaxRank + kLineFloats];
+  alignas(64) float jitters_[kMaxRank + kLineFloats];
+  alignas(64) float overlaps_[kMaxRank / 2];  // by word, the product of its two columns of slopes
+};
+
+inline float draw_row(const bpmf::RowDraw& row) { return RowSampler(row).draw(); }
+
+}  // namespace tilemf::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

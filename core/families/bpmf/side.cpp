@@ -1,0 +1,119 @@
+#include "core/families/bpmf/side.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <new>
+#include <utility>
+
+#include <hwy/aligned_allocator.h>
+
+#include "core/families/bpmf/variates.h"
+#include "core/limits.h"
+
+namespace tilemf::bpmf {
+namespace {
+
+std::vector<Range> plan_groups(std::span<const uint32_t> counts) {
+  constexpr uint64_t kRowCost = 64;  // a row's fixed work, in ratings
+  constexpr uint64_t kGroupCost = 8192;
+  std::vector<Range> groups;
+  uint64_t cost = kGroupCost;
+  for (uint32_t row = 0; row < counts.size(); ++row) {
+    if (cost >= kGroupCost) {
+      groups.push_back({row, row});
+      cost = 0;
+    }
+    ++groups.back().last;
+    cost += kRowCost + counts[row];
+  }
+  return groups;
+}
+
+}  // namespace
+
+Side::Side(Layout layout, const Lists& own, const Lists& other, const SamplerKernels& kernels,
+           uint32_t idle_rows, Anchors anchors)
+    : layout_(layout),
+      lists_(&own),
+      kernels_(kernels),
+      groups_(plan_groups(own.axis().counts)),
+      prior_(layout, own, other, kernels),
+      anchors_(std::move(anchors)),
+      values_(size_t{rows()} * layout.stride()),
+      average_(layout, rows() + idle_rows, kernels),
+      noise_weights_(rows()),
+      packed_factors_((size_t{rows()} + 1) * layout.words()),
+      packed_biases_(size_t{rows()} + 1) {}
+
+void Side::set_row(uint32_t row, const float* values, float noise_weight) {
+  std::copy_n(values, layout_.stride(), &values_[size_t{row} * layout_.stride()]);
+  noise_weights_[row] = noise_weight;
+  const float trust = std::sqrt(noise_weight);
+  for (size_t line = 0; line * kPackedFactors < layout_.rank; ++line) {
+    const float* const from = values + line * kPackedFactors;
+    uint32_t* const words = &packed_factors_[(line * packed_biases_.size() + row) * kLineFloats];
+    for (size_t k = 0; k < kLineFloats; ++k) {
+      words[k] = pack(trust * from[k], trust * from[kLineFloats + k]);
+    }
+  }
+  packed_biases_[row] = pack(trust, trust * values[layout_.bias()]);
+}
+
+double Side::draw_rows(Range range, const Side& other, const Turn& turn) {
+  const auto counts = lists_->axis().counts.subspan(range.first, range.last - range.first);
+  const auto scratch =
+      hwy::AllocateAligned<float>(scratch_floats(layout_, std::ranges::max(counts)));
+  if (!scratch) throw std::bad_alloc();
+  alignas(64) float normals[kMaxRank + kLineFloats] = {};
+  alignas(64) float drawn[kMaxRank + kLineFloats];
+  alignas(64) float means[kMaxRank + kLineFloats];
+  alignas(64) float shifts[kMaxRank + kLineFloats];
+  alignas(64) float precisions[kMaxRank + kLineFloats];
+  const bool anchored = !anchors_.empty();
+
+  double total = 0;
+  for (uint32_t row = range.first; row < range.last; ++row) {
+    Random random(stream_key(turn.key, Purpose::kSampler, row));
+    kernels_.fill_normal(random.bits(), 1, {normals, layout_.rank});
+    normals[layout_.bias()] = static_cast<float>(draw_normal(random));
+    const List ratings = (*lists_)[row];
+    if (anchored) {
+      std::copy_n(prior_.shifts(row), layout_.stride(), shifts);
+      std::copy_n(prior_.precisions(), layout_.stride(), precisions);
+      anchors_.add_to_prior(row, turn.noise_precision, prior_.means(), shifts, precisions);
+    }
+    const float squares =
+        kernels_.draw_row({.layout = layout_,
+                           .partners = other.partners(),
+                           .ratings = ratings,
+                           .noise_precision = turn.noise_precision * noise_weights_[row],
+                           .prior_means = prior_.means(),
+                           .prior_shifts = anchored ? shifts : prior_.shifts(row),
+                           .prior_precisions = anchored ? precisions : prior_.precisions(),
+                           .normals = normals,
+                           .values = values(row),
+                           .drawn = drawn,
+                           .means = means,
+                           .scratch = scratch.get()});
+    const double weight = draw_precision(random, kImaginedRatings + ratings.size,
+                                         kImaginedRatings + turn.noise_precision * squares);
+    set_row(row, drawn, static_cast<float>(weight));
+    total += weight * squares;
+    // The conditional means have the same expectation as the draws, and less noise.
+    average_.blend(row, means, turn.average_step);
+  }
+  return total;
+}
+
+std::vector<std::span<std::byte>> Side::state() {
+  std::vector<std::span<std::byte>> parts{std::as_writable_bytes(std::span(packed_factors_)),
+                                          std::as_writable_bytes(std::span(packed_biases_))};
+  std::vector<std::span<float>> floats = prior_.state();
+  floats.insert(floats.end(), {values_, average_.state(), noise_weights_});
+  std::ranges::copy(anchors_.state(), std::back_inserter(floats));
+  for (const std::span<float> part : floats) parts.push_back(std::as_writable_bytes(part));
+  return parts;
+}
+
+}  // namespace tilemf::bpmf

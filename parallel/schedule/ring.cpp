@@ -1,0 +1,47 @@
+#include "parallel/schedule/ring.h"
+
+#include <numeric>
+
+#include "core/random.h"
+
+namespace tilemf {
+namespace {
+
+// Stripes hold about equal numbers of ratings, so equal numbers of stripes are equal work.
+Band band_of(const Axis& axis, uint64_t band, uint64_t bands) {
+  const auto first = static_cast<uint32_t>(axis.stripes() * band / bands);
+  const auto end = static_cast<uint32_t>(axis.stripes() * (band + 1) / bands);
+  return {first, end, axis.stripe_bounds[first], axis.stripe_bounds[end]};
+}
+
+std::vector<uint32_t> stripes_in(const Band& band) {
+  std::vector<uint32_t> stripes(band.end - band.first);
+  std::iota(stripes.begin(), stripes.end(), band.first);
+  return stripes;
+}
+
+}  // namespace
+
+Band Ring::users(uint32_t rank) const { return band_of(ratings_.users, rank, size_); }
+
+Band Ring::items(uint32_t rank, uint32_t epoch, uint32_t step) const {
+  return band_of(ratings_.items, (2 * (rank + size_ - epoch % size_) + step) % steps(), steps());
+}
+
+EpochPlan Ring::plan(uint32_t rank, uint32_t epoch, uint32_t step, uint64_t seed) const {
+  std::vector<uint32_t> user_stripes = stripes_in(users(rank));
+  std::vector<uint32_t> item_stripes = stripes_in(items(rank, epoch, step));
+  if (user_stripes.empty() || item_stripes.empty()) return {};
+  // Each step brings every user stripe into cache already, and each further front would again.
+  EpochPlan plan = plan_epoch(std::move(user_stripes), std::move(item_stripes),
+                              stream_key(seed, Purpose::kOrder, epoch, rank, step), 1);
+  const auto share_in = [&](uint32_t at) {
+    const Band band = items(rank, epoch, at);
+    return 1.0 * (band.end - band.first) / ratings_.items.stripes();
+  };
+  for (uint32_t before = 0; before < step; ++before) plan.start += share_in(before);
+  plan.length = share_in(step);
+  return plan;
+}
+
+}  // namespace tilemf
