@@ -1,7 +1,7 @@
 // The SGD kernel on one block that stays in cache, by instruction set and rank, beside this
 // machine's ceiling: the same row reads and writes, with no arithmetic between rows.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/generated.h"
 #include "core/kernels/flush_denormals.h"

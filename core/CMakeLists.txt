@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tilemf_core STATIC ${sources})
+target_include_directories(tilemf_core PUBLIC include)
 target_link_libraries(tilemf_core PUBLIC fmt::fmt PRIVATE PkgConfig::hwy tsl::robin_map Eigen3::Eigen)
 
 # Highway includes these into themselves, once for each instruction set.

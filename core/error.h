@@ -1,30 +1,40 @@
+// Errors with formatted messages, and the marks with which a message mentions an option.
 #pragma once
 
-#include <stdexcept>
+#include <string>
+#include <string_view>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include "tilemf/error.h"
 
 namespace tilemf {
 
-// Bad data or a failed read or write. The message names the file, the cause and the remedy.
-class Error : public std::runtime_error {
+template <ErrorCode kCode>
+class CodedError : public Error {
  public:
   template <class... Args>
-  explicit Error(fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+  explicit CodedError(fmt::format_string<Args...> format, Args&&... args)
+      : Error(kCode, Message(fmt::format(format, std::forward<Args>(args)...))) {}
 };
 
-// A setting that is wrong whatever the data holds. The message names the flag, value and rule.
-class UsageError : public Error {
- public:
-  using Error::Error;
-};
+using DataError = CodedError<ErrorCode::kBadData>;
+using UsageError = CodedError<ErrorCode::kBadOption>;
+using IoError = CodedError<ErrorCode::kIo>;
+using OutOfMemory = CodedError<ErrorCode::kOutOfMemory>;
+using Diverged = CodedError<ErrorCode::kDiverged>;
+using Cancelled = CodedError<ErrorCode::kCancelled>;
 
-// Training left the finite numbers.
-class Diverged : public Error {
- public:
-  using Error::Error;
-};
+// These give marked text, to be put into a Message. A mark lies between two NUL bytes, which no
+// path holds. Any other text of the user's must go through printable() first.
+std::string option(std::string_view name);
+std::string operation(std::string_view name);
+std::string option_with_text(std::string_view name, std::string_view value);
+
+template <class Value>
+std::string option(std::string_view name, const Value& value) {
+  return option_with_text(name, fmt::to_string(value));
+}
 
 }  // namespace tilemf

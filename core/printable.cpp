@@ -1,6 +1,6 @@
 #include "core/printable.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tilemf {
 

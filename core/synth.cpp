@@ -116,13 +116,14 @@ std::span<const SynthShape> movielens_shapes() { return kShapes; }
 
 SynthShape custom_shape(uint32_t users, uint32_t items, uint64_t ratings) {
   if (users < 1 || items < 1 || users > kMaxRows || items > kMaxRows) {
-    throw UsageError("--users {} --items {}: give 1 to {} of each", users, items, kMaxRows);
+    throw UsageError("{} {}: give 1 to {} of each", option("users", users), option("items", items),
+                     kMaxRows);
   }
   const uint64_t fewest = std::max(users, items);
   const uint64_t most = std::min(uint64_t{users} * items, kMaxRatings);
   if (ratings < fewest || ratings > most) {
-    throw UsageError("--ratings {}: {} users and {} items can have {} to {} ratings", ratings,
-                     users, items, fewest, most);
+    throw UsageError("{}: {} users and {} items can have {} to {} ratings",
+                     option("ratings", ratings), users, items, fewest, most);
   }
   const double per_user = static_cast<double>(ratings) / users;
   const double per_item = static_cast<double>(ratings) / items;

@@ -36,6 +36,7 @@ endif()
 # ThreadSanitizer excludes the other sanitizers, and has to see all the code that it runs.
 if(NOT TILEMF_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_executable(races_test races/schedule_test.cpp ../parallel/schedule/schedule.cpp)
+  target_include_directories(races_test PRIVATE ../core/include)
   target_link_libraries(races_test PRIVATE GTest::gtest_main)
   target_compile_options(races_test PRIVATE -fsanitize=thread -O1)
   target_link_options(races_test PRIVATE -fsanitize=thread)

@@ -3,6 +3,7 @@
 
 #include "apps/cli/commands/commands.h"
 #include "apps/cli/flags/command_line.h"
+#include "apps/cli/output/console.h"
 #include "apps/cli/process/job.h"
 #include "apps/cli/process/mapping_faults.h"
 #include "apps/cli/process/signals.h"
@@ -16,8 +17,8 @@ int main(int argc, char** argv) {
     const auto commands = all_commands();
     if (Command* const command = parse_command_line(argc, argv, commands)) command->execute();
     return leave_job();
-  } catch (const UsageError& error) {
-    return fail_job(error.what(), 2);
+  } catch (const Error& error) {
+    return fail_job(spelled(error.message()), error.code() == ErrorCode::kBadOption ? 2 : 1);
   } catch (const std::bad_alloc&) {
     return fail_job("out of memory: free some, or lower --rank in training or --memory in convert",
                     1);

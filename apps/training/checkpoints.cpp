@@ -65,14 +65,14 @@ Settings Resumption::settings(const Settings& chosen, const RunInputs& inputs) c
 
   if (!flags_.given("--epochs") || chosen.epochs == saved.epochs) return saved;
   if (saved.model != ModelKind::kBpmf && saved.decay != Decay::kNone) {
-    throw Error(
+    throw DataError(
         "cannot resume {} with another --epochs, because its step falls to zero over {}: leave the "
         "flag out, or train on from the finished model with --warm-start",
         path_, saved.epochs);
   }
   if (const size_t done = file_.run().history.size(); chosen.epochs < done) {
-    throw Error("cannot resume {} with --epochs {}, because it has run {}: give at least that",
-                path_, chosen.epochs, done);
+    throw DataError("cannot resume {} with --epochs {}, because it has run {}: give at least that",
+                    path_, chosen.epochs, done);
   }
   saved.epochs = chosen.epochs;
   return saved;
@@ -90,15 +90,15 @@ void Resumption::restore(Training& training) const {
 }
 
 void Resumption::refuse_as_damaged() const {
-  throw Error("{} is a damaged checkpoint: it holds impossible values; {}", path_,
-              kCheckpointFile.remedy);
+  throw DataError("{} is a damaged checkpoint: it holds impossible values; {}", path_,
+                  kCheckpointFile.remedy);
 }
 
 void Resumption::check_inputs(const RunInputs& inputs) const {
   const auto require = [&](bool same, std::string_view what, std::string_view flags) {
     if (same) return;
-    throw Error("cannot resume {}, because its run had {}: give {} as they were then", path_, what,
-                flags);
+    throw DataError("cannot resume {}, because its run had {}: give {} as they were then", path_,
+                    what, flags);
   };
   const RunInputs& saved = file_.run().inputs;
   require(inputs.train == saved.train, "other training ratings", "DATA and any --holdout");
@@ -109,7 +109,7 @@ void Resumption::check_inputs(const RunInputs& inputs) const {
 void Resumption::require_same(const std::string& flag, bool same) const {
   if (same || !flags_.given(flag)) return;
   const RunRecord& run = file_.run();
-  throw Error(
+  throw DataError(
       "cannot resume {} with another {}: leave the flag out, or give the run's own settings: {} "
       "--isa {}{}",
       path_, flag, flags_of(run.settings), run.isa,

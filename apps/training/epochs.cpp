@@ -31,7 +31,7 @@ void run_epochs(Training& training, CheckpointSaver* saver) {
                            epoch, saver->path()));
       // mpirun ends every process once one has left, which must not happen before that is logged.
       if (job_cluster() != nullptr) job_cluster()->barrier();
-      if (!stop->requested()) throw Error("another MPI rank was told to stop");
+      if (!stop->requested()) throw DataError("another MPI rank was told to stop");
       return;
     }
   }

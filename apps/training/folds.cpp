@@ -53,11 +53,11 @@ RunScores mean_of(const std::vector<RunScores>& folds) {
 
 }  // namespace
 
-RunSummary cross_validate(const Settings& settings, const Ratings& ratings, const Kernels& kernels,
+RunSummary cross_validate(const Settings& settings, const Store& ratings, const Kernels& kernels,
                           uint32_t folds, const RunOptions& options) {
   if (folds > ratings.size()) {
-    throw Error("--folds {}: there are only {} to deal out; give fewer folds", folds,
-                counted(ratings.size(), "rating"));
+    throw DataError("--folds {}: there are only {} to deal out; give fewer folds", folds,
+                    counted(ratings.size(), "rating"));
   }
   RunSummary summary = summary_of(settings, ratings, kernels);
   for (uint32_t fold = 0; fold < folds; ++fold) {

@@ -10,8 +10,8 @@ void OldModel::complete(TrainOptions& options, const Flags& flags) const {
   const Settings& old = model().settings;
   const auto take = [&](const std::string& flag, auto& value, const auto& own, const auto& shown) {
     if (flags.given(flag) && value != own) {
-      throw Error("{} has {} {}, and --warm-start cannot change that: leave the flag out", path_,
-                  flag, shown);
+      throw DataError("{} has {} {}, and --warm-start cannot change that: leave the flag out",
+                      path_, flag, shown);
     }
     value = own;
   };

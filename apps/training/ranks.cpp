@@ -32,7 +32,7 @@ void require_as_expected(Cluster& cluster, uint64_t own, Expected expected, std:
   const std::vector<uint64_t> seen = cluster.collect(own);
   for (uint32_t rank = 1; leads_job() && rank < cluster.size(); ++rank) {
     if (seen[rank] != expected(rank)) {
-      throw Error("MPI ranks 0 and {} differ in {}: {}", rank, what, remedy);
+      throw DataError("MPI ranks 0 and {} differ in {}: {}", rank, what, remedy);
     }
   }
   cluster.barrier();

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/cancellation.h"
 #include "core/ids.h"
 
 namespace tilemf {
@@ -111,6 +112,7 @@ struct Ratings {
   // Calls visit(Rating) for each rating of a user stripe, in the stored order.
   template <class Visit>
   void for_each_in_stripe(uint32_t user_stripe, Visit&& visit) const {
+    throw_if_cancelled();
     for (uint32_t item_stripe = 0; item_stripe < items.stripes(); ++item_stripe) {
       const Block part = block(user_stripe, item_stripe);
       const uint64_t first = start(user_stripe, item_stripe)->rating;

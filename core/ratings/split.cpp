@@ -40,7 +40,7 @@ uint64_t rounded_share(uint64_t count, double fraction) {
 }
 
 uint64_t held_out_count(const Ratings& ratings, double fraction) {
-  if (ratings.size() < 2) throw Error("one rating cannot be split: give at least two");
+  if (ratings.size() < 2) throw DataError("one rating cannot be split: give at least two");
   return std::clamp<uint64_t>(rounded_share(ratings.size(), fraction), 1, ratings.size() - 1);
 }
 

@@ -5,6 +5,7 @@
 
 #include <tbb/parallel_for.h>
 
+#include "core/cancellation.h"
 #include "core/error.h"
 #include "io/text/values.h"
 
@@ -49,15 +50,15 @@ std::string_view Container::text(std::string_view name) const {
 void Container::check_header() const {
   const std::string_view bytes = file_.bytes();
   if (!kind_.magic.starts_with(bytes.substr(0, kind_.magic.size()))) {
-    throw Error("{} is not a tilemf {}{}: check the path and the order of the arguments", path_,
-                kind_.name, but_what(bytes));
+    throw DataError("{} is not a tilemf {}{}: check the path and the order of the arguments", path_,
+                    kind_.name, but_what(bytes));
   }
   if (bytes.size() < sizeof(FileHeader) + sizeof(FileFooter)) refuse("it is cut short");
   const uint32_t version = header_of(bytes).version;
   if (version == 0) refuse("its format version is 0");
   if (version > kind_.version) {
-    throw Error("{} is a {} of format version {}, newer than this program's {}: upgrade tilemf",
-                path_, kind_.name, version, kind_.version);
+    throw DataError("{} is a {} of format version {}, newer than this program's {}: upgrade tilemf",
+                    path_, kind_.name, version, kind_.version);
   }
 }
 
@@ -90,6 +91,7 @@ void Container::check_sections(std::span<const SectionEntry> table,
     const std::string_view bytes = file_.bytes().substr(entry.offset, padded_size(entry.size));
     std::vector<uint64_t> pieces((bytes.size() + kChecksumPiece - 1) / kChecksumPiece);
     tbb::parallel_for(size_t{0}, pieces.size(), [&](size_t at) {
+      throw_if_cancelled();
       const std::string_view piece = bytes.substr(at * kChecksumPiece, kChecksumPiece);
       pieces[at] = checksum(piece);
       if (name_of(entry).starts_with(rarely_read)) MappedFile::release(piece);
@@ -101,7 +103,7 @@ void Container::check_sections(std::span<const SectionEntry> table,
 }
 
 void Container::refuse(std::string_view cause) const {
-  throw Error("{} is a damaged {}: {}; {}", path_, kind_.name, cause, kind_.remedy);
+  throw DataError("{} is a damaged {}: {}; {}", path_, kind_.name, cause, kind_.remedy);
 }
 
 void Container::refuse_section(std::string_view section) const {

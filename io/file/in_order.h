@@ -6,6 +6,8 @@
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
+#include "core/cancellation.h"
+
 namespace tilemf {
 
 // Calls make(n, slot) for n below `count` on many threads, and use(slot) for each in order of n. A
@@ -20,6 +22,7 @@ void make_in_order(size_t count, const Make& make, const Use& use) {
     return next++;
   };
   const auto fill = [&](size_t n) {
+    throw_if_cancelled();
     make(n, slots[n % slots.size()]);
     return n;
   };

@@ -65,10 +65,10 @@ MappedFile::MappedFile(const std::string& path) {
   }
   close(descriptor);
   if (failure != 0) {
-    throw Error("cannot read {}: {}; check the path", path,
-                std::generic_category().message(failure));
+    throw IoError("cannot read {}: {}; check the path", path,
+                  std::generic_category().message(failure));
   }
-  if (!S_ISREG(status.st_mode)) throw Error("{} is not a regular file: give a file's path", path);
+  if (!S_ISREG(status.st_mode)) throw IoError("{} is not a regular file: give a file's path", path);
 }
 
 MappedFile::~MappedFile() {
@@ -85,10 +85,17 @@ void MappedFile::release(std::string_view part) {
   madvise(const_cast<char*>(part.data()) - into_page, part.size() + into_page, MADV_DONTNEED);
 }
 
+void check_mapped_file(const void* address) {
+  const std::scoped_lock lock(mappings_mutex);
+  for (const Mapping& mapping : mappings) {
+    if (mapping.holds(address) && mapping.changed()) throw IoError("{}", mapping.message);
+  }
+}
+
 void check_mapped_files() {
   const std::scoped_lock lock(mappings_mutex);
   const auto changed = std::ranges::find_if(mappings, &Mapping::changed);
-  if (changed != mappings.end()) throw Error("{}", changed->message);
+  if (changed != mappings.end()) throw IoError("{}", changed->message);
 }
 
 const char* mapped_file_fault(const void* address) {

@@ -25,7 +25,11 @@ class MappedFile {
 };
 
 // A mapped file that is cut or overwritten in place changes under its reader, which then faults or
-// computes nonsense. This throws if that has happened to any, so call it before a result goes out.
+// computes nonsense. This throws if that has happened to the file in which `address` lies, if it
+// lies in one. Call it before a result of that file goes out.
+void check_mapped_file(const void* address);
+
+// The same for every file that the process has mapped, which only the process's owner may ask.
 void check_mapped_files();
 
 // The same for the handler of a memory fault, as it allocates nothing: the error's message, or

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/cancellation.h"
 #include "core/error.h"
 #include "io/file/mapped_file.h"
 
@@ -35,7 +36,7 @@ Temporaries& temporaries = *new Temporaries;
   if (cause == ENOENT) remedy = "create its folder first";
   if (cause == EISDIR) remedy = "give a file's name";
   if (cause == EBUSY) remedy = "a mounted file cannot be replaced, so mount its folder";
-  throw Error("cannot write {}: {}; {}", path, std::generic_category().message(cause), remedy);
+  throw IoError("cannot write {}: {}; {}", path, std::generic_category().message(cause), remedy);
 }
 
 // The type and permissions of what is at `path`, if anything is. Throws if it must not be written.
@@ -94,10 +95,11 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::string_view bytes) {
+  throw_if_cancelled();
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     // Reading past the cut in a mapped file is a signal for the program, but an error here.
-    if (written < 0 && errno == EFAULT) check_mapped_files();
+    if (written < 0 && errno == EFAULT) check_mapped_file(bytes.data());
     if (written < 0 && errno != EINTR) cannot_write(path_);
     if (written > 0) bytes.remove_prefix(written);
   }
@@ -106,7 +108,6 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::publish() {
-  check_mapped_files();
   if (temporary_.empty()) return;
   if (fsync(descriptor_) != 0) cannot_write(path_);
   {

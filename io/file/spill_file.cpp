@@ -54,7 +54,7 @@ void SpillFile::read(uint64_t offset, std::span<std::byte> bytes) const {
 std::string SpillFile::path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
 
 void SpillFile::fail() const {
-  throw Error(
+  throw IoError(
       "cannot spill ratings that outgrow memory to {}: {}; check the folder, its permissions and "
       "its free space",
       folder_, std::generic_category().message(errno));

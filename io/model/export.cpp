@@ -68,7 +68,7 @@ void export_model(const Model& model, const std::string& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) {
-    throw Error("cannot make the folder {}: {}; give another", folder, failure.message());
+    throw IoError("cannot make the folder {}: {}; give another", folder, failure.message());
   }
   std::deque<OutputFile> files;
   const auto add = [&](const std::string& name) -> OutputFile& {

@@ -4,8 +4,10 @@
 #include <cerrno>
 #include <cstring>
 
+#include <poll.h>
 #include <unistd.h>
 
+#include "core/cancellation.h"
 #include "core/error.h"
 #include "core/printable.h"
 
@@ -13,11 +15,12 @@ namespace tilemf {
 
 size_t ByteStream::pull(std::span<char> into) {
   if (ended_) return 0;
+  throw_if_cancelled();
   ended_ = true;  // and stays so after a throw
   const size_t count = produce(into);
   produced_ += count;
   if (produced_ > kFreeBytes && produced_ / kMaxExpansion > stored_bytes()) {
-    throw Error(
+    throw DataError(
         "{}: it expands to more than {} times its size, the limit that stops decompression bombs; "
         "if it really holds ratings, unpack it first",
         name_, kMaxExpansion);
@@ -50,14 +53,18 @@ void FileStream::Close::operator()(std::FILE* file) const {
 FileStream::FileStream(const std::string& path)
     : ByteStream(path == "-" ? "standard input" : printable(path)),
       file_(path == "-" ? stdin : std::fopen(path.c_str(), "rbe")) {
-  if (!file_) throw Error("{}: cannot open it: {}; check the path", name(), std::strerror(errno));
+  if (!file_) throw IoError("{}: cannot open it: {}; check the path", name(), std::strerror(errno));
 }
 
 size_t FileStream::produce(std::span<char> into) {
   for (;;) {
+    // A pipe may stay silent for ever, so the wait is cut into pieces.
+    constexpr int kWaitMilliseconds = 100;
+    pollfd input{fileno(file_.get()), POLLIN, 0};
+    while (poll(&input, 1, kWaitMilliseconds) == 0) throw_if_cancelled();
     const ssize_t count = ::read(fileno(file_.get()), into.data(), into.size());
     if (count >= 0) return static_cast<size_t>(count);
-    if (errno != EINTR) throw Error("{}: cannot read it: {}", name(), std::strerror(errno));
+    if (errno != EINTR) throw IoError("{}: cannot read it: {}", name(), std::strerror(errno));
   }
 }
 
@@ -70,8 +77,8 @@ int FileStream::seekable_descriptor() {
       skip(block.size());
     }
     if (!written || std::fflush(copy.get()) != 0) {
-      throw Error("{}: cannot make a temporary copy: {}; save it to a file and pass that", name(),
-                  std::strerror(errno));
+      throw IoError("{}: cannot make a temporary copy: {}; save it to a file and pass that", name(),
+                    std::strerror(errno));
     }
     file_ = std::move(copy);
   }

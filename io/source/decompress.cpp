@@ -148,7 +148,7 @@ class Decompressor final : public ByteStream {
   }
 
   [[noreturn]] void fail(std::string_view fault) const {
-    throw Error("{}: the {} data {}", name(), Codec::kName, fault);
+    throw DataError("{}: the {} data {}", name(), Codec::kName, fault);
   }
 
   std::unique_ptr<ByteStream> input_;

@@ -8,7 +8,6 @@
 #include <iconv.h>
 
 #include "core/error.h"
-#include "core/printable.h"
 
 namespace tilemf {
 namespace {
@@ -30,7 +29,7 @@ constexpr std::array<Mark, 5> kMarks{{{kUtf8Mark, ""},
 iconv_t open_converter(const std::string& encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<intptr_t>(converter) == -1) {
-    throw UsageError("--encoding {} is unknown; `iconv -l` lists the names", printable(encoding));
+    throw UsageError("{} is unknown; `iconv -l` lists the names", option("encoding", encoding));
   }
   return converter;
 }

@@ -47,11 +47,11 @@ std::string choose_member(const std::string& container, std::vector<std::string>
   if (!std::ranges::all_of(paths, unusual)) std::erase_if(paths, unusual);
   if (paths.size() == 1) return paths.front();
   if (paths.empty()) {
-    throw Error("{}: it holds no table of {}, such as {}", container, wanted.contents,
-                fmt::join(wanted.names, " or "));
+    throw DataError("{}: it holds no table of {}, such as {}", container, wanted.contents,
+                    fmt::join(wanted.names, " or "));
   }
-  throw Error("{}: the {} could be in any of {}; pass the file itself", container, wanted.contents,
-              list_some(paths));
+  throw DataError("{}: the {} could be in any of {}; pass the file itself", container,
+                  wanted.contents, list_some(paths));
 }
 
 std::string find_in_folder(const std::string& folder, const Wanted& wanted) {
@@ -65,8 +65,8 @@ std::string find_in_folder(const std::string& folder, const Wanted& wanted) {
     if (walk->is_regular_file(dangling)) paths.push_back(walk->path().lexically_relative(folder));
   }
   if (failure) {
-    throw Error("{}: cannot list the folder: {}; pass the file itself", printable(folder),
-                failure.message());
+    throw IoError("{}: cannot list the folder: {}; pass the file itself", printable(folder),
+                  failure.message());
   }
   return fs::path(folder) / choose_member(printable(folder), std::move(paths), wanted);
 }

@@ -29,9 +29,10 @@ constexpr std::string_view kUnpack = "unpack it first";
 constexpr std::string_view kExport = "save the table as CSV";
 constexpr auto kSignatures = std::to_array<Signature>({
     {"\x89TMFSTOR", "a tilemf store",
-     "a store holds ratings but no titles, and is mapped into memory: pass it as DATA and as a "
+     "a store holds ratings but no titles, and is mapped into memory: pass it as the ratings and "
+     "as a "
      "plain file, not piped, packed or by folder"},
-    {"\x89TMFCKPT", "a tilemf checkpoint", "give it to `train --resume`"},
+    {"\x89TMFCKPT", "a tilemf checkpoint", "it can only resume its run"},
     {"\x89TMFMODL", "a tilemf model",
      "check the order of the arguments, and pass a model as a plain file"},
     {"\x89TM", "the damaged start of a tilemf store or model", "restore a copy, or make it again"},
@@ -63,7 +64,7 @@ void refuse_other_formats(ByteStream& stream) {
   if (head.starts_with(kUtf8Mark)) head.remove_prefix(kUtf8Mark.size());
   for (const auto& [bytes, what, remedy, offset] : kSignatures) {
     if (head.size() > offset && head.substr(offset).starts_with(bytes)) {
-      throw Error("{}: this is {}, not a text table; {}", stream.name(), what, remedy);
+      throw DataError("{}: this is {}, not a text table; {}", stream.name(), what, remedy);
     }
   }
 }
@@ -90,16 +91,16 @@ TextSource::TextSource(const std::string& path, const Wanted& wanted, const std:
     has_checksum_ = true;
   }
   if (is_zip(*text_) || is_compressed(*text_)) {
-    throw Error("{}: this is an archive within an archive; {}", text_->name(), kUnpack);
+    throw DataError("{}: this is an archive within an archive; {}", text_->name(), kUnpack);
   }
   refuse_other_formats(*text_);
   text_ = to_utf8(std::move(text_), encoding);
   if (looks_binary(text_->peek(kSniffBytes))) {
     rule_out_damage();
-    throw Error(
+    throw DataError(
         "{}: this is binary data, not text; {}, or if it is UTF-16 without a byte-order mark, pass "
-        "--encoding UTF-16LE",
-        text_->name(), kExport);
+        "{}",
+        text_->name(), kExport, option("encoding", "UTF-16LE"));
   }
 }
 

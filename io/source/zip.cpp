@@ -67,10 +67,10 @@ class ZipReader {
 
  private:
   [[noreturn]] void fail() const {
-    if (encrypted_) throw Error("{}: the zip archive is encrypted; unpack it first", name_);
+    if (encrypted_) throw DataError("{}: the zip archive is encrypted; unpack it first", name_);
     const char* const cause = archive_error_string(archive_.get());
-    throw Error("{}: the zip archive is damaged or cut short ({}); download or copy it again",
-                name_, printable(cause != nullptr ? cause : "unreadable"));
+    throw DataError("{}: the zip archive is damaged or cut short ({}); download or copy it again",
+                    name_, printable(cause != nullptr ? cause : "unreadable"));
   }
 
   std::string name_;
@@ -109,13 +109,13 @@ bool is_zip(ByteStream& stream) {
 
 std::unique_ptr<ByteStream> open_zip_member(std::unique_ptr<FileStream> zip, const Wanted& wanted) {
   if (zip->peek(4) == kEmptyZip)
-    throw Error("{}: the zip archive is empty; make or download it again", zip->name());
+    throw DataError("{}: the zip archive is empty; make or download it again", zip->name());
   const Utf8Locale locale;
   std::vector<std::string> paths;
   for (ZipReader reader(zip->seekable_descriptor(), zip->name()); auto path = reader.next();) {
     if (*path == "[Content_Types].xml" || *path == "META-INF/manifest.xml") {
-      throw Error("{}: this is a spreadsheet or other office document; save the table as CSV",
-                  zip->name());
+      throw DataError("{}: this is a spreadsheet or other office document; save the table as CSV",
+                      zip->name());
     }
     paths.push_back(std::move(*path));
   }

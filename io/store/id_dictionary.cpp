@@ -70,7 +70,8 @@ uint32_t IdDictionary::insert(uint64_t key, std::string_view id) {
   const std::scoped_lock lock(mutex_);
   if (const uint32_t found = find(key, id); found != kUnknownRow) return found;
   if (texts_.size() == kMaxRows) {
-    throw Error("{} number more than the limit of {}; train on a part of them", what_, kMaxRows);
+    throw DataError("{} number more than the limit of {}; train on a part of them", what_,
+                    kMaxRows);
   }
   const auto number = static_cast<uint32_t>(texts_.size());
   if (const Table& old = tables_.back(); number == old.size() / 2) {

@@ -2,6 +2,7 @@
 
 #include <tbb/enumerable_thread_specific.h>
 
+#include "core/error.h"
 #include "io/file/container_format.h"
 #include "io/store/build_store.h"
 #include "io/store/id_dictionary.h"
@@ -41,7 +42,8 @@ TextReport report_of_store(const std::string& path, const TextOptions& options) 
   report.layout = "store";
   if (!options.columns.empty()) {
     report.warnings.push_back(
-        path + ": --columns applies to text only; a store keeps the columns it was converted with");
+        fmt::format("{}: {} applies to text only; a store keeps the columns it was converted with",
+                    path, option("columns")));
   }
   return report;
 }

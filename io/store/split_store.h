@@ -12,7 +12,7 @@ struct SplitStore {
 };
 
 // Each side is a store of its own, with only the users and items that have a rating there.
-SplitStore split_store(const Ratings& ratings, const HeldOut& held_out,
+SplitStore split_store(const Store& ratings, const HeldOut& held_out,
                        const Workspace& workspace = {});
 
 }  // namespace tilemf

@@ -7,6 +7,7 @@
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
 
+#include "core/cancellation.h"
 #include "io/file/common_sections.h"
 
 namespace tilemf {
@@ -116,6 +117,7 @@ void check_blocks(const Container& file, const Ratings& ratings) {
 
   tbb::enumerable_thread_specific<std::vector<uint32_t>> item_counts(ratings.items.rows(), 0U);
   tbb::parallel_for(0U, ratings.users.stripes(), [&](uint32_t stripe) {
+    throw_if_cancelled();
     check_stripe(file, ratings, stripe, item_counts.local());
   });
   std::vector<uint32_t> totals(ratings.items.rows());
@@ -153,6 +155,8 @@ Store map_store(const std::string& path, Check check) {
 
 }  // namespace
 
+void Store::check_unchanged() const { check_mapped_file(user_column.data()); }
+
 void save_store(const Store& ratings, const std::string& path) {
   ContainerWriter file(kStoreFile, path);
   // A mapped column is let go of as it is written, so that it is never resident as a whole.
@@ -175,6 +179,7 @@ void save_store(const Store& ratings, const std::string& path) {
   if (!ratings.codes.empty()) add_column("codes", ratings.codes);
   if (!ratings.times_low.empty()) add_column("time.low", ratings.times_low);
   if (!ratings.times_high.empty()) add_column("time.high", ratings.times_high);
+  ratings.check_unchanged();
   file.publish();
 }
 

@@ -11,6 +11,9 @@ namespace tilemf {
 struct Store : Ratings {
   std::shared_ptr<const void> owner;
   bool mapped = false;  // the columns lie in files
+
+  // Throws if that file was changed in place, which spoils whatever was computed from it.
+  void check_unchanged() const;
 };
 
 void save_store(const Store& ratings, const std::string& path);

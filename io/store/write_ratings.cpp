@@ -7,6 +7,7 @@
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
 
+#include "core/cancellation.h"
 #include "core/ratings/by_user.h"
 #include "io/file/csv.h"
 #include "io/file/in_order.h"
@@ -23,7 +24,7 @@ struct Parts {
 };
 
 void write_csv(const Parts& parts, const IdList& users, const IdList& items, bool with_times,
-               const std::string& path) {
+               OutputFile& file) {
   struct Slot {
     std::vector<Rating> ratings;
     std::string text;
@@ -40,10 +41,8 @@ void write_csv(const Parts& parts, const IdList& users, const IdList& items, boo
       text += '\n';
     }
   };
-  OutputFile file(path);
   file.write(with_times ? "userId,movieId,rating,timestamp\n" : "userId,movieId,rating\n");
   make_in_order<Slot>(parts.count, format, [&](const Slot& slot) { file.write(slot.text); });
-  file.publish();
 }
 
 IdList numbers_from_one(uint32_t count) {
@@ -82,6 +81,7 @@ Store synthesize_store(const SynthShape& shape, uint64_t seed, const Workspace& 
   tbb::enumerable_thread_specific<std::vector<Rating>> buffers;
   workspace.with_affordable_threads(kBytesToLog, [&] {
     tbb::parallel_for(size_t{0}, parts.count, [&](size_t part) {
+      throw_if_cancelled();
       parts.fetch(part, buffers.local());
       log.append(part, buffers.local(), true);
     });
@@ -95,15 +95,20 @@ void write_ratings(const Store& ratings, const std::string& path) {
                         gather_by_user(ratings, static_cast<uint32_t>(stripe), out,
                                        std::identity());
                       }};
-  write_csv(stripes, *ratings.users.ids, *ratings.items.ids, ratings.has_times(), path);
+  OutputFile file(path);
+  write_csv(stripes, *ratings.users.ids, *ratings.items.ids, ratings.has_times(), file);
+  ratings.check_unchanged();
+  file.publish();
 }
 
 void write_synthetic(const SynthShape& shape, uint64_t seed, const std::string& path,
                      const Workspace& workspace) {
   if (!names_csv(path)) return save_store(synthesize_store(shape, seed, workspace), path);
   const Synthesizer synthesizer(shape, seed);
+  OutputFile file(path);
   write_csv(parts_of(synthesizer), numbers_from_one(shape.users), numbers_from_one(shape.items),
-            true, path);
+            true, file);
+  file.publish();
 }
 
 }  // namespace tilemf

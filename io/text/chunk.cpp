@@ -72,8 +72,8 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
     tally_.skipped_lines += record_.lines;
     if (!tally_.first_skipped) tally_.first_skipped = {line, std::move(*cause)};
   } else {
-    tally_.fault = {
-        line, *cause + "; if this is the right file, correct the line, or pass --skip-bad-lines"};
+    tally_.fault = {line, *cause + "; if this is the right file, correct the line, or pass " +
+                              option("skip_bad_lines")};
   }
 }
 

@@ -88,10 +88,8 @@ class LayoutBuilder {
   void warn_of_unread_times(size_t column) {
     layout_.warnings.push_back(fmt::format(
         "column {} holds neither numbers nor dates such as 2024-01-31, so times are left out and "
-        "of a repeated pair the later line is kept; write the dates that way, or pass --columns "
-        "{},{},{}",
-        label(column), layout_.columns[kUser] + 1, layout_.columns[kItem] + 1,
-        layout_.columns[kRating] + 1));
+        "of a repeated pair the later line is kept; write the dates that way, or pass {}",
+        label(column), layout_.columns_without_times()));
   }
 
   void assign(Role role, const std::vector<size_t>& candidates) {
@@ -125,8 +123,8 @@ class LayoutBuilder {
       layout_.columns[unnamed[at]] = spare[at];
       guesses.push_back(fmt::format("{} as the {}", label(spare[at]), kRoleNames[unnamed[at]]));
     }
-    layout_.warnings.push_back(fmt::format("taking column {}; --columns confirms or changes that",
-                                           fmt::join(guesses, ", ")));
+    layout_.warnings.push_back(fmt::format("taking column {}; {} confirms or changes that",
+                                           fmt::join(guesses, ", "), option("columns")));
   }
 
   void use_positions() {
@@ -141,8 +139,8 @@ class LayoutBuilder {
     if (is_grid()) {
       layout_.warnings.push_back(fmt::format(
           "only the first of {} columns of numbers are read; if this is a user-by-item grid, write "
-          "one rating a line instead, and if not, --columns confirms the choice",
-          layout_.width));
+          "one rating a line instead, and if not, {} confirms the choice",
+          layout_.width, option("columns")));
     }
     const auto is_datelike = [](const Record& row) {
       const std::string_view text = row.fields[kTime].text;
@@ -157,8 +155,8 @@ class LayoutBuilder {
     if (has_split_ratings()) {
       throw start_.at.error(fmt::format(
           "{} could have a decimal comma; if so, quote the ratings or use decimal points, and if "
-          "column 4 holds times, pass --columns 1,2,3,4",
-          quote_for_message(start_.at.line())));
+          "column 4 holds times, pass {}",
+          quote_for_message(start_.at.line()), option("columns", "1,2,3,4")));
     }
   }
 
@@ -179,8 +177,8 @@ class LayoutBuilder {
     }
     if (layout_.width > kTime && rows_.size() >= kRowsThatShowCounting &&
         counts_up(rows_, [](const Record& row) { return row.fields.front().text; })) {
-      layout_.warnings.emplace_back(
-          "column 1 is read as the user; if it numbers the rows, pass --columns 2,3,4");
+      layout_.warnings.push_back("column 1 is read as the user; if it numbers the rows, pass " +
+                                 option("columns", "2,3,4"));
     }
   }
 
@@ -243,11 +241,11 @@ class LayoutBuilder {
 
   Error column_error(std::string_view cause) const {
     return start_.at.error(
-        fmt::format("{}; choose the columns with --columns USER,ITEM{}, by name or by number",
-                    cause, request_.ratings ? ",RATING[,TIME]" : ""));
+        fmt::format("{}; choose the columns with {}, by name or by number", cause,
+                    option("columns", request_.ratings ? "USER,ITEM,RATING[,TIME]" : "USER,ITEM")));
   }
 
-  // The columns in use are listed in the order of --columns.
+  // The columns in use are listed in the order of the option `columns`.
   std::string describe() const {
     const std::string& separator = layout_.dialect.separator;
     std::vector<std::string> columns;

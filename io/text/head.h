@@ -12,7 +12,7 @@ namespace tilemf {
 
 // The error for one line of a source.
 inline Error line_error(const std::string& source, uint64_t line, std::string_view cause) {
-  return Error("{}: line {}: {}", source, line, cause);
+  return DataError("{}: line {}: {}", source, line, cause);
 }
 
 // A place in the first lines of a source. It is cheap to copy, so looking ahead costs nothing.

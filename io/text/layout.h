@@ -8,11 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "core/error.h"
 #include "io/text/record.h"
 
 namespace tilemf {
 
-// What a column holds. The order is that of --columns, and of a file without a header.
+// What a column holds. The order is that of the option `columns`, and of a file without a header.
 enum Role : uint8_t { kUser, kItem, kRating, kTime };
 inline constexpr std::array<Role, 4> kRoles{kUser, kItem, kRating, kTime};
 inline constexpr std::array<std::string_view, 4> kRoleNames{"user", "item", "rating", "time"};
@@ -56,6 +57,11 @@ struct Layout {
   std::vector<std::string> warnings;
 
   bool has(Role role) const { return columns[role] != kAbsent; }
+  // For a message: the choice of columns that leaves the times out.
+  std::string columns_without_times() const {
+    return option("columns", fmt::format("{},{},{}", columns[kUser] + 1, columns[kItem] + 1,
+                                         columns[kRating] + 1));
+  }
 };
 
 }  // namespace tilemf

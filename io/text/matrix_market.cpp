@@ -1,6 +1,6 @@
 #include "io/text/matrix_market.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/number.h"
 #include "io/source/ascii.h"
@@ -56,7 +56,8 @@ Layout matrix_market_layout(Head head, const Request& request) {
   const bool transposed = layout.columns[kUser] == 1;
   if (transposed) std::swap(layout.columns[kUser], layout.columns[kItem]);
   if (layout.columns != usual_columns(request.roles)) {
-    throw head.error("for MatrixMarket, --columns can only be 1,2,3 or, for items in rows, 2,1,3");
+    throw head.error(fmt::format(
+        "for MatrixMarket, {} can only be 1,2,3 or, for items in rows, 2,1,3", option("columns")));
   }
   while (head.has_comment_mark()) head = head.next_line();
   MatrixSize size = read_size(head);

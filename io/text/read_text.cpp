@@ -6,6 +6,7 @@
 #include <oneapi/tbb/parallel_pipeline.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include "core/cancellation.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "io/source/text_source.h"
@@ -43,6 +44,7 @@ Tally parse_rows(ByteStream& text, const Layout& layout, const TextOptions& opti
     return chunk;
   };
   const auto parse = [&](Chunk* chunk) {
+    throw_if_cancelled();
     chunk->parse(layout, options.skip_bad_lines);
     if (!in_order) deliver(*chunk);
     return chunk;
@@ -52,8 +54,8 @@ Tally parse_rows(ByteStream& text, const Layout& layout, const TextOptions& opti
     if (in_order) deliver(*chunk);
     total.append(chunk->tally());
     if (total.rows > kMaxRatings) {
-      throw Error("{}: it has more than the limit of {} rows; use a part of it", text.name(),
-                  kMaxRatings);
+      throw DataError("{}: it has more than the limit of {} rows; use a part of it", text.name(),
+                      kMaxRatings);
     }
     failed = total.fault.has_value();
   };
@@ -73,14 +75,14 @@ void check_counts(const std::string& name, const Layout& layout, const Tally& ta
   // A skipped line may or may not have been an entry.
   if (layout.matrix && (tally.rows > layout.matrix->entries ||
                         tally.rows + tally.skipped_lines < layout.matrix->entries)) {
-    throw Error(
+    throw DataError(
         "{}: the MatrixMarket size line promises {} entries, but there are {}; if the file is not "
         "cut short, correct that line",
         name, layout.matrix->entries, tally.rows);
   }
   if (tally.rows == 0) {
-    throw Error("{}: it holds no {}; check that it was saved or downloaded in full", name,
-                layout.has(kRating) ? "ratings" : "user-item pairs");
+    throw DataError("{}: it holds no {}; check that it was saved or downloaded in full", name,
+                    layout.has(kRating) ? "ratings" : "user-item pairs");
   }
 }
 
@@ -100,8 +102,8 @@ TextReport make_report(const std::string& name, const Layout& layout, const Tall
   if (2 * tally.large_whole_ratings > tally.rows) {
     report.warnings.push_back(
         fmt::format("the ratings in column {} look like ids or times, being mostly whole numbers "
-                    "over 100; --columns chooses another column",
-                    layout.columns[kRating] + 1));
+                    "over 100; {} chooses another column",
+                    layout.columns[kRating] + 1, option("columns")));
   }
   for (std::string& warning : report.warnings) warning.insert(0, name + ": ");
   return report;
@@ -115,6 +117,8 @@ TextReport read_text(const std::string& path, const TextOptions& options, const 
   Layout layout;
   try {
     layout = detect_layout(source.text(), request);
+  } catch (const Cancelled&) {
+    throw;
   } catch (const Error&) {
     source.rule_out_damage();
     throw;

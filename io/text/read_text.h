@@ -8,7 +8,7 @@
 
 namespace tilemf {
 
-// The input flags. An empty text leaves the matter to the file.
+// An empty text leaves the matter to the file.
 struct TextOptions {
   std::string columns;
   std::string delimiter;

@@ -1,6 +1,6 @@
 #include "io/text/record.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/limits.h"
 #include "io/source/ascii.h"

@@ -11,36 +11,36 @@
 namespace tilemf {
 namespace {
 
-std::vector<Dialect> parse_delimiter(const std::string& flag) {
+std::vector<Dialect> parse_delimiter(const std::string& given) {
   // A separator comes before those that are likelier to occur inside its fields.
-  if (flag.empty()) return {{"\t"}, {"::"}, {";"}, {"|"}, {","}, {" "}};
-  if (flag == "tab" || flag == "\\t") return {{"\t"}};
-  if (flag == "space") return {{" "}};
-  if (flag == "comma") return {{","}};
-  if (flag == "semicolon") return {{";"}};
-  if (flag == "pipe") return {{"|"}};
+  if (given.empty()) return {{"\t"}, {"::"}, {";"}, {"|"}, {","}, {" "}};
+  if (given == "tab" || given == "\\t") return {{"\t"}};
+  if (given == "space") return {{" "}};
+  if (given == "comma") return {{","}};
+  if (given == "semicolon") return {{";"}};
+  if (given == "pipe") return {{"|"}};
   const auto is_unfit = [](char c) {
     return is_line_end(c) || c == '"' || is_digit(c) || (c >= 'a' && c <= 'z');
   };
-  if (std::ranges::any_of(lower_case(flag), is_unfit)) {
+  if (std::ranges::any_of(lower_case(given), is_unfit)) {
     throw UsageError(
-        "--delimiter {} must be tab, space, or punctuation such as ';' or '::' without quotes in "
+        "{} {} must be tab, space, or punctuation such as ';' or '::' without quotes in "
         "it",
-        quote_for_message(flag));
+        option("delimiter"), quote_for_message(given));
   }
-  return {{flag}};
+  return {{given}};
 }
 
-std::vector<ColumnChoice> parse_columns(const std::string& flag, size_t roles) {
-  if (flag.empty()) return {};
+std::vector<ColumnChoice> parse_columns(const std::string& given, size_t roles) {
+  if (given.empty()) return {};
   const auto refuse = [&](std::string_view rule) {
     return UsageError(
-        "--columns {} {}; give the user's, the item's, the rating's and optionally the time's "
-        "column, by name or by number, as in --columns 2,1,3",
-        quote_for_message(flag), rule);
+        "{} {} {}; give the user's, the item's, the rating's and optionally the time's "
+        "column, by name or by number, as in {}",
+        option("columns"), quote_for_message(given), rule, option("columns", "2,1,3"));
   };
   Record list;
-  list.split(flag, {","});
+  list.split(given, {","});
   if (list.fields.size() < roles) throw refuse("has too few entries");
   if (list.fields.size() > kRoles.size()) throw refuse("has too many entries");
   std::vector<ColumnChoice> chosen;

@@ -8,20 +8,20 @@
 
 namespace tilemf {
 
-// One entry of --columns: a number or, if that is absent, a name.
+// One entry of `columns`: a number or, if that is absent, a name.
 struct ColumnChoice {
   size_t column = kAbsent;
   std::string name;
 };
 
-// What the caller asks of a table, with the flags checked.
+// What the caller asks of a table, with the options checked.
 struct Request {
   // Throws UsageError.
   Request(const TextOptions& options, bool with_ratings);
 
-  // Whether --columns has a name, which only a header can give meaning.
+  // Whether `columns` has a name, which only a header can give meaning.
   bool names_columns() const;
-  // The columns that --columns gives by number, or without the flag the usual ones.
+  // The columns that `columns` gives by number, or without the option the usual ones.
   Columns numbered_columns() const;
 
   bool ratings;                      // or just user-item pairs

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/limits.h"
 #include "core/number.h"
@@ -22,10 +22,10 @@ Fault check_width(const Record& record, const Layout& layout) {
   if (count >= layout.width && count <= layout.max_width && record.filled_width() <= layout.width) {
     return std::nullopt;
   }
-  const std::string_view hint = count > layout.width
-                                    ? " (a field that holds the separator needs quotes)"
-                                : count == 1 ? " (--delimiter sets the separator)"
-                                             : "";
+  const std::string hint = count > layout.width ? " (a field that holds the separator needs quotes)"
+                           : count == 1
+                               ? fmt::format(" ({} sets the separator)", option("delimiter"))
+                               : "";
   return fmt::format("{} has {} field{}, not {}{}", quote_for_message(record.text), count,
                      count == 1 ? "" : "s", layout.width, hint);
 }
@@ -40,7 +40,8 @@ Fault read_id(const Field& field, Role role, std::string_view& id, IdStorage& st
   if (id.size() > kMaxIdBytes) return fault(fmt::format("is over {} bytes long", kMaxIdBytes));
   if (id.find('\0') != std::string_view::npos) return fault("has a NUL byte");
   if (!is_utf8(id))
-    return fault("is not valid text (--encoding names an encoding, such as latin1)");
+    return fault(fmt::format("is not valid text ({} names an encoding, such as latin1)",
+                             option("encoding")));
   return std::nullopt;
 }
 
@@ -50,7 +51,7 @@ std::string explain_bad_rating(const Record& record, std::string_view text) {
   if (known_roles(record) >= 2) {
     hint = " (the line looks like a header, which must stand once, above all rows)";
   } else if (!has_number(record)) {
-    hint = " (if the line is a header, --columns takes its names)";
+    hint = fmt::format(" (if the line is a header, {} takes its names)", option("columns"));
   } else if (parse_rating(text, true)) {
     hint = " (its comma could mark decimals or thousands)";
   }
@@ -104,10 +105,8 @@ Fault read_row(const Record& record, const Layout& layout, TextRow& row, IdStora
     const auto time = parse_time(text);
     if (!time) {
       return fmt::format(
-          "the time {} is neither a number nor a date such as 2024-01-31 (--columns {},{},{} "
-          "leaves times out)",
-          quote_for_message(text), layout.columns[kUser] + 1, layout.columns[kItem] + 1,
-          layout.columns[kRating] + 1);
+          "the time {} is neither a number nor a date such as 2024-01-31 ({} leaves times out)",
+          quote_for_message(text), layout.columns_without_times());
     }
     row.time = *time;
   }

@@ -4,7 +4,7 @@
 #include <span>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/source/ascii.h"
 #include "io/text/header.h"
@@ -153,9 +153,9 @@ TableStart find_table_start(Head head, const Request& request) {
   }
   head = after_comments(head, request, dialect);
   if (request.names_columns()) {
-    throw head.error(fmt::format(
-        "{} is not a header with the names in --columns; check them, or give column numbers",
-        quote_for_message(head.line())));
+    throw head.error(
+        fmt::format("{} is not a header with the names in {}; check them, or give column numbers",
+                    quote_for_message(head.line()), option("columns")));
   }
   TableStart start{dialect, head, head.record(dialect)};
   if (!is_header_by_contrast(*start.header, head.next_line(), dialect, request)) {

@@ -61,7 +61,7 @@ std::unordered_map<std::string, std::string> read_titles(const std::string& path
   const std::string& name = source.text().name();
   std::string_view text = source.text().peek(kMaxTitlesBytes + 1);
   if (text.size() > kMaxTitlesBytes) {
-    throw Error("{}: it is over the limit of {} bytes; {}", name, kMaxTitlesBytes, kRemedy);
+    throw DataError("{}: it is over the limit of {} bytes; {}", name, kMaxTitlesBytes, kRemedy);
   }
   // ML-100K's u.item and ML-1M's movies.dat are Latin-1, but later movies.dat files are UTF-8.
   std::string converted;
@@ -84,8 +84,8 @@ std::unordered_map<std::string, std::string> read_titles(const std::string& path
     std::string id = record.fields[table.id].unescaped();
     std::string title = record.fields[table.title].unescaped();
     if (!is_utf8(id) || !is_utf8(title)) {
-      throw head.error(fmt::format("{} is not valid text; name its encoding with --encoding",
-                                   quote_for_message(record.text)));
+      throw head.error(fmt::format("{} is not valid text; name its encoding with {}",
+                                   quote_for_message(record.text), option("encoding")));
     }
     titles.insert_or_assign(std::move(id), std::move(title));
   }
@@ -93,7 +93,7 @@ std::unordered_map<std::string, std::string> read_titles(const std::string& path
   // below a header that is taken for a title.
   const size_t worded = std::ranges::count_if(
       titles, [](const auto& entry) { return !parse_number<double>(entry.second); });
-  if (worded <= titles.size() / 100) throw Error("{}: it holds no titles; {}", name, kRemedy);
+  if (worded <= titles.size() / 100) throw DataError("{}: it holds no titles; {}", name, kRemedy);
   return titles;
 }
 

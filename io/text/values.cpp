@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ctime>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/number.h"
 #include "core/printable.h"

@@ -108,7 +108,7 @@ class MpiCluster : public Cluster {
              MPI_STATUS_IGNORE);
     message = fmt::format("MPI rank {}: {}", status.MPI_SOURCE, message);
     if (status.MPI_TAG == kUsageExitCode) throw UsageError("{}", message);
-    throw Error("{}", message);
+    throw DataError("{}", message);
   }
 
   MPI_Comm failures_ = MPI_COMM_NULL;

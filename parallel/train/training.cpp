@@ -40,7 +40,7 @@ uint64_t bytes_for_run(const Settings& settings, const Ratings& ratings,
 void require_memory(const Settings& settings, const Ratings& ratings, const RunOptions& options) {
   const uint64_t needed = bytes_for_run(settings, ratings, options);
   if (const uint64_t usable = usable_memory(); needed > usable) {
-    throw Error(
+    throw DataError(
         "training {} at rank {} needs {} MiB of memory, and this process can get {} MiB: lower "
         "--rank{}",
         name_of(settings.model), settings.rank, (needed >> 20) + 1, usable >> 20,

@@ -1,7 +1,7 @@
 #include <array>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/program.h"
 

@@ -16,7 +16,7 @@ namespace {
 void check_new_users(const Model& model, const Ratings& ratings, const NewUsers& users,
                      const std::string& path) {
   if (users.items.empty()) {
-    throw Error(
+    throw DataError(
         "{}: the model knows none of its items; check the columns, and that ids are "
         "spelled as in training",
         path);

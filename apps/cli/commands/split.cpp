@@ -38,7 +38,7 @@ class Split : public Command {
     if (by_ == SplitBy::kRandom) return random_share(ratings, fraction_, seed_);
     if (by_ == SplitBy::kUser) return share_of_each_user(ratings, fraction_, seed_);
     if (!ratings.has_times()) {
-      throw Error(
+      throw DataError(
           "{}: it has no times to split by; name their column in --columns, or give "
           "--by random or --by user",
           data_);

@@ -26,7 +26,7 @@ Store InputFlags::load(const std::string& path) const {
 void log_reading(const std::string& path, const TextReport& report, std::string_view contents) {
   log_info(fmt::format("Read {}: {}", path == "-" ? "standard input" : path, report.layout));
   log_info(fmt::format("  {}", contents));
-  for (const std::string& warning : report.warnings) log_warning(warning);
+  for (const std::string& warning : report.warnings) log_warning(spelled(Message(warning)));
 }
 
 std::string describe(const RatingStats& stats, uint32_t users, uint32_t items) {

@@ -23,8 +23,8 @@ std::vector<uint32_t> ListFlags::candidates(const Model& model) const {
   const uint32_t least = min_ratings.value_or(default_min_ratings(model, length()));
   std::vector<uint32_t> rows = candidate_items(model.items, least);
   if (rows.empty()) {
-    throw Error("--min-ratings {}: no item has that many; give at most {}", least,
-                std::ranges::max(model.items.counts));
+    throw DataError("--min-ratings {}: no item has that many; give at most {}", least,
+                    std::ranges::max(model.items.counts));
   }
   if (rows.size() < model.items.rows()) {
     log_info(fmt::format("Listing the {} of {} with {} or more ratings; --min-ratings 1 lists all",
@@ -75,8 +75,9 @@ uint32_t row_of(const IdList& ids, std::string_view id, std::string_view noun,
   for (uint32_t row = 0; row < ids.size(); ++row) {
     if (ids[row] == id) return row;
   }
-  throw Error("{}: it has no {} '{}'; give an id as the training ratings spell it, such as '{}'{}",
-              model_path, noun, id, ids[0], remedy);
+  throw DataError(
+      "{}: it has no {} '{}'; give an id as the training ratings spell it, such as '{}'{}",
+      model_path, noun, id, ids[0], remedy);
 }
 
 }  // namespace tilemf

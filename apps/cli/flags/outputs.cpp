@@ -29,7 +29,7 @@ std::vector<std::string> files_written(const FileFlag& output) {
   }
   if (!missing.empty()) return {missing};
   if (!fs::is_directory(*output.path)) {
-    throw Error("{} {} is a file: give a folder, or a new name", output.name, *output.path);
+    throw DataError("{} {} is a file: give a folder, or a new name", output.name, *output.path);
   }
   std::vector<std::string> paths;
   for (const std::string& member : output.members) paths.push_back(fs::path(*output.path) / member);

@@ -1,6 +1,6 @@
 #include "apps/cli/output/bench_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/output/console.h"
 #include "apps/cli/plot/chart.h"

@@ -45,8 +45,8 @@ void print(std::string_view text) {
   if (console().logger.level() == spdlog::level::off) return;
   check_mapped_files();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Error("cannot write to standard output: {}; check where it leads",
-                std::generic_category().message(errno));
+    throw IoError("cannot write to standard output: {}; check where it leads",
+                  std::generic_category().message(errno));
   }
 }
 
@@ -69,13 +69,18 @@ void show_status(std::string text) {
   std::fputs((kEraseLine + out.status).c_str(), stderr);
 }
 
-std::string grouped(uint64_t number) {
-  if (number < 1000) return std::to_string(number);
-  return fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
+std::string spelled(const Message& message) {
+  return message.text([](const Mention& mention) -> std::string {
+    if (mention.is_operation) return fmt::format("`tilemf {}`", mention.name);
+    if (mention.name == "data") return "DATA";
+    return flag_for(mention.name) + (mention.value.empty() ? "" : " ") + std::string(mention.value);
+  });
 }
 
-std::string counted(uint64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+std::string flag_for(std::string_view option) {
+  std::string flag = "--" + std::string(option);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
 }
 
 }  // namespace tilemf

@@ -5,6 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/error.h"
+#include "core/wording.h"
+
 namespace tilemf {
 
 // Writes a result. Throws if it cannot.
@@ -24,9 +27,10 @@ void silence_all();
 // text removes it.
 void show_status(std::string text);
 
-// 1234567 as "1,234,567".
-std::string grouped(uint64_t number);
-// 1 as "1 thread", and 2 as "2 threads".
-std::string counted(uint64_t number, std::string_view noun);
+// The message with its options spelled as flags.
+std::string spelled(const Message& message);
+
+// "--bias-lr" for "bias_lr".
+std::string flag_for(std::string_view option);
 
 }  // namespace tilemf

@@ -1,6 +1,6 @@
 #include "apps/cli/output/json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/output/console.h"
 #include "io/model/settings_json.h"

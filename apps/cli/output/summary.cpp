@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"

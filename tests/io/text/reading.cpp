@@ -8,6 +8,14 @@
 namespace tilemf::test {
 namespace {
 
+// Spells options as the command line does, which is how the tests state what they expect.
+std::string with_flags(const Message& message) {
+  return message.text([](const Mention& mention) {
+    return "--" + replace_all(std::string(mention.name), "_", "-") +
+           (mention.value.empty() ? "" : " ") + std::string(mention.value);
+  });
+}
+
 Reading collect(decltype(read_text_ratings) reader, const std::string& path,
                 const TextOptions& options, bool in_order) {
   Reading reading;
@@ -26,9 +34,10 @@ Reading collect(decltype(read_text_ratings) reader, const std::string& path,
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
-    reading.error = error.what();
+    reading.error = with_flags(error.message());
     if (!in_order) batches.clear();
   }
+  for (std::string& warning : reading.report.warnings) warning = with_flags(Message(warning));
   for (const auto& [sequence, rows] : batches) {
     reading.rows.insert(reading.rows.end(), rows.begin(), rows.end());
   }

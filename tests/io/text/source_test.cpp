@@ -6,7 +6,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
@@ -230,7 +230,7 @@ TEST_F(Source, AByteOrderMarkOrTheFlagNamesTheEncoding) {
   EXPECT_EQ(rows("\xff\xfe\0\0"s + widen(latin1, 4, false)), expected);
   EXPECT_EQ(rows(widen(latin1, 2, false), encoded("UTF-16LE")), expected);
   EXPECT_THAT(error(latin1),
-              AllOf(HasSubstr("line 2"), HasSubstr("caf\\xe9"), HasSubstr("--encoding")));
+              AllOf(HasSubstr("line 2"), HasSubstr("caf\\xe9"), HasSubstr("`encoding`")));
   EXPECT_THAT(error(widen(latin1, 2, false)), HasSubstr("--encoding UTF-16LE"));
 }
 
@@ -291,7 +291,7 @@ TEST_F(Titles, ComeFromEachMovieLensFormat) {
 }
 
 TEST_F(Titles, OtherTablesAreRefused) {
-  for (const auto& entry : Files{{"1,caf\xe9\n", "--encoding"},
+  for (const auto& entry : Files{{"1,caf\xe9\n", "`encoding`"},
                                  {"userId,movieId,rating\n1,2,3\n", "no title column"},
                                  {"1::2::3\n", "no titles"},
                                  {"", "no titles"},

@@ -1,0 +1,35 @@
+// Long work asks now and then whether its call was cancelled. The call's stop token is bound to the
+// calling thread, which takes part in all parallel work: when it throws, oneTBB drops the tasks
+// that have not started. So the token need not be handed down through every function.
+#pragma once
+
+#include <stop_token>
+#include <utility>
+
+#include "core/error.h"
+
+namespace tilemf {
+
+// Binds a token to this thread while it lives.
+class CancellationScope {
+ public:
+  explicit CancellationScope(std::stop_token token)
+      : outer_(std::exchange(current_, std::move(token))) {}
+  ~CancellationScope() { current_ = std::move(outer_); }
+  CancellationScope(const CancellationScope&) = delete;
+  CancellationScope& operator=(const CancellationScope&) = delete;
+
+  static const std::stop_token& token() { return current_; }
+
+ private:
+  static inline thread_local std::stop_token current_;
+  std::stop_token outer_;
+};
+
+inline bool is_cancelled() { return CancellationScope::token().stop_requested(); }
+
+inline void throw_if_cancelled() {
+  if (is_cancelled()) throw Cancelled("the call was cancelled");
+}
+
+}  // namespace tilemf
