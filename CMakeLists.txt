@@ -20,6 +20,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # No -march flag: Highway compiles the kernels for each instruction set and picks one at run time.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)
+# A switch over model kinds, links or metrics must name them all.
+add_compile_options(-Werror=switch)
 if(TILEMF_SANITIZE)
   add_compile_options(-fsanitize=${TILEMF_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${TILEMF_SANITIZE})

@@ -7,7 +7,7 @@
 #include "core/kernels/flush_denormals.h"
 #include "core/kernels/kernels.h"
 #include "core/kernels/targets.h"
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -54,10 +54,10 @@ namespace {
 
 void repeat_block(benchmark::State& state, SgdKernel kernel, uint32_t rank) {
   const Ratings& ratings = generated_ratings();
-  Model model({.rank = rank}, ratings);
+  Factorization model({.rank = rank}, ratings);
   const std::vector<float> penalties(std::max(ratings.users.rows(), ratings.items.rows()), 0.05F);
   const auto side = [&](Factors& factors) {
-    kernels_for("auto").fill_normal(factors.rows(), 0.1F, factors.vectors);
+    kernels_for(Isa::kAuto).fill_normal(factors.rows(), 0.1F, factors.vectors);
     return SgdSide{factors.vectors.data(), factors.biases.data(), 0.05F, penalties.data()};
   };
   const SgdStep step{.users = side(model.users),
@@ -66,7 +66,7 @@ void repeat_block(benchmark::State& state, SgdKernel kernel, uint32_t rank) {
                      .lr = 0.01F,
                      .bias_lr = 0.01F,
                      .bias_penalty = 0.05F,
-                     .offset = model.offset(),
+                     .offset = model.scoring.offset,
                      .range = ratings.stats.max - ratings.stats.min};
   // The last item stripe holds none of the few most rated items, so its blocks are typical.
   const Block block = ratings.block(0, ratings.items.stripes() - 1);

@@ -1,5 +1,5 @@
 // The first process's work in an epoch that this many share, on one thread and with no transfers.
-// More processes take shorter steps, and so fetch each user's row for fewer ratings.
+// More processes take shorter stages, and so fetch each user's row for fewer ratings.
 #include <benchmark/benchmark.h>
 
 #include "bench/generated.h"
@@ -12,14 +12,14 @@ namespace {
 
 void ring_share(benchmark::State& state) {
   const Ratings& ratings = generated_ratings();
-  Model model(choose_settings({}, ratings), ratings);
-  SgdLearner sgd(model, ratings, kernels_for("auto"));
+  Factorization model(choose_settings({}, ratings), ratings);
+  SgdLearner sgd(model, ratings, kernels_for(Isa::kAuto));
   sgd.start();
   const Ring ring(ratings, static_cast<uint32_t>(state.range(0)));
   with_threads(1, [&] {
     for ([[maybe_unused]] const auto round : state) {
-      for (uint32_t step = 0; step < ring.steps(); ++step) {
-        benchmark::DoNotOptimize(sgd.run_blocks(ring.plan(0, 0, step, kDefaultSeed), 0));
+      for (uint32_t stage = 0; stage < ring.stages(); ++stage) {
+        benchmark::DoNotOptimize(sgd.run_blocks(ring.plan(0, 0, stage, kDefaultSeed), 0));
       }
     }
   });

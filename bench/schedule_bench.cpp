@@ -16,12 +16,12 @@ void by_threads(benchmark::internal::Benchmark* family) {
 
 void epoch(benchmark::State& state, Scheduler scheduler, uint32_t rank) {
   const Ratings& ratings = generated_ratings();
-  TrainOptions options;
+  ModelOptions options;
   options.rank = rank;
   options.scheduler = scheduler;
   with_threads(static_cast<uint32_t>(state.range(0)), [&] {
-    Model model(choose_settings(options, ratings), ratings);
-    SgdLearner learner(model, ratings, kernels_for("auto"));
+    Factorization model(choose_settings(options, ratings), ratings);
+    SgdLearner learner(model, ratings, kernels_for(Isa::kAuto));
     learner.start();
     for ([[maybe_unused]] const auto round : state) benchmark::DoNotOptimize(learner.run_epoch(0));
   });

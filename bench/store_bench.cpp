@@ -6,7 +6,7 @@
 #include <benchmark/benchmark.h>
 #include <unistd.h>
 
-#include "core/ratings/by_user.h"
+#include "core/ratings/sparse_rows.h"
 #include "io/store/build_store.h"
 #include "io/store/write_ratings.h"
 

@@ -1,16 +1,21 @@
 #include "core/ids.h"
 
+#include <algorithm>
+
 #include <tsl/robin_map.h>
+
+#include "core/number.h"
 
 namespace tilemf {
 
 struct IdIndex::Map : tsl::robin_map<std::string_view, uint32_t> {};
 
-IdIndex::IdIndex(const IdList& ids) : rows_(std::make_unique<Map>()) {
+IdIndex::IdIndex(const IdList& ids) : size_(ids.size()), rows_(std::make_unique<Map>()) {
   rows_->reserve(ids.size());
   for (uint32_t row = 0; row < ids.size(); ++row) rows_->emplace(ids[row], row);
 }
 
+IdIndex::IdIndex(IdIndex&&) noexcept = default;
 IdIndex::~IdIndex() = default;
 
 uint32_t IdIndex::find(std::string_view id) const {
@@ -21,6 +26,19 @@ uint32_t IdIndex::find(std::string_view id) const {
 std::vector<uint32_t> IdIndex::find_all(const IdList& ids) const {
   std::vector<uint32_t> rows(ids.size());
   for (uint32_t row = 0; row < ids.size(); ++row) rows[row] = find(ids[row]);
+  return rows;
+}
+
+std::vector<uint32_t> rows_by_id(const IdList& ids) {
+  std::vector<std::pair<uint64_t, uint32_t>> numbered(ids.size());
+  for (uint32_t row = 0; row < ids.size(); ++row) {
+    numbered[row] = {parse_number<uint64_t>(ids[row]).value_or(UINT64_MAX), row};
+  }
+  std::ranges::sort(numbered, [&](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : ids[a.second] < ids[b.second];
+  });
+  std::vector<uint32_t> rows(ids.size());
+  std::ranges::transform(numbered, rows.begin(), [](const auto& entry) { return entry.second; });
   return rows;
 }
 

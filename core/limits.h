@@ -3,11 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tilemf/options.h"
+
 namespace tilemf {
 
-inline constexpr uint32_t kMaxRank = 1024;
-inline constexpr uint32_t kMaxEpochs = 1'000'000;
-inline constexpr uint32_t kMaxThreads = 4096;
 inline constexpr uint32_t kMaxRows = 500'000'000;  // users, and items
 inline constexpr uint64_t kMaxRatings = uint64_t{1} << 40;
 inline constexpr size_t kMaxIdBytes = 1024;

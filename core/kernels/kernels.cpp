@@ -19,8 +19,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilemf::HWY_NAMESPACE {
 
-Kernels kernel_table() {
-  return {.isa = {},
+Kernels kernel_table(Isa isa) {
+  return {.isa = isa,
           .sgd = sgd,
           .dot_pairs = dot_pairs,
           .fill_normal = fill_normal,
@@ -33,29 +33,36 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tilemf {
 
-const std::vector<Kernels>& available_kernels() {
-  static const std::vector<Kernels> available = [] {
-    std::vector<Kernels> found;
-    const auto add = [&](std::string_view isa, int64_t target, Kernels (*table)()) {
-      if (table == nullptr || (hwy::SupportedTargets() & target) == 0) return;
-      found.push_back(table());
-      found.back().isa = isa;
-    };
-    TILEMF_FOR_EACH_TARGET(add, kernel_table);
+const std::vector<Isa>& available_isas() {
+  static const std::vector<Isa> available = [] {
+    std::vector<Isa> found;
+    for (int number = 1; const int64_t target : std::initializer_list<int64_t> TILEMF_ISA_TARGETS) {
+      const auto isa = static_cast<Isa>(number++);
+      const bool compiled = TILEMF_FOR_ISA(isa, kernel_table) != nullptr;
+      if (compiled && (hwy::SupportedTargets() & target) != 0) found.push_back(isa);
+    }
     return found;
   }();
   return available;
 }
 
-const Kernels& kernels_for(std::string_view isa) {
+const std::vector<Kernels>& available_kernels() {
+  static const std::vector<Kernels> available = [] {
+    std::vector<Kernels> tables;
+    for (const Isa isa : available_isas()) tables.push_back(TILEMF_FOR_ISA(isa, kernel_table)(isa));
+    return tables;
+  }();
+  return available;
+}
+
+const Kernels& kernels_for(Isa isa) {
   std::vector<std::string_view> names;
   for (const Kernels& kernels : available_kernels()) {
-    if (isa == "auto" || isa == kernels.isa) return kernels;
-    names.push_back(kernels.isa);
+    if (isa == Isa::kAuto || isa == kernels.isa) return kernels;
+    names.push_back(name_of(kernels.isa));
   }
-  throw UsageError(
-      "--isa {}: this CPU cannot run it, or it is no instruction set; give auto or one of {}", isa,
-      fmt::join(names, ", "));
+  throw UsageError("{}: this CPU cannot run it; give auto or one of {}",
+                   option("isa", name_of(isa)), fmt::join(names, ", "));
 }
 
 }  // namespace tilemf

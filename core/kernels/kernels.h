@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/kernels/sgd.h"
+#include "tilemf/isa.h"
 
 namespace tilemf {
 
@@ -19,7 +20,7 @@ struct RowPicks {
 // The vector code of one instruction set. Rows are aligned to 64 bytes and `stride` floats long,
 // which is a multiple of 16. Results repeat bit for bit on one instruction set, not between them.
 struct Kernels {
-  std::string_view isa;
+  Isa isa;
 
   SgdKernel (*sgd)(SgdForm form, uint32_t stride);
   // out[n] is the product of the n-th picks, or 0 where either is kUnknownRow.
@@ -30,10 +31,10 @@ struct Kernels {
   float (*max_magnitude)(std::span<const float> values);
 };
 
-// The instruction sets that this program has and this CPU runs, best first.
+// One for each of available_isas().
 const std::vector<Kernels>& available_kernels();
 
-// `isa` is a name, or "auto" for the best. Throws UsageError where the CPU lacks it.
-const Kernels& kernels_for(std::string_view isa);
+// Throws UsageError where the CPU lacks it.
+const Kernels& kernels_for(Isa isa);
 
 }  // namespace tilemf

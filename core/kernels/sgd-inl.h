@@ -68,7 +68,7 @@ class BlockDescent {
   static constexpr size_t kLine = 16;
   static_assert(kFanSize == 4, "a fan is one Quad");
   static_assert(std::min(Batch::kUsersAhead, Batch::kItemsAhead) >= 4,
-                "sweep() starts at group -1");
+                "run_batch() starts at group -1");
 
   // A group has kRatings ratings of kItems items: a fan, four singles, or one single. `rating` and
   // `entry` are the first one's places in the user column and the item column.
@@ -81,15 +81,15 @@ class BlockDescent {
       const size_t count = std::min(Batch::kMaxRatings / kRatings, groups - first);
       batch.decode(step, block, rating + first * kRatings, count * kRatings, entry + first * kItems,
                    count * kItems);
-      squared_errors += sweep<kRatings, kItems>(step, block, batch, count);
+      squared_errors += run_batch<kRatings, kItems>(step, block, batch, count);
     }
     return squared_errors;
   }
 
   // Inlined, it would share its registers with the loops around it.
   template <size_t kRatings, size_t kItems>
-  static HWY_NOINLINE HWY_FLATTEN Quad sweep(const SgdStep& step, const Block& block,
-                                             const Batch& batch, size_t groups) {
+  static HWY_NOINLINE HWY_FLATTEN Quad run_batch(const SgdStep& step, const Block& block,
+                                                 const Batch& batch, size_t groups) {
     BlockDescent descent(step, block, batch);
     Quad errors = descent.template advance<kRatings, kItems, false, true>(-size_t{1}, Quad{});
     for (size_t group = 0; group + 1 < groups; ++group) {
@@ -258,14 +258,13 @@ SgdKernel sgd_for_stride(uint32_t stride) {
 }
 
 inline SgdKernel sgd(SgdForm form, uint32_t stride) {
-  if (form.model == ModelKind::kPmf) {
+  if (form.regularizes_rows) {
     return with_link(form.link, [&]<class LinkType>(std::type_identity<LinkType>) {
       return sgd_for_stride<LinkType, RowPenalty, false>(stride);
     });
   }
-  return form.model == ModelKind::kBiased
-             ? sgd_for_stride<IdentityLink, SharedPenalty, true>(stride)
-             : sgd_for_stride<IdentityLink, SharedPenalty, false>(stride);
+  return form.has_biases ? sgd_for_stride<IdentityLink, SharedPenalty, true>(stride)
+                         : sgd_for_stride<IdentityLink, SharedPenalty, false>(stride);
 }
 
 }  // namespace tilemf::HWY_NAMESPACE

@@ -9,7 +9,9 @@ namespace tilemf {
 
 // The variants of the one SGD loop.
 struct SgdForm {
-  ModelKind model = ModelKind::kBiased;
+  bool adds_mean = false;
+  bool has_biases = false;
+  bool regularizes_rows = false;  // once a row, as a prior does, and not at every rating
   Link link = Link::kIdentity;
 };
 

@@ -2,12 +2,12 @@
 
 namespace tilemf {
 
-void predict(const Model& model, const Kernels& kernels, std::span<const uint32_t> users,
+void predict(const Factorization& model, const Kernels& kernels, std::span<const uint32_t> users,
              std::span<const uint32_t> items, std::span<float> predictions) {
   kernels.dot_pairs({model.users.vectors.data(), users.data()},
                     {model.items.vectors.data(), items.data()}, model.users.stride, predictions);
   for (size_t at = 0; at < predictions.size(); ++at) {
-    predictions[at] = model.clip(model.score(users[at], items[at], predictions[at]));
+    predictions[at] = model.scoring.clip(model.score(users[at], items[at], predictions[at]));
   }
 }
 

@@ -5,12 +5,12 @@
 #include <span>
 
 #include "core/kernels/kernels.h"
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 
 namespace tilemf {
 
 // Clipped predictions for pairs of model rows, of which any may be kUnknownRow.
-void predict(const Model& model, const Kernels& kernels, std::span<const uint32_t> users,
+void predict(const Factorization& model, const Kernels& kernels, std::span<const uint32_t> users,
              std::span<const uint32_t> items, std::span<float> predictions);
 
 struct ErrorSums {

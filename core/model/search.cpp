@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/families/family.h"
 #include "core/model/rounded.h"
 
 namespace tilemf {
@@ -23,7 +24,7 @@ constexpr Octaves kLowest{-10, -20, -10};
 
 class CompassSearch {
  public:
-  CompassSearch(const TrainOptions& options, const Ratings& ratings,
+  CompassSearch(const ModelOptions& options, const Ratings& ratings,
                 const std::function<Verdict(const Settings&)>& judge)
       : options_(options),
         ratings_(ratings),
@@ -34,14 +35,14 @@ class CompassSearch {
   void run() {
     // Far from any finite error, only a much shorter step tells where to go.
     while (visit(best_) == Verdict::kDiverged && axes_.lr) best_[kLrAxis] -= 2;
-    for (const Octaves& strides : kStrides) sweep(strides);
-    while (sweep(kStrides.back())) {
+    for (const Octaves& strides : kStrides) try_each_axis(strides);
+    while (try_each_axis(kStrides.back())) {
     }
   }
 
  private:
   // Returns whether it found anything better.
-  bool sweep(const Octaves& strides) {
+  bool try_each_axis(const Octaves& strides) {
     const Octaves start = best_;
     const std::array varied{axes_.reg, axes_.lr, axes_.rank};
     for (const SearchAxis axis : {kRegAxis, kLrAxis, kRankAxis}) {
@@ -74,7 +75,7 @@ class CompassSearch {
 
   Settings settings_at(const Octaves& point) const {
     // The other defaults, such as the scale of the start, follow the rank.
-    TrainOptions options = options_;
+    ModelOptions options = options_;
     options.rank = static_cast<uint32_t>(std::ceil(defaults_.rank * std::exp2(point[kRankAxis])));
     Settings settings = choose_settings(options, ratings_);
     if (axes_.lr) settings.lr = rounded(settings.lr * std::exp2(point[kLrAxis]));
@@ -85,7 +86,7 @@ class CompassSearch {
     return settings;
   }
 
-  const TrainOptions& options_;
+  const ModelOptions& options_;
   const Ratings& ratings_;
   const std::function<Verdict(const Settings&)>& judge_;
   SearchAxes axes_;
@@ -97,13 +98,13 @@ class CompassSearch {
 
 }  // namespace
 
-SearchAxes::SearchAxes(const TrainOptions& options)
+SearchAxes::SearchAxes(const ModelOptions& options)
     : rank(!options.rank),
-      lr(options.model != ModelKind::kBpmf && !options.lr),
-      reg(options.model != ModelKind::kBpmf && !options.reg && !options.sigma &&
-          !options.sigma_user && !options.sigma_item) {}
+      lr(family_of(kind_of(options)).takes("lr") && !options.lr),
+      reg(family_of(kind_of(options)).takes("reg") && !options.reg && !options.user_reg &&
+          !options.item_reg && !options.sigma && !options.sigma_user && !options.sigma_item) {}
 
-void search_settings(const TrainOptions& options, const Ratings& ratings,
+void search_settings(const ModelOptions& options, const Ratings& ratings,
                      const std::function<Verdict(const Settings&)>& judge) {
   CompassSearch(options, ratings, judge).run();
 }

@@ -4,22 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/number.h"
-
 namespace tilemf {
-
-std::vector<uint32_t> rows_by_id(const IdList& ids) {
-  std::vector<std::pair<uint64_t, uint32_t>> numbered(ids.size());
-  for (uint32_t row = 0; row < ids.size(); ++row) {
-    numbered[row] = {parse_number<uint64_t>(ids[row]).value_or(UINT64_MAX), row};
-  }
-  std::ranges::sort(numbered, [&](const auto& a, const auto& b) {
-    return a.first != b.first ? a.first < b.first : ids[a.second] < ids[b.second];
-  });
-  std::vector<uint32_t> rows(ids.size());
-  std::ranges::transform(numbered, rows.begin(), [](const auto& entry) { return entry.second; });
-  return rows;
-}
 
 std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings) {
   std::vector<uint32_t> rows = rows_by_id(items.ids);
@@ -28,7 +13,7 @@ std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings
   return rows;
 }
 
-uint32_t default_min_ratings(const Model& model, uint32_t top) {
+uint32_t default_min_ratings(const Factorization& model, uint32_t top) {
   const size_t choice = std::max<size_t>(1000, size_t{10} * top);
   if (model.items.rows() <= choice) return 1;
   std::vector<uint32_t> counts = model.items.counts;

@@ -3,20 +3,17 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 
 namespace tilemf {
-
-// All rows, by id: whole numbers first and by value, then other ids by their bytes.
-std::vector<uint32_t> rows_by_id(const IdList& ids);
 
 // The rows of the items that lists may hold: those with at least `min_ratings` training ratings.
 // They come in the order that settles ties: the most rated first, then by id.
 std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings);
 
 // The `min_ratings` for lists of `top` items where the user gives none. The highest scores belong
-// to items that a few people rated, and all by chance well; the more users, the more such items.
+// to items that a few people seen, and all by chance well; the more users, the more such items.
 // It is the square root of the number of users, but low enough to leave a wide choice.
-uint32_t default_min_ratings(const Model& model, uint32_t top);
+uint32_t default_min_ratings(const Factorization& model, uint32_t top);
 
 }  // namespace tilemf

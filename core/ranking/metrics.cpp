@@ -23,6 +23,13 @@ void RankingMeans::add(std::span<const uint32_t> list, std::span<const uint32_t>
   ndcg_ += gain / ideal_gain;
 }
 
+std::vector<Score> RankingMeans::scores(uint32_t top) const {
+  const auto users = static_cast<double>(users_);
+  return {{{MetricKind::kPrecision, top}, precision_ / users},
+          {{MetricKind::kRecall, top}, recall_ / users},
+          {{MetricKind::kNdcg, top}, ndcg_ / users}};
+}
+
 RankingMeans& RankingMeans::operator+=(const RankingMeans& other) {
   users_ += other.users_;
   precision_ += other.precision_;

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <span>
 
+#include "tilemf/metric.h"
+
 namespace tilemf {
 
 // Ranking metrics with binary relevance, as means over users.
@@ -13,10 +15,8 @@ class RankingMeans {
   RankingMeans& operator+=(const RankingMeans& other);
 
   uint64_t users() const { return users_; }
-  // These are NaN without users.
-  double precision() const { return precision_ / static_cast<double>(users_); }
-  double recall() const { return recall_ / static_cast<double>(users_); }
-  double ndcg() const { return ndcg_ / static_cast<double>(users_); }
+  // Precision, recall and NDCG, which are NaN without users.
+  std::vector<Score> scores(uint32_t top) const;
 
  private:
   uint64_t users_ = 0;

@@ -15,12 +15,12 @@ HWY_BEFORE_NAMESPACE();
 namespace tilemf::HWY_NAMESPACE {
 
 // Scores two vectors of items, from item `first` of the tile on.
-HWY_INLINE void score_strip(const float* tile, size_t first, uint32_t rank, const Team& team,
+HWY_INLINE void score_strip(const float* tile, size_t first, uint32_t rank, const UserGroup& group,
                             TileScores& out) {
   const float* items = tile + first;
-  Vector left[kTeamUsers];
-  Vector right[kTeamUsers];
-  for (size_t user = 0; user < kTeamUsers; ++user) {
+  Vector left[kGroupUsers];
+  Vector right[kGroupUsers];
+  for (size_t user = 0; user < kGroupUsers; ++user) {
     left[user] = load(items);
     right[user] = load(items + kLanes);
   }
@@ -28,13 +28,13 @@ HWY_INLINE void score_strip(const float* tile, size_t first, uint32_t rank, cons
     items += kTileItems;
     const Vector left_items = load(items);
     const Vector right_items = load(items + kLanes);
-    for (size_t user = 0; user < kTeamUsers; ++user) {
-      const Vector factor = splat(team.vectors[user][k]);
+    for (size_t user = 0; user < kGroupUsers; ++user) {
+      const Vector factor = splat(group.vectors[user][k]);
       left[user] = hn::MulAdd(factor, left_items, left[user]);
       right[user] = hn::MulAdd(factor, right_items, right[user]);
     }
   }
-  for (size_t user = 0; user < kTeamUsers; ++user) {
+  for (size_t user = 0; user < kGroupUsers; ++user) {
     store(left[user], out.values[user] + first);
     store(right[user], out.values[user] + first + kLanes);
   }
@@ -56,12 +56,12 @@ HWY_INLINE uint64_t scores_reaching(float floor, const float* scores) {
   return reached;
 }
 
-void score_tile(const float* tile, uint32_t rank, const Team& team, TileScores& out) {
+void score_tile(const float* tile, uint32_t rank, const UserGroup& group, TileScores& out) {
   for (size_t first = 0; first < kTileItems; first += 2 * kLanes) {
-    score_strip(tile, first, rank, team, out);
+    score_strip(tile, first, rank, group, out);
   }
-  for (size_t user = 0; user < kTeamUsers; ++user) {
-    out.reached[user] = scores_reaching(team.floors[user], out.values[user]);
+  for (size_t user = 0; user < kGroupUsers; ++user) {
+    out.reached[user] = scores_reaching(group.floors[user], out.values[user]);
   }
 }
 
@@ -71,14 +71,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tilemf {
 
-TileKernel tile_kernel_for(const Kernels& kernels) {
-  TileKernel found = nullptr;
-  const auto match = [&](std::string_view isa, int64_t /*target*/, TileKernel kernel) {
-    if (isa == kernels.isa) found = kernel;
-  };
-  TILEMF_FOR_EACH_TARGET(match, score_tile);
-  return found;
-}
+TileKernel tile_kernel_for(Isa isa) { return TILEMF_FOR_ISA(isa, score_tile); }
 
 }  // namespace tilemf
 #endif

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/kernels/kernels.h"
+#include "tilemf/isa.h"
 
 namespace tilemf {
 
@@ -15,23 +15,24 @@ inline constexpr size_t kTileItems = 64;
 constexpr size_t tile_floats(uint32_t rank) { return (size_t{rank} + 1) * kTileItems; }
 
 // Six users by two vectors are 12 sums, which with their 3 operands fit AVX2's 16 registers.
-inline constexpr size_t kTeamUsers = 6;
+inline constexpr size_t kGroupUsers = 6;
 
 // The users who pass a tile together.
-struct Team {
-  std::array<const float*, kTeamUsers> vectors;
-  std::array<float, kTeamUsers> floors;
+struct UserGroup {
+  std::array<const float*, kGroupUsers> vectors;
+  std::array<float, kGroupUsers> floors;
 };
 
 struct TileScores {
-  alignas(64) float values[kTeamUsers][kTileItems];  // b_i + p.q
-  std::array<uint64_t, kTeamUsers> reached;          // bit n: item n is at or above the floor
+  alignas(64) float values[kGroupUsers][kTileItems];  // b_i + p.q
+  std::array<uint64_t, kGroupUsers> reached;          // bit n: item n is at or above the floor
 };
 
 // `tile` is aligned to 64 bytes. A score does not depend on the user's or the item's position.
-using TileKernel = void (*)(const float* tile, uint32_t rank, const Team& team, TileScores& out);
+using TileKernel = void (*)(const float* tile, uint32_t rank, const UserGroup& group,
+                            TileScores& out);
 
-// The tile kernel of the same instruction set as `kernels`.
-TileKernel tile_kernel_for(const Kernels& kernels);
+// `isa` is one of available_isas().
+TileKernel tile_kernel_for(Isa isa);
 
 }  // namespace tilemf

@@ -26,14 +26,14 @@ double median_length(const Factors& users) {
 
 }  // namespace
 
-// What a batch's users rated, bucketed by tile, so that no list of items is sorted or searched.
-class Recommender::RatedByTile {
+// What a batch's users seen, bucketed by tile, so that no list of items is sorted or searched.
+class Recommender::SeenByTile {
  public:
-  RatedByTile(const Recommender& owner, std::span<const uint32_t> users)
+  SeenByTile(const Recommender& owner, const UserView& view, std::span<const uint32_t> users)
       : starts_(owner.remainders_.size() + 1), masks_(users.size()) {
     const auto for_each_mark = [&](auto visit) {
       for (uint32_t index = 0; index < users.size(); ++index) {
-        for (const uint32_t item : owner.rated_.of(users[index])) {
+        for (const uint32_t item : view.seen[users[index]]) {
           const uint32_t slot = owner.slot_by_item_[item];
           if (slot != kUnknownRow) visit(slot / kTileItems, Mark{index, slot});
         }
@@ -65,13 +65,10 @@ class Recommender::RatedByTile {
   std::vector<uint64_t> masks_;
 };
 
-Recommender::Recommender(const Model& model, const RatedItems& rated,
-                         std::vector<uint32_t> candidates, uint32_t top, const Kernels& kernels)
+Recommender::Recommender(const Factorization& model, std::vector<uint32_t> candidates, Isa isa)
     : model_(model),
-      rated_(rated),
       candidates_(std::move(candidates)),
-      top_(top),
-      kernel_(tile_kernel_for(kernels)),
+      kernel_(tile_kernel_for(isa)),
       typical_length_(median_length(model.users)),
       place_by_slot_(candidates_.size()),
       slot_by_item_(model.items.rows(), kUnknownRow),
@@ -111,74 +108,76 @@ void Recommender::lay_out() {
   }
 }
 
-size_t Recommender::batch_users() const {
+size_t Recommender::batch_users(uint32_t top) const {
   // Enough to repay fetching a tile from memory, while their vectors stay in L2. Long lists take
   // fewer, to bound the memory.
-  constexpr size_t kMaxTeams = 64;
+  constexpr size_t kMaxGroups = 64;
   constexpr size_t kMaxEntries = size_t{1} << 17;
-  const size_t length = std::min<size_t>(top_, candidates_.size() + 1);
-  return kTeamUsers * std::clamp<size_t>(kMaxEntries / kTeamUsers / length, 1, kMaxTeams);
+  const size_t length = std::min<size_t>(top, candidates_.size() + 1);
+  return kGroupUsers * std::clamp<size_t>(kMaxEntries / kGroupUsers / length, 1, kMaxGroups);
 }
 
-bool Recommender::can_improve(const Seeker& seeker, const Remainder& rest) const {
+bool Recommender::can_improve(const ActiveUser& user, const Remainder& rest) const {
   // Rounding can lift a sum of rank + 1 floats above its true value by this share of its terms.
   constexpr double kRounding = (kMaxRank + 1) * double{std::numeric_limits<float>::epsilon()};
   const double slack =
-      kRounding * (rest.bias + seeker.length * rest.length) + std::numeric_limits<float>::min();
-  const double beyond_typical = std::max(0.0, seeker.length - typical_length_);
-  return rest.typical_bound + beyond_typical * rest.length + slack >= seeker.floor;
+      kRounding * (rest.bias + user.length * rest.length) + std::numeric_limits<float>::min();
+  const double beyond_typical = std::max(0.0, user.length - typical_length_);
+  return rest.typical_bound + beyond_typical * rest.length + slack >= user.floor;
 }
 
-void Recommender::pass_tile(size_t tile, std::span<Seeker> seekers, std::span<const uint64_t> rated,
-                            std::span<TopList> lists) const {
+void Recommender::pass_tile(size_t tile, std::span<ActiveUser> active,
+                            std::span<const uint64_t> seen, std::span<TopList> lists) const {
   const uint32_t rank = model_.settings.rank;
-  Team team;
+  UserGroup group;
   TileScores scores;
-  for (size_t first = 0; first < seekers.size(); first += kTeamUsers) {
-    const size_t members = std::min(kTeamUsers, seekers.size() - first);
-    for (size_t n = 0; n < kTeamUsers; ++n) {
-      const Seeker& seeker = seekers[first + std::min(n, members - 1)];
-      team.vectors[n] = seeker.vector;
-      team.floors[n] = seeker.floor;
+  for (size_t first = 0; first < active.size(); first += kGroupUsers) {
+    const size_t members = std::min(kGroupUsers, active.size() - first);
+    for (size_t n = 0; n < kGroupUsers; ++n) {
+      const ActiveUser& user = active[first + std::min(n, members - 1)];
+      group.vectors[n] = user.vector;
+      group.floors[n] = user.floor;
     }
-    kernel_(&tiles_[tile * tile_floats(rank)], rank, team, scores);
+    kernel_(&tiles_[tile * tile_floats(rank)], rank, group, scores);
     for (size_t n = 0; n < members; ++n) {
-      Seeker& seeker = seekers[first + n];
-      for (uint64_t open = scores.reached[n] & ~rated[seeker.index]; open != 0; open &= open - 1) {
+      ActiveUser& user = active[first + n];
+      for (uint64_t open = scores.reached[n] & ~seen[user.index]; open != 0; open &= open - 1) {
         const int lane = std::countr_zero(open);
-        TopList& list = lists[seeker.index];
+        TopList& list = lists[user.index];
         list.offer(place_by_slot_[tile * kTileItems + lane], scores.values[n][lane]);
-        seeker.floor = list.floor();
+        user.floor = list.floor();
       }
     }
   }
 }
 
-std::vector<Ranking> Recommender::recommend(std::span<const uint32_t> users) const {
+std::vector<Ranking> Recommender::recommend(const UserView& users, std::span<const uint32_t> rows,
+                                            uint32_t top) const {
   // The bound falls slowly, so checking it at every tile would cost more than it saves.
   constexpr size_t kTilesPerCheck = 4;
-  std::vector<TopList> lists(users.size(), TopList(top_));
-  std::vector<Seeker> seekers;
-  for (uint32_t index = 0; index < users.size(); ++index) {
-    seekers.push_back({index, lists[index].floor(), row_length(model_.users, users[index]),
-                       model_.users.row(users[index])});
+  std::vector<TopList> lists(rows.size(), TopList(top));
+  std::vector<ActiveUser> active;
+  for (uint32_t index = 0; index < rows.size(); ++index) {
+    active.push_back({index, lists[index].floor(), row_length(users.factors, rows[index]),
+                      users.factors.row(rows[index])});
   }
-  RatedByTile rated(*this, users);
-  for (size_t tile = 0; tile < remainders_.size() && !seekers.empty(); ++tile) {
+  SeenByTile seen(*this, users, rows);
+  for (size_t tile = 0; tile < remainders_.size() && !active.empty(); ++tile) {
     if (tile % kTilesPerCheck == 0) {
-      std::erase_if(seekers, [&](const Seeker& s) { return !can_improve(s, remainders_[tile]); });
+      std::erase_if(active,
+                    [&](const ActiveUser& user) { return !can_improve(user, remainders_[tile]); });
     }
-    pass_tile(tile, seekers, rated.masks(tile), lists);
+    pass_tile(tile, active, seen.masks(tile), lists);
   }
 
   // What is left of a score is the same for all of a user's items, and keeps their order.
-  const bool bounded = is_bounded(model_.settings.link);
+  const bool bounded = is_bounded(model_.scoring.link);
   std::vector<Ranking> rankings;
-  for (size_t index = 0; index < users.size(); ++index) {
-    const uint32_t user = users[index];
+  for (size_t index = 0; index < rows.size(); ++index) {
+    const uint32_t user = rows[index];
     for (auto& [item, score] : rankings.emplace_back(std::move(lists[index]).finish(candidates_))) {
-      score = bounded ? model_.score(user, item, score)
-                      : model_.offset() + model_.users.biases[user] + score;
+      score = bounded ? model_.scoring.through_link(score)
+                      : model_.scoring.offset + users.factors.biases[user] + score;
     }
   }
   return rankings;

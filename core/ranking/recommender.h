@@ -5,12 +5,18 @@
 #include <vector>
 
 #include "core/buffer.h"
-#include "core/model/model.h"
-#include "core/model/rated_items.h"
+#include "core/model/factorization.h"
 #include "core/ranking/ranking_kernels.h"
 #include "core/ranking/top_list.h"
+#include "core/ratings/sparse_rows.h"
 
 namespace tilemf {
+
+// Users to make lists for: a model's own, or new ones who were folded into it.
+struct UserView {
+  const Factors& factors;
+  const SparseRows<uint32_t>& seen;  // by user, the items that a list leaves out
+};
 
 // Exact top-N lists by unclipped score. It is a blocked matrix product whose result is never
 // stored: a batch of users passes the items a tile at a time, and each keeps a list of the best.
@@ -20,22 +26,19 @@ namespace tilemf {
 // no item can enter the list. In a long tail of barely rated items that saves most of the product.
 class Recommender {
  public:
-  // `candidates` are from candidate_items. The model and `rated` must outlive this.
-  Recommender(const Model& model, const RatedItems& rated, std::vector<uint32_t> candidates,
-              uint32_t top, const Kernels& kernels);
+  // `candidates` are from candidate_items. The model must outlive this.
+  Recommender(const Factorization& model, std::vector<uint32_t> candidates, Isa isa);
 
-  const RatedItems& rated() const { return rated_; }
   const std::vector<uint32_t>& candidates() const { return candidates_; }
-  uint32_t top() const { return top_; }
   // How many users to give to one call of recommend().
-  size_t batch_users() const;
-
-  // Each user's best unrated candidates. Any thread may call it, and a list does not depend on who
-  // else is in the batch.
-  std::vector<Ranking> recommend(std::span<const uint32_t> users) const;
+  size_t batch_users(uint32_t top) const;
+  // The best `top` unseen candidates for each of these rows of `users`. Any thread may call it, and
+  // a list does not depend on who else is in the batch.
+  std::vector<Ranking> recommend(const UserView& users, std::span<const uint32_t> rows,
+                                 uint32_t top) const;
 
  private:
-  class RatedByTile;
+  class SeenByTile;
 
   // Maxima over the items of one tile and all later ones.
   struct Remainder {
@@ -45,7 +48,7 @@ class Recommender {
   };
 
   // A user who is still passing tiles.
-  struct Seeker {
+  struct ActiveUser {
     uint32_t index;  // in the batch
     float floor;
     double length;  // |p|
@@ -53,14 +56,12 @@ class Recommender {
   };
 
   void lay_out();
-  bool can_improve(const Seeker& seeker, const Remainder& rest) const;
-  void pass_tile(size_t tile, std::span<Seeker> seekers, std::span<const uint64_t> rated,
+  bool can_improve(const ActiveUser& user, const Remainder& rest) const;
+  void pass_tile(size_t tile, std::span<ActiveUser> active, std::span<const uint64_t> seen,
                  std::span<TopList> lists) const;
 
-  const Model& model_;
-  const RatedItems& rated_;
+  const Factorization& model_;
   std::vector<uint32_t> candidates_;
-  uint32_t top_;
   TileKernel kernel_;
   double typical_length_;
   // A slot is a position in the tiles.

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 
 namespace tilemf {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 #include "core/ranking/top_list.h"
 
 namespace tilemf {

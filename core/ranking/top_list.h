@@ -5,15 +5,9 @@
 #include <limits>
 #include <vector>
 
+#include "tilemf/data.h"
+
 namespace tilemf {
-
-struct ScoredItem {
-  uint32_t item = 0;
-  float score = 0;
-};
-
-// Best first.
-using Ranking = std::vector<ScoredItem>;
 
 // The best of the scores offered so far. Items go by their place among the candidates, and the
 // earlier place wins a tie, so the order of the offers does not matter.

@@ -16,15 +16,6 @@ inline constexpr uint32_t kMaxStripeRows = 1 << 16;
 // Ratings with no more distinct values than this are kept as one-byte codes.
 inline constexpr size_t kMaxLevels = 256;
 
-struct RatingStats {
-  uint64_t ratings = 0;
-  uint64_t duplicates = 0;  // lines that a later rating of the same pair replaced
-  double mean = 0;
-  double deviation = 0;
-  float min = 0;
-  float max = 0;
-};
-
 // The users, or the items. Stripe s holds rows [stripe_bounds[s], stripe_bounds[s + 1]).
 struct Axis {
   const IdList* ids = nullptr;
@@ -84,6 +75,7 @@ struct Ratings {
   std::span<const uint32_t> times_high;
 
   uint64_t size() const { return stats.ratings; }
+  DataSummary summary() const { return {stats, users.rows(), items.rows()}; }
   bool has_times() const { return !times_low.empty(); }
   int64_t time(uint64_t at) const {
     const uint64_t high = times_high.empty() ? 0 : times_high[at];

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "core/ratings/by_user.h"
+#include "core/ratings/sparse_rows.h"
 
 namespace tilemf {
 namespace {
@@ -68,15 +68,14 @@ HeldOut share_of_each_user(const Ratings& ratings, double fraction, uint64_t see
   const uint64_t key = stream_key(seed, Purpose::kSplit);
   const auto lot = [key](const Rating& rating) { return lot_of(rating, key); };
   std::vector<uint64_t> bounds;
-  std::vector<uint64_t> lots;
+  SparseRows<uint64_t> lots;
   for (uint32_t stripe = 0; stripe < ratings.users.stripes(); ++stripe) {
     gather_by_user(ratings, stripe, lots, lot);
-    for (uint64_t* first = lots.data(); first != lots.data() + lots.size();) {
-      const uint64_t count = ratings.users.counts[bounds.size()];
-      uint64_t* const bound = first + std::min(rounded_share(count, fraction), count - 1);
-      std::nth_element(first, bound, first + count);
+    for (uint32_t user = 0; user < lots.rows(); ++user) {
+      const std::span<uint64_t> own = lots.room(user);
+      uint64_t* const bound = &own[std::min(rounded_share(own.size(), fraction), own.size() - 1)];
+      std::nth_element(own.data(), bound, own.data() + own.size());
       bounds.push_back(*bound);
-      first += count;
     }
   }
   return [lot, bounds](const Rating& rating) { return lot(rating) < bounds[rating.user]; };

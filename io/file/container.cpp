@@ -41,6 +41,8 @@ Container::Container(const FileKind& kind, const std::string& path, std::string_
   }
 }
 
+uint32_t Container::version() const { return header_of(file_.bytes()).version; }
+
 std::string_view Container::text(std::string_view name) const {
   const auto found = sections_.find(name);
   if (found == sections_.end()) refuse(fmt::format("it has no section {}", name));
@@ -104,6 +106,11 @@ void Container::check_sections(std::span<const SectionEntry> table,
 
 void Container::refuse(std::string_view cause) const {
   throw DataError("{} is a damaged {}: {}; {}", path_, kind_.name, cause, kind_.remedy);
+}
+
+void Container::refuse_as_newer(std::string_view unknown) const {
+  throw DataError("{} is a {} with {}, which this program does not know: upgrade tilemf", path_,
+                  kind_.name, unknown);
 }
 
 void Container::refuse_section(std::string_view section) const {

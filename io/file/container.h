@@ -22,6 +22,7 @@ class Container {
   Container(const FileKind& kind, const std::string& path, std::string_view rarely_read,
             Check check = Check::kAll);
 
+  uint32_t version() const;
   bool has(std::string_view name) const { return sections_.contains(name); }
 
   template <class T>
@@ -42,6 +43,9 @@ class Container {
   void require(bool holds, std::string_view section) const {
     if (!holds) refuse_section(section);
   }
+
+  // For something that a later tilemf wrote, such as "the model 'als'".
+  [[noreturn]] void refuse_as_newer(std::string_view unknown) const;
 
  private:
   void check_header() const;

@@ -17,13 +17,13 @@ static_assert(std::endian::native == std::endian::little, "files are mapped, and
 struct FileKind {
   std::string_view magic;
   std::string_view name;
-  uint32_t version;  // the newest that this program reads, and the one that it writes
+  uint32_t version;  // the newest that this program reads
   std::string_view remedy;
 };
 
 inline constexpr FileKind kStoreFile{"\x89TMFSTOR", "store", 1, "convert the ratings again"};
-inline constexpr FileKind kModelFile{"\x89TMFMODL", "model", 1, "restore a copy or train again"};
-inline constexpr FileKind kCheckpointFile{"\x89TMFCKPT", "checkpoint", 1,
+inline constexpr FileKind kModelFile{"\x89TMFMODL", "model", 2, "restore a copy or train again"};
+inline constexpr FileKind kCheckpointFile{"\x89TMFCKPT", "checkpoint", 2,
                                           "restore a copy or train again"};
 
 // Whether `path` is a regular file that starts as one of this kind does.

@@ -5,6 +5,8 @@
 
 #include "io/file/container_writer.h"
 #include "io/model/run_sections.h"
+#include "io/model/version1.h"
+#include "io/text/values.h"
 
 namespace tilemf {
 namespace {
@@ -17,8 +19,6 @@ uint64_t checksum_of_all(const Ranges&... ranges) {
   return checksum(bytes_of(sums)) | 1;
 }
 
-std::string state_section(size_t part) { return "state." + std::to_string(part); }
-
 }  // namespace
 
 uint64_t fingerprint(const Ratings& ratings) {
@@ -29,35 +29,39 @@ uint64_t fingerprint(const Ratings& ratings) {
                          ratings.user_column, ratings.item_column, ratings.codes, ratings.values);
 }
 
-uint64_t fingerprint(const Model& model) {
+uint64_t fingerprint(const Factorization& model) {
   const Factors& users = model.users;
   const Factors& items = model.items;
   return checksum_of_all(users.ids.bounds, users.ids.text, users.vectors, users.biases,
                          items.ids.bounds, items.ids.text, items.vectors, items.biases);
 }
 
-void save_checkpoint(const RunRecord& run, StateParts state, const std::string& path) {
-  ContainerWriter file(kCheckpointFile, path);
+void save_checkpoint(const RunRecord& run, const RunState& state, const std::string& path) {
+  ContainerWriter file(kCheckpointFile, kCheckpointFile.version, path);
   write_settings(file, run.settings);
   file.add("patience", std::span(&run.patience, 1));
-  file.add("isa", run.isa);
+  file.add("isa", name_of(run.isa));
   file.add("inputs", std::span(&run.inputs, 1));
   write_history(file, run.history);
   file.add("seconds", run.epoch_seconds);
-  for (size_t part = 0; part < state.size(); ++part) file.add(state_section(part), state[part]);
+  for (const StatePart& part : state) file.add(part.name, part.bytes);
   file.publish();
 }
 
-CheckpointFile::CheckpointFile(const std::string& path) : file_(kCheckpointFile, path, "state") {
+CheckpointFile::CheckpointFile(const std::string& path)
+    : file_(kCheckpointFile, path, /*rarely_read=*/"") {
   run_.settings = read_settings(file_);
-  run_.isa = file_.text("isa");
+  const std::optional<Isa> isa = value_named<Isa>(file_.text("isa"));
+  if (!isa)
+    file_.refuse_as_newer(fmt::format("the instruction set '{}'", excerpt(file_.text("isa"))));
+  run_.isa = *isa;
   run_.inputs = file_.array<RunInputs>("inputs", 1).front();
   const bool validated = run_.inputs.valid != 0;
   run_.patience = file_.array<uint32_t>("patience", 1).front();
   file_.require(run_.patience == 0 || validated, "patience");
 
   run_.history = read_history(file_, run_.settings.epochs);
-  const auto fits = [&](const EpochErrors& at) { return at.valid_rmse.has_value() == validated; };
+  const auto fits = [&](const Scores& epoch) { return epoch.valid.empty() != validated; };
   file_.require(!run_.history.empty() && std::ranges::all_of(run_.history, fits), "history");
   const auto seconds = file_.array<double>("seconds", run_.history.size());
   file_.require(std::ranges::all_of(seconds, [](double s) { return std::isfinite(s) && s >= 0; }),
@@ -65,11 +69,14 @@ CheckpointFile::CheckpointFile(const std::string& path) : file_(kCheckpointFile,
   run_.epoch_seconds.assign(seconds.begin(), seconds.end());
 }
 
-void CheckpointFile::read_state(StateParts state) const {
-  file_.require(!file_.has(state_section(state.size())), state_section(state.size()));
-  for (size_t part = 0; part < state.size(); ++part) {
-    std::ranges::copy(file_.array<std::byte>(state_section(part), state[part].size()),
-                      state[part].begin());
+void CheckpointFile::read_state(const RunState& state) const {
+  const std::vector<std::string> numbered = version1::state_names(run_.patience > 0);
+  for (const StatePart& part : state) {
+    const std::string section =
+        file_.version() > 1
+            ? part.name
+            : fmt::format("state.{}", std::ranges::find(numbered, part.name) - numbered.begin());
+    std::ranges::copy(file_.array<std::byte>(section, part.bytes.size()), part.bytes.begin());
   }
 }
 

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 #include "io/file/container.h"
+#include "tilemf/isa.h"
+#include "tilemf/metric.h"
 
 namespace tilemf {
 
@@ -20,29 +22,27 @@ struct RunInputs {
 
 // These follow the contents alone: a text file and its store have one fingerprint.
 uint64_t fingerprint(const Ratings& ratings);
-uint64_t fingerprint(const Model& model);
+uint64_t fingerprint(const Factorization& model);
 
 // Which run a checkpoint belongs to, and how far that has come.
 struct RunRecord {
   Settings settings;
   uint32_t patience = 0;
-  std::string isa;
+  Isa isa = Isa::kScalar;
   RunInputs inputs;
-  std::vector<EpochErrors> history;  // of one epoch or more
+  History history;  // of one epoch or more
   std::vector<double> epoch_seconds;
 };
 
-using StateParts = std::span<const std::span<std::byte>>;
-
-void save_checkpoint(const RunRecord& run, StateParts state, const std::string& path);
+void save_checkpoint(const RunRecord& run, const RunState& state, const std::string& path);
 
 class CheckpointFile {
  public:
   explicit CheckpointFile(const std::string& path);
 
   const RunRecord& run() const { return run_; }
-  // Fills parts of the sizes that were saved.
-  void read_state(StateParts state) const;
+  // Fills each part from the section of its name, which must have its size.
+  void read_state(const RunState& state) const;
 
  private:
   Container file_;

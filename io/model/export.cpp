@@ -42,12 +42,12 @@ void append_floats(std::string& out, const float* values, size_t count) {
   out.append(reinterpret_cast<const char*>(values), count * sizeof(float));
 }
 
-std::string export_description(const Model& model) {
+std::string export_description(const Factorization& model) {
   const std::string dot = "user_factors[u] @ item_factors[i]";
   const std::string score =
-      is_bounded(model.settings.link)
+      is_bounded(model.scoring.link)
           ? "min + (max - min) * " +
-                fmt::format(fmt::runtime(curve_of(model.settings.link).formula), dot)
+                fmt::format(fmt::runtime(curve_of(model.scoring.link).formula), dot)
           : "offset + user_bias[u] + item_bias[i] + " + dot;
   const nlohmann::ordered_json json({{"model", name_of(model.settings.model)},
                                      {"link", name_of(model.settings.link)},
@@ -55,7 +55,7 @@ std::string export_description(const Model& model) {
                                      {"users", model.users.rows()},
                                      {"items", model.items.rows()},
                                      {"mean", model.stats.mean},
-                                     {"offset", model.offset()},
+                                     {"offset", model.scoring.offset},
                                      {"min", model.stats.min},
                                      {"max", model.stats.max},
                                      {"formula", "clip(" + score + ", min, max)"}});
@@ -64,7 +64,7 @@ std::string export_description(const Model& model) {
 
 }  // namespace
 
-void export_model(const Model& model, const std::string& folder) {
+void export_model(const Factorization& model, const std::string& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
-#include "core/ratings/by_user.h"
+#include "core/ratings/sparse_rows.h"
 #include "io/file/common_sections.h"
 #include "io/file/in_order.h"
 #include "io/model/run_sections.h"
+#include "io/model/version1.h"
 
 namespace tilemf {
 namespace {
@@ -43,79 +45,64 @@ Factors read_factors(const Container& file, const std::string& side, uint32_t ra
   return factors;
 }
 
-void write_user_prior(ContainerWriter& file, const UserPrior& prior) {
-  file.add("prior.penalties", prior.penalties);
-  file.add("prior.means", prior.means);
-  file.add("prior.influences", prior.influences);
-}
-
-UserPrior read_user_prior(const Container& file, const Model& model) {
-  using Limits = std::numeric_limits<float>;
-  const uint64_t width = model.settings.rank + 1;
-  const auto penalties = read_numbers(file, "prior.penalties", width, Limits::min(), Limits::max());
-  const auto means = read_numbers(file, "prior.means", width);
-  const auto influences = read_numbers(file, "prior.influences", width * model.items.rows());
-  return {{penalties.begin(), penalties.end()},
-          {means.begin(), means.end()},
-          {influences.begin(), influences.end()}};
-}
-
-void write_rated(ContainerWriter& file, const Ratings& ratings) {
+void write_seen(ContainerWriter& file, const SeenItems& seen) {
+  struct Part {
+    SparseRows<uint32_t> scratch;
+    std::string bytes;
+  };
+  const auto gather = [&](size_t number, Part& part) {
+    part.bytes.clear();
+    seen.visit(number, part.scratch, [&](uint32_t /*user*/, std::span<const uint32_t> items) {
+      part.bytes += bytes_of(items);
+    });
+  };
   file.begin("rated");
-  make_in_order<std::vector<uint32_t>>(
-      ratings.users.stripes(),
-      [&](size_t stripe, std::vector<uint32_t>& items) {
-        gather_by_user(ratings, static_cast<uint32_t>(stripe), items,
-                       [](const Rating& rating) { return rating.item; });
-      },
-      [&](const std::vector<uint32_t>& items) { file.append(bytes_of(items)); });
+  make_in_order<Part>(seen.parts(), gather, [&](const Part& part) { file.append(part.bytes); });
+  check_mapped_file(seen.source());
 }
 
-RatedItems read_rated(const Container& file, const Model& model) {
-  RatedItems rated{bounds_of(model.users.counts), {}};
-  rated.items = file.array<uint32_t>("rated", rated.bounds.back());
+SparseRows<uint32_t> read_seen(const Container& file, const Factorization& model) {
+  const std::vector<uint32_t>& counts = model.users.counts;
+  const auto items =
+      file.array<uint32_t>("rated", std::reduce(counts.begin(), counts.end(), uint64_t{0}));
   uint32_t largest = 0;
-  for (const uint32_t item : rated.items) largest = std::max(largest, item);
+  for (const uint32_t item : items) largest = std::max(largest, item);
   file.require(largest < model.items.rows(), "rated");
-  return rated;
-}
-
-void write_all_but_rated(ContainerWriter& file, const Model& model) {
-  write_settings(file, model.settings);
-  write_stats(file, model.stats);
-  write_history(file, model.history);
-  write_factors(file, "user", model.users, model.settings.rank);
-  write_factors(file, "item", model.items, model.settings.rank);
-  if (model.settings.model == ModelKind::kBpmf) write_user_prior(file, model.user_prior);
+  return {counts, items};
 }
 
 }  // namespace
 
-void save_model(const Model& model, const Ratings& ratings, const std::string& path) {
-  ContainerWriter file(kModelFile, path);
-  write_all_but_rated(file, model);
-  write_rated(file, ratings);
+void save_model(const TrainedModel& trained, const std::string& path) {
+  const Factorization& model = trained.model;
+  const bool as_version1 =
+      version1::can_hold(model.settings) && version1::can_hold(trained.history);
+  ContainerWriter file(kModelFile, as_version1 ? 1 : kModelFile.version, path);
+  write_settings(file, model.settings);
+  write_stats(file, model.stats);
+  write_history(file, trained.history);
+  write_factors(file, "user", model.users, model.settings.rank);
+  write_factors(file, "item", model.items, model.settings.rank);
+  for (const ExtraArray& extra : model.extras) file.add(extra.shape.name, extra.values);
+  write_seen(file, trained.seen);
   file.publish();
 }
 
-void save_model(const Model& model, const RatedItems& rated, const std::string& path) {
-  ContainerWriter file(kModelFile, path);
-  write_all_but_rated(file, model);
-  file.add("rated", rated.items);
-  file.publish();
-}
-
-ModelFile open_model(const std::string& path) {
+TrainedModel open_model(const std::string& path) {
   const auto file = std::make_shared<const Container>(kModelFile, path, "rated");
-  Model model;
-  model.settings = read_settings(*file);
-  model.stats = read_stats(*file);
-  model.history = read_history(*file, model.settings.epochs);
-  model.users = read_factors(*file, "user", model.settings.rank);
-  model.items = read_factors(*file, "item", model.settings.rank);
-  if (model.settings.model == ModelKind::kBpmf) model.user_prior = read_user_prior(*file, model);
-  RatedItems rated = read_rated(*file, model);
-  return {file, std::move(model), std::move(rated)};
+  const Settings settings = read_settings(*file);
+  const RatingStats stats = read_stats(*file);
+  History history = read_history(*file, settings.epochs);
+  Factors users = read_factors(*file, "user", settings.rank);
+  Factorization model(settings, stats, std::move(users),
+                      read_factors(*file, "item", settings.rank));
+  for (auto& [shape, values] : model.extras) {
+    std::ranges::copy(
+        read_numbers(*file, std::string(shape.name), shape.size, shape.least, shape.most),
+        values.begin());
+  }
+  SeenItems seen(read_seen(*file, model), file);
+  return {std::move(model), std::move(history), std::move(seen)};
 }
 
 }  // namespace tilemf

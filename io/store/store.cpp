@@ -158,7 +158,7 @@ Store map_store(const std::string& path, Check check) {
 void Store::check_unchanged() const { check_mapped_file(user_column.data()); }
 
 void save_store(const Store& ratings, const std::string& path) {
-  ContainerWriter file(kStoreFile, path);
+  ContainerWriter file(kStoreFile, 1, path);
   // A mapped column is let go of as it is written, so that it is never resident as a whole.
   const auto add_column = [&](std::string_view name, const auto& column) {
     file.begin(name);

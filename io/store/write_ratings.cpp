@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <functional>
 
-#include <strings.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
 
 #include "core/cancellation.h"
-#include "core/ratings/by_user.h"
+#include "core/ratings/sparse_rows.h"
 #include "io/file/csv.h"
 #include "io/file/in_order.h"
 #include "io/file/output_file.h"
@@ -70,10 +69,6 @@ Parts parts_of(const Synthesizer& synthesizer) {
 
 }  // namespace
 
-bool names_csv(const std::string& path) {
-  return path.size() >= 4 && strcasecmp(path.c_str() + path.size() - 4, ".csv") == 0;
-}
-
 Store synthesize_store(const SynthShape& shape, uint64_t seed, const Workspace& workspace) {
   const Synthesizer synthesizer(shape, seed);
   const Parts parts = parts_of(synthesizer);
@@ -89,11 +84,13 @@ Store synthesize_store(const SynthShape& shape, uint64_t seed, const Workspace& 
   return build_store(std::move(log), numbers_from_one(shape.users), numbers_from_one(shape.items));
 }
 
-void write_ratings(const Store& ratings, const std::string& path) {
-  if (!names_csv(path)) return save_store(ratings, path);
+void write_ratings_csv(const Store& ratings, const std::string& path) {
+  tbb::enumerable_thread_specific<SparseRows<Rating>> scratch;
   const Parts stripes{ratings.users.stripes(), [&](size_t stripe, std::vector<Rating>& out) {
-                        gather_by_user(ratings, static_cast<uint32_t>(stripe), out,
+                        SparseRows<Rating>& rows = scratch.local();
+                        gather_by_user(ratings, static_cast<uint32_t>(stripe), rows,
                                        std::identity());
+                        out.assign(rows.entries().begin(), rows.entries().end());
                       }};
   OutputFile file(path);
   write_csv(stripes, *ratings.users.ids, *ratings.items.ids, ratings.has_times(), file);
@@ -101,9 +98,7 @@ void write_ratings(const Store& ratings, const std::string& path) {
   file.publish();
 }
 
-void write_synthetic(const SynthShape& shape, uint64_t seed, const std::string& path,
-                     const Workspace& workspace) {
-  if (!names_csv(path)) return save_store(synthesize_store(shape, seed, workspace), path);
+void write_synthetic_csv(const SynthShape& shape, uint64_t seed, const std::string& path) {
   const Synthesizer synthesizer(shape, seed);
   OutputFile file(path);
   write_csv(parts_of(synthesizer), numbers_from_one(shape.users), numbers_from_one(shape.items),

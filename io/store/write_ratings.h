@@ -11,11 +11,8 @@ namespace tilemf {
 // Generated ratings as a store. Ids are numbers from 1.
 Store synthesize_store(const SynthShape& shape, uint64_t seed, const Workspace& workspace = {});
 
-bool names_csv(const std::string& path);
-
-// These write CSV, by user and with MovieLens's header, if `path` ends in .csv; otherwise a store.
-void write_ratings(const Store& ratings, const std::string& path);
-void write_synthetic(const SynthShape& shape, uint64_t seed, const std::string& path,
-                     const Workspace& workspace);
+// These write CSV, by user and with MovieLens's header.
+void write_ratings_csv(const Store& ratings, const std::string& path);
+void write_synthetic_csv(const SynthShape& shape, uint64_t seed, const std::string& path);
 
 }  // namespace tilemf

@@ -5,18 +5,9 @@
 #include <vector>
 
 #include "io/text/rows.h"
+#include "tilemf/data.h"
 
 namespace tilemf {
-
-// An empty text leaves the matter to the file.
-struct TextOptions {
-  std::string columns;
-  std::string delimiter;
-  std::string encoding;
-  bool skip_bad_lines = false;
-  // The text behind one batch. No result depends on it.
-  size_t chunk_bytes = size_t{512} << 10;
-};
 
 struct TextReport {
   std::string layout;  // in words, for the summary

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,14 +19,14 @@ struct Parcel {
   std::span<std::byte> bytes;
 };
 
-// The processes of one job. Any thread may use it, but only one at a time. While rank 0 waits in
+// The processes of one job. Any thread may use it, but only one at a time. While process 0 waits in
 // any call, it throws the error that another process has passed to fail().
 class Cluster {
  public:
   explicit Cluster(const Launch& launch) : launch_(launch) {}
   virtual ~Cluster() = default;
 
-  uint32_t rank() const { return launch_.rank; }
+  uint32_t process() const { return launch_.process; }
   uint32_t size() const { return launch_.size; }
   // How many of the processes run on this machine.
   virtual uint32_t local_size() const = 0;
@@ -33,7 +34,7 @@ class Cluster {
   // Returns when all parcels are sent and filled.
   virtual void exchange(std::span<const Parcel> out, std::span<const Parcel> in) = 0;
 
-  // Every process's value, by rank. All must call it.
+  // Every process's value, by process. All must call it.
   template <class T>
   std::vector<T> collect(const T& value) {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -41,13 +42,15 @@ class Cluster {
     collect_in_place(as_writable_bytes(std::span(values)));
     return values;
   }
+  // Whether `own` is true in any process. All must call it.
+  bool any(bool own) { return std::ranges::max(collect(int{own})) != 0; }
   void barrier() { collect(0); }
 
   // Waits for the others, and ends this process's part in the job.
   virtual void leave() = 0;
 
-  // Ends the whole job. Rank 0 calls it once it has shown the message. Any other process hands the
-  // message to rank 0, so an error that all of them meet is shown once.
+  // Ends the whole job. Process 0 calls it once it has shown the message. Any other process hands
+  // the message to process 0, so an error that all of them meet is shown once.
   [[noreturn]] virtual void fail(std::string_view message, int exit_code) = 0;
 
  private:
@@ -57,7 +60,7 @@ class Cluster {
   Launch launch_;
 };
 
-// Starts MPI. Throws UsageError in a build without it.
+// Starts MPI. Null in a build without it.
 std::unique_ptr<Cluster> join_cluster(const Launch& launch);
 
 }  // namespace tilemf

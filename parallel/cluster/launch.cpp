@@ -15,9 +15,9 @@ Launch find_launch() {
   };
   // Open MPI's launcher, and those of MPICH and its kin.
   for (const std::string prefix : {"OMPI_COMM_WORLD_", "PMI_"}) {
-    const std::optional<uint32_t> rank = variable(prefix + "RANK");
+    const std::optional<uint32_t> process = variable(prefix + "RANK");
     const std::optional<uint32_t> size = variable(prefix + "SIZE");
-    if (rank && size && *rank < *size) return {*rank, *size};
+    if (process && size && *process < *size) return {*process, *size};
   }
   return {};
 }

@@ -4,9 +4,9 @@
 
 namespace tilemf {
 
-// A process's place among those that one mpirun started. Rank 0 logs and saves.
+// A process's place among those that one mpirun started. Process 0 logs and saves.
 struct Launch {
-  uint32_t rank = 0;
+  uint32_t process = 0;
   uint32_t size = 1;
 };
 

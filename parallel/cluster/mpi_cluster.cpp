@@ -67,12 +67,12 @@ class MpiCluster : public Cluster {
   }
 
   [[noreturn]] void fail(std::string_view message, int exit_code) override {
-    if (rank() != 0) {
+    if (process() != 0) {
       MPI_Send(message.data(), static_cast<int>(message.size()), MPI_CHAR, 0, exit_code, failures_);
-      // Rank 0 hears of it when it next waits, and ends the job. If it is stuck, as on a lost file
-      // server, this process does.
+      // Process 0 hears of it when it next waits, and ends the job. If it is stuck, as on a lost
+      // file server, this process does.
       std::this_thread::sleep_for(std::chrono::minutes(5));
-      fmt::print(stderr, "error: MPI rank {}: {}\n", rank(), printable(message));
+      fmt::print(stderr, "error: MPI process {}: {}\n", process(), printable(message));
     }
     MPI_Abort(MPI_COMM_WORLD, exit_code);
     std::abort();
@@ -92,7 +92,7 @@ class MpiCluster : public Cluster {
     for (int done = 0;; std::this_thread::sleep_for(std::chrono::microseconds(100))) {
       MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
       if (done != 0) return;
-      if (rank() == 0) throw_any_failure();
+      if (process() == 0) throw_any_failure();
     }
   }
 
@@ -106,7 +106,7 @@ class MpiCluster : public Cluster {
     std::string message(length, ' ');
     MPI_Recv(message.data(), length, MPI_CHAR, status.MPI_SOURCE, status.MPI_TAG, failures_,
              MPI_STATUS_IGNORE);
-    message = fmt::format("MPI rank {}: {}", status.MPI_SOURCE, message);
+    message = fmt::format("MPI process {}: {}", status.MPI_SOURCE, message);
     if (status.MPI_TAG == kUsageExitCode) throw UsageError("{}", message);
     throw DataError("{}", message);
   }
@@ -125,11 +125,6 @@ std::unique_ptr<Cluster> join_cluster(const Launch& launch) {
 
 #else
 
-std::unique_ptr<tilemf::Cluster> tilemf::join_cluster(const Launch& launch) {
-  throw UsageError(
-      "mpirun started {} processes, but this tilemf was built without MPI, so each would do the "
-      "whole work: build it with `./run build --mpi`, or run it without mpirun",
-      launch.size);
-}
+std::unique_ptr<tilemf::Cluster> tilemf::join_cluster(const Launch& /*launch*/) { return nullptr; }
 
 #endif

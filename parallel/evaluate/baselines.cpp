@@ -11,7 +11,7 @@ constexpr double kUnbiasedRatings = 5;
 
 // Gives each user, or each item, its best bias given the other side's.
 template <bool kUsers>
-void solve_biases(const Ratings& ratings, Model& model) {
+void solve_biases(const Ratings& ratings, Factorization& model) {
   const Axis& axis = kUsers ? ratings.users : ratings.items;
   const uint32_t crossings = (kUsers ? ratings.items : ratings.users).stripes();
   float* const own = (kUsers ? model.users : model.items).biases.data();
@@ -40,7 +40,7 @@ void solve_biases(const Ratings& ratings, Model& model) {
 
 Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kernels& kernels) {
   constexpr int kRounds = 3;  // the sides hardly interact, so they settle at once
-  Model model({.model = ModelKind::kBiased, .rank = 1}, train);
+  Factorization model({.model = ModelKind::kBiased, .rank = 1}, train);
   const double mean_rmse = valid.evaluate(model, kernels).rmse();
   for (int round = 0; round < kRounds; ++round) {
     solve_biases<false>(train, model);

@@ -2,24 +2,25 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 
-#include "core/ratings/by_user.h"
+#include "parallel/evaluate/by_user.h"
 #include "parallel/runtime/threads.h"
 
 namespace tilemf {
 
-TestSet::TestSet(const Ratings& ratings, const IdList& model_users, const IdList& model_items)
+TestSet::TestSet(const Ratings& ratings, const IdIndex& model_users, const IdIndex& model_items)
     : ratings_(ratings),
-      users_(IdIndex(model_users).find_all(*ratings.users.ids)),
-      items_(IdIndex(model_items).find_all(*ratings.items.ids)) {}
+      model_users_(model_users.size()),
+      model_items_(model_items.size()),
+      users_(model_users.find_all(*ratings.users.ids)),
+      items_(model_items.find_all(*ratings.items.ids)) {}
 
 bool TestSet::is_foreign() const {
   const auto unknown = [](uint32_t row) { return row == kUnknownRow; };
   return std::ranges::all_of(users_, unknown) || std::ranges::all_of(items_, unknown);
 }
 
-ErrorSums TestSet::evaluate(const Model& model, const Kernels& kernels, uint32_t first_user,
+ErrorSums TestSet::evaluate(const Factorization& model, const Kernels& kernels, uint32_t first_user,
                             uint64_t end_user) const {
   std::vector<ErrorSums> by_stripe(ratings_.users.stripes());
   for_each_index(by_stripe.size(), [&](size_t stripe) {
@@ -55,38 +56,26 @@ ErrorSums TestSet::evaluate(const Model& model, const Kernels& kernels, uint32_t
   return total;
 }
 
-uint64_t TestSet::count_shared_pairs(const Ratings& training) const {
-  // These ratings' items, listed by the training row of their user.
-  std::vector<uint64_t> ends(size_t{training.users.rows()} + 1);
-  for (uint32_t user = 0; user < users_.size(); ++user) {
-    if (users_[user] < training.users.rows()) ends[users_[user] + 1] = ratings_.users.counts[user];
-  }
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  const std::vector<uint64_t> starts = ends;
-  std::vector<uint32_t> tested(ends.back());
-  for_each_index(ratings_.users.stripes(), [&](size_t stripe) {
-    ratings_.for_each_in_stripe(static_cast<uint32_t>(stripe), [&](const Rating& rating) {
-      const uint32_t user = users_[rating.user];
-      if (user < training.users.rows()) {
-        tested[ends[user]++] = std::min(items_[rating.item], training.items.rows());
-      }
-    });
+uint64_t TestSet::count_seen_pairs(const SeenItems& seen) const {
+  const auto tested = rows_by_user<uint32_t>(ratings_, [&](const Rating& rating) {
+    const uint32_t item = items_[rating.item];
+    return item != kUnknownRow ? std::optional(item) : std::nullopt;
   });
+  std::vector<uint32_t> test_rows(model_users_, kUnknownRow);
+  for (uint32_t row = 0; row < users_.size(); ++row) {
+    if (users_[row] != kUnknownRow) test_rows[users_[row]] = row;
+  }
 
   std::atomic<uint64_t> shared = 0;
-  for_each_index(training.users.stripes(), [&](size_t stripe) {
-    std::vector<uint32_t> trained;
-    gather_by_user(training, static_cast<uint32_t>(stripe), trained,
-                   [](const Rating& rating) { return rating.item; });
-    std::vector<uint32_t> tested_by(size_t{training.items.rows()} + 1, kUnknownRow);
-    const uint32_t* item = trained.data();
+  for_each_index(seen.parts(), [&](size_t part) {
+    SparseRows<uint32_t> scratch;
+    std::vector<uint32_t> tested_by(model_items_, kUnknownRow);
     uint64_t found = 0;
-    const auto bounds = training.users.stripe_bounds;
-    for (uint32_t user = bounds[stripe]; user < bounds[stripe + 1]; ++user) {
-      for (uint64_t at = starts[user]; at < ends[user]; ++at) tested_by[tested[at]] = user;
-      for (uint32_t n = 0; n < training.users.counts[user]; ++n)
-        found += int{tested_by[*item++] == user};
-    }
+    seen.visit(part, scratch, [&](uint32_t user, std::span<const uint32_t> items) {
+      if (test_rows[user] == kUnknownRow) return;
+      for (const uint32_t item : tested[test_rows[user]]) tested_by[item] = user;
+      for (const uint32_t item : items) found += int{tested_by[item] == user};
+    });
     shared += found;
   });
   return shared;

@@ -4,13 +4,16 @@
 #include <vector>
 
 #include "core/model/predict.h"
+#include "core/model/seen_items.h"
 
 namespace tilemf {
 
 // Ratings to score, matched by id to the rows of a model. The ratings must outlive it.
 class TestSet {
  public:
-  TestSet(const Ratings& ratings, const IdList& model_users, const IdList& model_items);
+  TestSet(const Ratings& ratings, const IdList& model_users, const IdList& model_items)
+      : TestSet(ratings, IdIndex(model_users), IdIndex(model_items)) {}
+  TestSet(const Ratings& ratings, const IdIndex& model_users, const IdIndex& model_items);
 
   const Ratings& ratings() const { return ratings_; }
   // The model's row for a row of these ratings, or kUnknownRow.
@@ -22,14 +25,16 @@ class TestSet {
 
   // Scores the ratings whose user has a model row in [first_user, end_user), counting kUnknownRow
   // as a row. The result does not depend on the number of threads.
-  ErrorSums evaluate(const Model& model, const Kernels& kernels, uint32_t first_user = 0,
+  ErrorSums evaluate(const Factorization& model, const Kernels& kernels, uint32_t first_user = 0,
                      uint64_t end_user = UINT64_MAX) const;
 
-  // How many of these pairs also occur in `training`, whose rows are the model's.
-  uint64_t count_shared_pairs(const Ratings& training) const;
+  // How many of these pairs the model was trained on.
+  uint64_t count_seen_pairs(const SeenItems& seen) const;
 
  private:
   const Ratings& ratings_;
+  uint32_t model_users_;
+  uint32_t model_items_;
   std::vector<uint32_t> users_;
   std::vector<uint32_t> items_;
 };

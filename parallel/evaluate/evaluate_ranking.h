@@ -14,7 +14,7 @@ struct RankingQuality {
 // Judges the lists of the known users who have a relevant item: one that they rated `relevant_from`
 // or higher in the test set, and not at all in training. An item that the model does not know is a
 // miss. The result does not depend on the number of threads.
-RankingQuality evaluate_ranking(const Recommender& recommender, const TestSet& test,
-                                float relevant_from);
+RankingQuality evaluate_ranking(const Recommender& recommender, const UserView& view,
+                                const TestSet& test, uint32_t top, float relevant_from);
 
 }  // namespace tilemf

@@ -1,23 +1,19 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
-#include "core/model/model.h"
-#include "core/model/rated_items.h"
+#include "core/model/factorization.h"
+#include "core/ratings/sparse_rows.h"
 
 namespace tilemf {
 
 // Users who were not in training, fitted to a model's items. Their rows are those of their ratings.
 // Ratings of items that the model does not know are left out, in the counts too.
-struct NewUsers {
+struct FoldedUsers {
   Factors factors;
-  std::vector<uint32_t> items;  // what each rated, user after user
-
-  // A view of `items`.
-  RatedItems rated() const { return {bounds_of(factors.counts), items}; }
+  SparseRows<uint32_t> seen;
 };
 
-NewUsers fold_in(const Model& model, const Ratings& ratings);
+// `item_rows` has the model's row, or kUnknownRow, for each item of `ratings`.
+FoldedUsers fold_in(const Factorization& model, const Ratings& ratings,
+                    std::span<const uint32_t> item_rows);
 
 }  // namespace tilemf

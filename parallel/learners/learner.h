@@ -1,37 +1,66 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <vector>
+#include <memory>
 
+#include "core/kernels/kernels.h"
+#include "core/model/factorization.h"
 #include "parallel/evaluate/evaluate.h"
 
 namespace tilemf {
 
-// One way of improving a model, an epoch at a time. It holds references to the model and the
-// ratings, and runs on the threads of the current arena.
+class Cluster;
+class WarmStart;
+
+// What a learner is to do. All that it refers to must outlive the learner.
+struct Task {
+  Settings settings;
+  const Ratings& ratings;
+  const Kernels& kernels;
+  const WarmStart* warm_start = nullptr;
+  Cluster* cluster = nullptr;  // processes that share the run; all must make the same calls
+};
+
+// One way of improving a model, an epoch at a time, on the threads of the current arena. It owns
+// its parameters, in whatever form suits it, and is at its start once it is constructed.
 class Learner {
  public:
   virtual ~Learner() = default;
 
-  // Gives a model of zeros its random start.
-  virtual void start() = 0;
+  // Runs the epoch with this number, from 0, and returns the scores on the training ratings. They
+  // may be estimates, if those are cheaper.
+  virtual std::vector<Score> run_epoch(uint32_t epoch) = 0;
 
-  // Runs the epoch with this number, from 0, and returns the RMSE on the training ratings.
-  virtual double run_epoch(uint32_t epoch) = 0;
+  // Brings the learner's model up to date with its parameters. The caller may take the model away
+  // once it has no more use for the learner.
+  virtual Factorization& publish() = 0;
 
-  // Scores this learner's model, whose history includes the epoch just run.
-  virtual ErrorSums validate(const TestSet& valid, const Model& model, const Kernels& kernels) {
-    return valid.evaluate(model, kernels);
+  // All memory that later epochs depend on. To resume a run, a new learner's is overwritten.
+  virtual RunState state() = 0;
+
+  // Replaces what run_epoch() estimated with better scores, for the model that the run keeps.
+  virtual void refine(const Factorization& /*kept*/, std::vector<Score>& /*train*/) const {}
+
+  // Where processes share the run, each holds only a part of the model. These two score the parts,
+  // and complete the first process's model or its copy of an earlier one, after this many epochs.
+  virtual ErrorSums validate(const TestSet& valid, const Kernels& kernels, uint32_t /*epochs*/) {
+    return valid.evaluate(publish(), kernels);
   }
-
-  // Where processes share the work: completes the first one's model, or its copy of an earlier one.
-  virtual void assemble(Model& /*model*/) {}
-
-  // The memory, besides the model, that later epochs depend on. A checkpoint saves it, and a
-  // resumed run writes it back after start().
-  virtual std::vector<std::span<std::byte>> state() { return {}; }
+  virtual void assemble(Factorization& /*model*/, uint32_t /*epochs*/) {}
 };
+
+// How a family is trained.
+class LearnerFactory {
+ public:
+  virtual ~LearnerFactory() = default;
+
+  virtual std::unique_ptr<Learner> make(const Task& task) const = 0;
+  // The memory of a learner in the current arena, besides the ratings and one model.
+  virtual uint64_t bytes_needed(const Task& task) const = 0;
+  // How many of `threads` an epoch over these ratings can keep busy.
+  virtual uint32_t useful_threads(const Ratings& ratings, uint32_t threads) const = 0;
+  virtual bool runs_on_cluster() const = 0;
+};
+
+const LearnerFactory& learner_factory(ModelKind kind);
 
 }  // namespace tilemf

@@ -6,14 +6,19 @@
 
 namespace tilemf {
 
-// Runs `work` in an arena of this many threads, the caller's included, even past the CPU count.
-// All parallel work below it, in io too, uses that arena. A nested call can only narrow it.
+// Runs `work` on the calling thread, in an arena of its own with this many threads, or with as many
+// as the process allows. All parallel work below it, in io too, uses that arena.
 void with_threads(uint32_t threads, const std::function<void()>& work);
+
+// oneTBB allows a process as many threads as it has CPUs. This sets another limit while `work`
+// runs. It binds the whole process, so it is for a program, and never for the library, to call.
+void with_thread_limit(uint32_t threads, const std::function<void()>& work);
 
 // The size of the current arena.
 uint32_t arena_threads();
 
-// Calls body(n) for each n below `count`. No call may wait for one that has not started.
+// Calls body(n) for each n below `count`, until the caller is cancelled. No call may wait for one
+// that has not started.
 void for_each_index(size_t count, const std::function<void(size_t)>& body);
 
 // Calls body(begin, end) for [0, grain), [grain, 2 grain) and so on up to `count`. The ranges do

@@ -22,25 +22,26 @@ std::vector<uint32_t> stripes_in(const Band& band) {
 
 }  // namespace
 
-Band Ring::users(uint32_t rank) const { return band_of(ratings_.users, rank, size_); }
+Band Ring::users(uint32_t process) const { return band_of(ratings_.users, process, size_); }
 
-Band Ring::items(uint32_t rank, uint32_t epoch, uint32_t step) const {
-  return band_of(ratings_.items, (2 * (rank + size_ - epoch % size_) + step) % steps(), steps());
+Band Ring::items(uint32_t process, uint32_t epoch, uint32_t stage) const {
+  return band_of(ratings_.items, (2 * (process + size_ - epoch % size_) + stage) % stages(),
+                 stages());
 }
 
-EpochPlan Ring::plan(uint32_t rank, uint32_t epoch, uint32_t step, uint64_t seed) const {
-  std::vector<uint32_t> user_stripes = stripes_in(users(rank));
-  std::vector<uint32_t> item_stripes = stripes_in(items(rank, epoch, step));
+EpochPlan Ring::plan(uint32_t process, uint32_t epoch, uint32_t stage, uint64_t seed) const {
+  std::vector<uint32_t> user_stripes = stripes_in(users(process));
+  std::vector<uint32_t> item_stripes = stripes_in(items(process, epoch, stage));
   if (user_stripes.empty() || item_stripes.empty()) return {};
-  // Each step brings every user stripe into cache already, and each further front would again.
+  // Each stage brings every user stripe into cache already, and each further front would again.
   EpochPlan plan = plan_epoch(std::move(user_stripes), std::move(item_stripes),
-                              stream_key(seed, Purpose::kOrder, epoch, rank, step), 1);
+                              stream_key(seed, Purpose::kOrder, epoch, process, stage), 1);
   const auto share_in = [&](uint32_t at) {
-    const Band band = items(rank, epoch, at);
+    const Band band = items(process, epoch, at);
     return 1.0 * (band.end - band.first) / ratings_.items.stripes();
   };
-  for (uint32_t before = 0; before < step; ++before) plan.start += share_in(before);
-  plan.length = share_in(step);
+  for (uint32_t before = 0; before < stage; ++before) plan.start += share_in(before);
+  plan.length = share_in(stage);
   return plan;
 }
 

@@ -19,20 +19,21 @@ struct Band {
 
 // Which of N processes trains which blocks, and when.
 //
-// Each process keeps one band of users. The items form 2N bands, and an epoch has 2N steps. A
-// process trains a band in one step and hands it on in the next, so that the rank below can train
-// it in the third. The bands of an epoch's last two steps stay, and are the next epoch's first.
+// Each process keeps one band of users. The items form 2N bands, and an epoch has 2N stages. A
+// process trains a band in one stage and hands it on in the next, so that the process below can
+// train it in the third. The bands of an epoch's last two stages stay, and are the next epoch's
+// first.
 class Ring {
  public:
   Ring(const Ratings& ratings, uint32_t size) : ratings_(ratings), size_(size) {}
 
-  uint32_t steps() const { return 2 * size_; }
-  uint32_t below(uint32_t rank) const { return (rank + size_ - 1) % size_; }
-  uint32_t above(uint32_t rank) const { return (rank + 1) % size_; }
+  uint32_t stages() const { return 2 * size_; }
+  uint32_t below(uint32_t process) const { return (process + size_ - 1) % size_; }
+  uint32_t above(uint32_t process) const { return (process + 1) % size_; }
 
-  Band users(uint32_t rank) const;
-  Band items(uint32_t rank, uint32_t epoch, uint32_t step) const;
-  EpochPlan plan(uint32_t rank, uint32_t epoch, uint32_t step, uint64_t seed) const;
+  Band users(uint32_t process) const;
+  Band items(uint32_t process, uint32_t epoch, uint32_t stage) const;
+  EpochPlan plan(uint32_t process, uint32_t epoch, uint32_t stage, uint64_t seed) const;
 
  private:
   const Ratings& ratings_;

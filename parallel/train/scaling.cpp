@@ -13,22 +13,22 @@ namespace tilemf {
 namespace {
 
 // One entry a repeat.
-struct SweepSamples {
+struct RunSamples {
   std::vector<double> rates;
   std::vector<double> errors;
   std::vector<double> target_seconds;  // infinite for a miss
 };
 
 void measure_once(const Settings& settings, const Ratings& ratings, const TestSet& valid,
-                  const Kernels& kernels, std::optional<double> target, SweepSamples& samples) {
-  Training training(settings, ratings, kernels, nullptr);
+                  const Kernels& kernels, std::optional<double> target, RunSamples& samples) {
+  Training training({settings, ratings, kernels});
   const auto error = [&] { return valid.evaluate(training.model(), kernels).rmse(); };
   double reached = HUGE_VAL;
   while (!training.done()) {
-    training.step();
+    training.run_epoch();
     if (target && std::isinf(reached) && error() <= *target) reached = training.seconds();
   }
-  samples.rates.push_back(training.updates_per_second());
+  samples.rates.push_back(static_cast<double>(training.updates()) / training.seconds());
   samples.errors.push_back(error());
   samples.target_seconds.push_back(reached);
 }
@@ -41,9 +41,10 @@ Spread spread_of_samples(std::vector<double> samples) {
   return {median, samples.front(), samples.back()};
 }
 
-std::vector<SweepRun> sweep(const SweepPlan& plan, const Ratings& ratings, const TestSet& valid,
-                            const Kernels& kernels, const std::function<void(double)>& progress) {
-  std::vector<SweepRun> runs;
+std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings& ratings,
+                                         const TestSet& valid, const Kernels& kernels,
+                                         const std::function<void(double)>& progress) {
+  std::vector<MeasuredRun> runs;
   double work = 0;
   for (const Settings& settings : plan.settings) {
     for (const uint32_t threads : plan.threads) {
@@ -53,10 +54,11 @@ std::vector<SweepRun> sweep(const SweepPlan& plan, const Ratings& ratings, const
   }
 
   // The warm-up starts every thread, and brings the ratings into memory.
-  with_threads(plan.threads.back(),
-               [&] { Training(plan.settings.front(), ratings, kernels, nullptr).step(); });
+  with_threads(plan.threads.back(), [&] {
+    Training({plan.settings.front(), ratings, kernels}).run_epoch();
+  });
   // The runs take turns, so that a slow spell of the machine falls on all of them.
-  std::vector<SweepSamples> samples(runs.size());
+  std::vector<RunSamples> samples(runs.size());
   double done = 0;
   for (size_t turn = 0; turn < plan.repeats * runs.size(); ++turn) {
     const size_t at = turn % runs.size();
@@ -68,9 +70,9 @@ std::vector<SweepRun> sweep(const SweepPlan& plan, const Ratings& ratings, const
   }
 
   for (size_t at = 0; at < runs.size(); ++at) {
-    SweepRun& run = runs[at];
+    MeasuredRun& run = runs[at];
     run.updates_per_second = spread_of_samples(samples[at].rates);
-    const SweepRun& base = runs[at - at % plan.threads.size()];
+    const MeasuredRun& base = runs[at - at % plan.threads.size()];
     run.speedup = run.updates_per_second.median / base.updates_per_second.median;
     run.efficiency = run.speedup * base.threads / run.threads;
     run.valid_rmse = spread_of_samples(samples[at].errors).median;
@@ -80,9 +82,9 @@ std::vector<SweepRun> sweep(const SweepPlan& plan, const Ratings& ratings, const
   return runs;
 }
 
-ThreadAdvice advise_threads(std::span<const SweepRun> runs, uint32_t cpus) {
+ThreadAdvice advise_threads(std::span<const MeasuredRun> runs, uint32_t cpus) {
   std::map<uint32_t, double> speedups;  // summed over the settings
-  for (const SweepRun& run : runs) speedups[run.threads] += run.speedup;
+  for (const MeasuredRun& run : runs) speedups[run.threads] += run.speedup;
   speedups.erase(speedups.upper_bound(std::max(cpus, speedups.begin()->first)), speedups.end());
   const auto fastest = std::ranges::max_element(speedups, {}, [](auto& s) { return s.second; });
   const auto enough = std::ranges::find_if(

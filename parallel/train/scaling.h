@@ -10,7 +10,7 @@
 
 namespace tilemf {
 
-struct SweepPlan {
+struct ScalingPlan {
   std::vector<Settings> settings;
   std::vector<uint32_t> threads;  // ascending, and at most the current arena's
   uint32_t repeats = 1;
@@ -25,7 +25,7 @@ struct Spread {
 
 Spread spread_of_samples(std::vector<double> samples);
 
-struct SweepRun {
+struct MeasuredRun {
   Settings settings;
   uint32_t threads = 0;
   Spread updates_per_second;
@@ -39,8 +39,9 @@ struct SweepRun {
 
 // Returns a run for each of the settings, and within that for each thread count. `progress` gets
 // the share of the work that is done.
-std::vector<SweepRun> sweep(const SweepPlan& plan, const Ratings& ratings, const TestSet& valid,
-                            const Kernels& kernels, const std::function<void(double)>& progress);
+std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings& ratings,
+                                         const TestSet& valid, const Kernels& kernels,
+                                         const std::function<void(double)>& progress);
 
 // Rates closer than this are within the noise of a usual machine.
 inline constexpr double kWorthMoreThreads = 1.05;
@@ -52,7 +53,7 @@ struct ThreadAdvice {
 
 // The fewest threads that come near the highest rate, over all settings. Counts above `cpus` are
 // left out, unless there are no others.
-ThreadAdvice advise_threads(std::span<const SweepRun> runs, uint32_t cpus);
+ThreadAdvice advise_threads(std::span<const MeasuredRun> runs, uint32_t cpus);
 
 struct SimulatedRun {
   uint32_t threads = 0;

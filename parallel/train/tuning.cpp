@@ -11,42 +11,47 @@ namespace tilemf {
 
 // Being behind is no sign by itself: a longer step or a higher penalty stays behind until the step
 // has decayed. So a trial is also granted twice its recent rate of progress for the epochs left.
-bool is_hopeless(std::span<const double> errors, std::span<const double> leader) {
-  const size_t done = errors.size();
+bool is_hopeless(std::span<const double> losses, std::span<const double> leader) {
+  const size_t done = losses.size();
   const size_t window = std::max<size_t>(leader.size() / 6, 2);
   // From a small start, the error first rests on a plateau.
-  if (done <= 2 * window || done >= leader.size() || errors.back() <= leader[done - 1]) {
+  if (done <= 2 * window || done >= leader.size() || losses.back() <= leader[done - 1]) {
     return false;
   }
-  const double progress = std::ranges::max(errors.last(window + 1)) - errors.back();
+  const double progress = std::ranges::max(losses.last(window + 1)) - losses.back();
   const double windows_left =
       static_cast<double>(leader.size() - done) / static_cast<double>(window);
-  return errors.back() - 2 * progress * windows_left > leader.back();
+  return losses.back() - 2 * progress * windows_left > leader.back();
 }
 
-std::optional<Trial> tune(const TrainOptions& options, const Ratings& ratings, const TestSet& valid,
-                          const Kernels& kernels, const TuningBudget& budget,
-                          const std::function<void(const Trial&)>& report) {
+std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& ratings,
+                                   const TestSet& valid, const Kernels& kernels,
+                                   const TuningBudget& budget,
+                                   const std::function<void(const Trial&)>& report) {
   const Stopwatch watch;
-  std::optional<Trial> best;
+  std::optional<Settings> best;
+  std::vector<double> best_losses;
+  std::vector<double> losses;
   const auto out_of_time = [&] {
     return best && budget.seconds && watch.seconds() >= *budget.seconds;
   };
-  const auto run_trial = [&](Trial& trial) {
+  const auto run_trial = [&](const Settings& settings, std::vector<Score>& scores) {
+    losses.clear();
     try {
-      for (Training training(trial.settings, ratings, kernels, &valid); !training.done();) {
+      Training training({settings, ratings, kernels}, {&valid}, budget.memory);
+      while (!training.done()) {
         if (out_of_time()) return TrialEnd::kOutOfTime;
-        if (best && is_hopeless(trial.errors, best->errors)) return TrialEnd::kDropped;
-        training.step();
-        trial.errors.push_back(training.model().history.back().valid_rmse.value());
+        if (best && is_hopeless(losses, best_losses)) return TrialEnd::kDropped;
+        training.run_epoch();
+        losses.push_back(scores.emplace_back(training.history().back().valid.front()).loss());
       }
+      training.assemble();
       return TrialEnd::kFinished;
     } catch (const Diverged&) {
       return TrialEnd::kDiverged;
-    } catch (const Error&) {
-      // Training refuses a rank that cannot fit, which is no reason to lose the search so far.
+    } catch (const OutOfMemory&) {
       if (!best) throw;
-      return TrialEnd::kOutOfMemory;
+      return TrialEnd::kOutOfMemory;  // no reason to lose the search so far
     }
   };
 
@@ -55,15 +60,15 @@ std::optional<Trial> tune(const TrainOptions& options, const Ratings& ratings, c
     if (trials++ == budget.trials || out_of_time()) return Verdict::kOutOfBudget;
     const Stopwatch trial_watch;
     Trial trial;
-    trial.settings = settings;
-    trial.end = run_trial(trial);
+    trial.settings = as_options(settings);
+    trial.end = run_trial(settings, trial.scores);
     trial.seconds = trial_watch.seconds();
-    trial.leads =
-        trial.end == TrialEnd::kFinished && (!best || trial.errors.back() < best->errors.back());
+    trial.leads = trial.end == TrialEnd::kFinished && (!best || losses.back() < best_losses.back());
     report(trial);
     if (trial.end == TrialEnd::kDiverged) return Verdict::kDiverged;
     if (!trial.leads) return Verdict::kWorse;
-    best = std::move(trial);
+    best = settings;
+    best_losses = losses;
     return Verdict::kBetter;
   });
   return best;

@@ -1,7 +1,7 @@
 #include "parallel/train/warm_start.h"
 
 #include <algorithm>
-#include <atomic>
+#include <numeric>
 
 #include "parallel/runtime/threads.h"
 
@@ -17,70 +17,60 @@ WarmStart::Rows::Rows(const IdList& old_ids, IdList new_ids)
   counts.resize(ids.size());
 }
 
-WarmStart::WarmStart(const Model& old, const RatedItems& old_rated, const Ratings& ratings)
-    : old_(old),
+WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings)
+    : old_(old.model),
       present_(ratings.size()),
-      users_(old.users.ids, *ratings.users.ids),
-      items_(old.items.ids, *ratings.items.ids) {
-  merge_rated(old_rated, ratings);
-  // The old rows were learned around the old mean, so that stays.
-  stats_ = {.ratings = rated_items_.size(),
-            .duplicates = ratings.stats.duplicates,
-            .mean = old.stats.mean,
-            .deviation = std::max(old.stats.deviation, ratings.stats.deviation),
-            .min = std::min(old.stats.min, ratings.stats.min),
-            .max = std::max(old.stats.max, ratings.stats.max)};
-}
+      users_(old_.users.ids, *ratings.users.ids),
+      items_(old_.items.ids, *ratings.items.ids),
+      seen_(merge_seen(old.seen.rows(), ratings)),
+      // The old rows were learned around the old mean, so that stays.
+      stats_{.ratings = std::reduce(users_.counts.begin(), users_.counts.end(), uint64_t{0}),
+             .duplicates = ratings.stats.duplicates,
+             .mean = old_.stats.mean,
+             .deviation = std::max(old_.stats.deviation, ratings.stats.deviation),
+             .min = std::min(old_.stats.min, ratings.stats.min),
+             .max = std::max(old_.stats.max, ratings.stats.max)} {}
 
-void WarmStart::merge_rated(const RatedItems& old_rated, const Ratings& ratings) {
-  // Each user gets room for both lists, which is closed up once the repeats are gone.
+// Also sets the counts of both sides.
+SparseRows<uint32_t> WarmStart::merge_seen(const SparseRows<uint32_t>& old_seen,
+                                           const Ratings& ratings) {
   std::vector<uint32_t>& counts = users_.counts;
   std::ranges::copy(ratings.users.counts, counts.begin());
   for (uint32_t user = 0; user < old_.users.rows(); ++user) {
     counts[users_.of_old[user]] += old_.users.counts[user];
   }
-  const std::vector<uint64_t> room = bounds_of(counts);
-  std::vector<uint64_t> ends = room;
-  rated_items_.resize(room.back());
-  uint32_t* const items = rated_items_.data();
-  for (uint32_t user = 0; user < old_.users.rows(); ++user) {
-    uint64_t& end = ends[users_.of_old[user]];
-    for (const uint32_t item : old_rated.of(user)) items[end++] = items_.of_old[item];
-  }
+  SparseRows<uint32_t> seen(counts);
+  for_each_range(old_seen.rows(), 1024, [&](size_t begin, size_t end) {
+    for (size_t user = begin; user < end; ++user) {
+      for (const uint32_t item : old_seen[user])
+        seen.push_back(users_.of_old[user], items_.of_old[item]);
+    }
+  });
   for_each_index(ratings.users.stripes(), [&](size_t stripe) {
     ratings.for_each_in_stripe(static_cast<uint32_t>(stripe), [&](const Rating& rating) {
-      items[ends[rating.user]++] = rating.item;
+      seen.push_back(rating.user, rating.item);
     });
   });
   for_each_range(counts.size(), 256, [&](size_t begin, size_t end) {
     for (size_t user = begin; user < end; ++user) {
-      uint32_t* const first = items + room[user];
-      std::sort(first, items + ends[user]);
-      counts[user] = static_cast<uint32_t>(std::unique(first, items + ends[user]) - first);
+      const std::span<uint32_t> items = seen.room(user);
+      std::ranges::sort(items);
+      counts[user] = static_cast<uint32_t>(items.size() - std::ranges::unique(items).size());
+      seen.truncate(user, counts[user]);
     }
   });
-
-  size_t kept = 0;
-  for (size_t user = 0; user < counts.size(); ++user) {
-    for (const uint32_t item : std::span(items + room[user], counts[user])) {
-      items[kept++] = item;
-      ++items_.counts[item];
-    }
+  for (uint32_t user = 0; user < seen.rows(); ++user) {
+    for (const uint32_t item : seen[user]) ++items_.counts[item];
   }
-  rated_items_.resize(kept);
-  rated_ = {bounds_of(counts), rated_items_};
+  return seen;
 }
 
-Model WarmStart::model_of_zeros(const Settings& settings) const {
-  Model model;
-  model.settings = settings;
-  model.stats = stats_;
-  model.users = Factors(users_.ids, users_.counts, settings.rank);
-  model.items = Factors(items_.ids, items_.counts, settings.rank);
-  return model;
+Factorization WarmStart::model_of_zeros(const Settings& settings) const {
+  return {settings, stats_, Factors(users_.ids, users_.counts, settings.rank),
+          Factors(items_.ids, items_.counts, settings.rank)};
 }
 
-void WarmStart::copy_known_rows(Model& model) const {
+void WarmStart::copy_known_rows(Factorization& model) const {
   const auto copy = [](const Factors& from, const Rows& rows, Factors& to) {
     for (uint32_t row = 0; row < from.rows(); ++row) {
       std::copy_n(from.row(row), from.stride, to.row(rows.of_old[row]));
@@ -89,20 +79,6 @@ void WarmStart::copy_known_rows(Model& model) const {
   };
   copy(old_.users, users_, model.users);
   copy(old_.items, items_, model.items);
-}
-
-uint64_t WarmStart::count_shared_pairs(const TestSet& test) const {
-  std::atomic<uint64_t> shared = 0;
-  for_each_index(test.ratings().users.stripes(), [&](size_t stripe) {
-    uint64_t found = 0;
-    test.ratings().for_each_in_stripe(static_cast<uint32_t>(stripe), [&](const Rating& rating) {
-      const uint32_t user = test.model_user(rating.user);
-      if (user == kUnknownRow) return;
-      found += int{std::ranges::binary_search(rated_.of(user), test.model_item(rating.item))};
-    });
-    shared += found;
-  });
-  return shared;
 }
 
 }  // namespace tilemf

@@ -3,9 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/model/model.h"
-#include "core/model/rated_items.h"
-#include "parallel/evaluate/evaluate.h"
+#include "core/model/factorization.h"
+#include "core/model/trained_model.h"
 
 namespace tilemf {
 
@@ -14,11 +13,9 @@ namespace tilemf {
 // it.
 class WarmStart {
  public:
-  WarmStart(const Model& old, const RatedItems& old_rated, const Ratings& ratings);
-  WarmStart(const WarmStart&) = delete;  // rated() points into it
-  WarmStart& operator=(const WarmStart&) = delete;
+  WarmStart(const TrainedModel& old, const Ratings& ratings);
 
-  const Model& old() const { return old_; }
+  const Factorization& old() const { return old_; }
   // The new model's row for each of the old one's.
   std::span<const uint32_t> new_user_rows() const { return users_.of_old; }
   std::span<const uint32_t> new_item_rows() const { return items_.of_old; }
@@ -26,16 +23,14 @@ class WarmStart {
   const IdList& user_ids() const { return users_.ids; }
   const IdList& item_ids() const { return items_.ids; }
   // What each user has rated, then or now.
-  const RatedItems& rated() const { return rated_; }
+  const SeenItems& seen() const { return seen_; }
+  SeenItems take_seen() && { return std::move(seen_); }
   // Whether the new ratings are at most half of those.
-  bool mostly_absent() const { return 2 * present_ <= stats_.ratings; }
+  bool is_small_update() const { return 2 * present_ <= stats_.ratings; }
 
   // `settings` have the old model's kind, link and rank.
-  Model model_of_zeros(const Settings& settings) const;
-  void copy_known_rows(Model& model) const;
-
-  // How many pairs of `test`, which is matched to the new model, are among the rated ones.
-  uint64_t count_shared_pairs(const TestSet& test) const;
+  Factorization model_of_zeros(const Settings& settings) const;
+  void copy_known_rows(Factorization& model) const;
 
  private:
   struct Rows {
@@ -46,15 +41,14 @@ class WarmStart {
     std::vector<uint32_t> counts;
   };
 
-  void merge_rated(const RatedItems& old_rated, const Ratings& ratings);
+  SparseRows<uint32_t> merge_seen(const SparseRows<uint32_t>& old_seen, const Ratings& ratings);
 
-  const Model& old_;
+  const Factorization& old_;
   uint64_t present_;
   Rows users_;
   Rows items_;
+  SeenItems seen_;
   RatingStats stats_;
-  std::vector<uint32_t> rated_items_;  // each user's in order
-  RatedItems rated_;
 };
 
 }  // namespace tilemf

@@ -10,7 +10,7 @@ class Install : public ProgramTest {
  protected:
   void SetUp() override {
     const Outcome install = shell(R"sh(build=$(dirname "$(command -v tilemf)")/.. &&
-      cmake --install "$build" --prefix "$PWD/usr" && cp "$build/apps/commands.md" .)sh");
+      cmake --install "$build" --prefix "$PWD/usr" && cp "$build/apps/cli/commands.md" .)sh");
     ASSERT_EQ(install.exit_code, 0) << install.err;
   }
 
@@ -45,7 +45,7 @@ TEST_F(Install, BashCompletesCommandsFlagsAndChoices) {
 
 TEST_F(Install, TheCommandReferenceIsCurrent) {
   EXPECT_EQ(read("commands.md"), read_file(source_path("docs/commands.md")))
-      << "copy apps/commands.md from the build folder to docs/";
+      << "copy apps/cli/commands.md from the build folder to docs/";
 }
 
 }  // namespace

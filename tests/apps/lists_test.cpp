@@ -18,7 +18,7 @@ class Lists : public ProgramTest {
   void make_model(const std::string& ratings,
                   const std::map<std::string, std::array<float, 2>>& vectors) const {
     const Store store = load_ratings(write("train.csv", ratings), {}).store;
-    Model model({.model = ModelKind::kMf, .rank = 2, .epochs = 1, .user_reg = 0.25}, store);
+    Factorization model({.model = ModelKind::kMf, .rank = 2, .epochs = 1, .user_reg = 0.25}, store);
     for (Factors* side : {&model.users, &model.items}) {
       for (uint32_t row = 0; row < side->rows(); ++row) {
         const auto found = vectors.find(std::string(side->ids[row]));

@@ -22,7 +22,7 @@ class Predict : public ProgramTest {
 
 TEST_F(Predict, GivesUnknownIdsTheTermsThatAreKnown) {
   train(kTinyCsv);
-  const Model model = open_model(path("m")).model;
+  const Factorization model = open_model(path("m")).model;
   const float bias_a = model.users.biases[IdIndex(model.users.ids).find("a")];
   const float bias_x = model.items.biases[IdIndex(model.items.ids).find("x")];
   const auto row = [](const char* user, const char* item, float value, const char* known) {

@@ -52,8 +52,8 @@ Store ragged_ratings() {
   return test::store_of(ratings);
 }
 
-Lists lists_of(const Ratings& ratings, Role role) {
-  Lists lists(ratings, role);
+RatingRows rows_of(const Ratings& ratings, Role role) {
+  RatingRows lists(ratings, role);
   for (uint32_t stripe = 0; stripe < lists.axis().stripes(); ++stripe)
     lists.fill(stripe, ratings.stats);
   return lists;
@@ -114,8 +114,8 @@ struct TinyChain {
   SamplerKernels kernels;
   Random random{2};
   Store ratings = ragged_ratings();
-  Lists by_user = lists_of(ratings, Role::kUsers);
-  Lists by_item = lists_of(ratings, Role::kItems);
+  RatingRows by_user = rows_of(ratings, Role::kUsers);
+  RatingRows by_item = rows_of(ratings, Role::kItems);
   Side users{layout, by_user, by_item, kernels};
   Side items{layout, by_item, by_user, kernels};
 };
@@ -272,15 +272,15 @@ TEST(BpmfDraws, PriorsFollowTheRows) {
       const double lam = prior.precisions()[chain.place(k)];
       const double m = last_means[k];
       const double squares = (own.col(k).array() - m).square().sum() + m * m;
-      precisions.add_chi_squared(lam * (squares + prior.imagined_squares(chain.place(k))),
-                                 rows + 1 + Prior::kImaginedValues);
+      precisions.add_chi_squared(lam * (squares + prior.pseudo_squares(chain.place(k))),
+                                 rows + 1 + Prior::kPseudoValues);
       means.add((prior.means()[chain.place(k)] - own.col(k).sum() / (rows + 1)) *
                 std::sqrt((rows + 1) * lam));
       if (k == chain.layout.rank) continue;
       influence_precisions.add_chi_squared(
           prior.influence_precisions()[k] *
-              (w.col(k).squaredNorm() + prior.imagined_influence_squares()),
-          chain.items.rows() + Prior::kImaginedValues);
+              (w.col(k).squaredNorm() + prior.pseudo_influence_squares()),
+          chain.items.rows() + Prior::kPseudoValues);
     }
   }
   precisions.expect_standard("lam");
@@ -299,8 +299,8 @@ TEST(BpmfDraws, NoiseWeightsFollowTheResiduals) {
           chain.users.draw_rows({user, user + 1}, chain.items, {chain.random.bits(), kNoise, 1});
       const double squares =
           (targets - slopes.lazyProduct(chain.coordinates(chain.users.values(user)))).squaredNorm();
-      weights.add_chi_squared(weighted / squares * (Side::kImaginedRatings + kNoise * squares),
-                              Side::kImaginedRatings + chain.ratings.users.counts[user]);
+      weights.add_chi_squared(weighted / squares * (Side::kPseudoRatings + kNoise * squares),
+                              Side::kPseudoRatings + chain.ratings.users.counts[user]);
     }
   }
   weights.expect_standard("a");
@@ -320,7 +320,7 @@ TEST(BpmfDraws, VariatesHaveTheirMoments) {
   }
 }
 
-TEST(BpmfAnchors, WeighAStartByTheRatingsThatAreMissing) {
+TEST(BpmfWarmPrior, WeighAStartByTheRatingsThatAreMissing) {
   constexpr Layout kLayout{1};
   const std::vector<uint32_t> given{5, 2};
   const std::vector<uint32_t> all{5, 8};
@@ -328,22 +328,22 @@ TEST(BpmfAnchors, WeighAStartByTheRatingsThatAreMissing) {
   ids.push_back("x");
   Factors partners(ids, std::vector<uint32_t>{13}, 1);
   partners.row(0)[0] = 1;
-  Anchors anchors(kLayout, given, all, sampler_kernels(available_kernels().front()));
+  WarmPrior warm_prior(kLayout, given, all, sampler_kernels(available_kernels().front()));
   const std::vector<float> starts(2 * size_t{kLayout.stride()}, 3);
-  anchors.set(starts.data(), partners, 4);  // a squared slope of 1 / 4
+  warm_prior.set(starts.data(), partners, 4);  // a squared slope of 1 / 4
 
   // The first factor's shift and precision, from the prior N(0.5 + 0.5, 1 / 4).
-  const auto anchored = [&](uint32_t row) {
+  const auto is_warm = [&](uint32_t row) {
     const std::vector<float> means(kLayout.stride(), 0.5F);
     std::vector<float> shifts = means;
     std::vector<float> precisions(kLayout.stride(), 4);
-    anchors.add_to_prior(row, 2, means.data(), shifts.data(), precisions.data());
+    warm_prior.add_to_prior(row, 2, means.data(), shifts.data(), precisions.data());
     return std::pair(shifts[0], precisions[0]);
   };
-  EXPECT_EQ(anchored(0), std::pair(0.5F, 4.0F));
+  EXPECT_EQ(is_warm(0), std::pair(0.5F, 4.0F));
   // Six ratings add a precision of 3, and take over three quarters of the prior's.
-  EXPECT_FLOAT_EQ(anchored(1).first, (6 * 3 + 1 * 1) / 7.0F - 0.5F);
-  EXPECT_FLOAT_EQ(anchored(1).second, 7);
+  EXPECT_FLOAT_EQ(is_warm(1).first, (6 * 3 + 1 * 1) / 7.0F - 0.5F);
+  EXPECT_FLOAT_EQ(is_warm(1).second, 7);
 }
 
 TEST(BpmfAverage, TurnsToFaceARotatedDraw) {

@@ -8,7 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "core/error.h"
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 #include "core/random.h"
 
 namespace tilemf {
@@ -300,7 +300,7 @@ TEST_P(EachIsa, NormalDrawsHaveNormalMoments) {
   EXPECT_NEAR(moment(4), 3, 0.1);
 
   std::vector<float> scalar(50);
-  kernels_for("scalar").fill_normal(11, 2, scalar);
+  kernels_for(Isa::kScalar).fill_normal(11, 2, scalar);
   draws.resize(scalar.size());
   EXPECT_THAT(draws, testing::Pointwise(testing::FloatNear(1e-4F), scalar));
 }
@@ -327,7 +327,7 @@ INSTANTIATE_TEST_SUITE_P(Kernels, EachIsa, testing::ValuesIn(isa_names()),
                          [](const auto& test) { return std::string(test.param); });
 
 TEST(IsaChoice, AMissingSetIsAnErrorAndNotACrash) {
-  const bool arm = kernels_for("auto").isa == "neon";
+  const bool arm = kernels_for(Isa::kAuto).isa == "neon";
   EXPECT_THROW(kernels_for(arm ? "avx2" : "neon"), UsageError);
   EXPECT_EQ(available_kernels().back().isa, "scalar");
 }

@@ -34,8 +34,8 @@ Factors whole_factors(uint32_t rows, uint32_t rank, Random& random) {
 
 using PlainList = std::vector<std::pair<uint32_t, float>>;
 
-PlainList brute_force_list(const Model& model, uint32_t user, std::span<const uint32_t> rated,
-                           uint32_t min_ratings) {
+PlainList brute_force_list(const Factorization& model, uint32_t user,
+                           std::span<const uint32_t> rated, uint32_t min_ratings) {
   PlainList list;
   for (uint32_t item = 0; item < model.items.rows(); ++item) {
     if (model.items.counts[item] < min_ratings || std::ranges::count(rated, item) > 0) continue;
@@ -60,7 +60,7 @@ struct ListCase {
 
 void check_lists(const ListCase& shape) {
   Random random(shape.rank);
-  Model model;
+  Factorization model;
   model.settings.rank = shape.rank;
   model.stats.mean = 3;
   model.users = whole_factors(shape.users, shape.rank, random);

@@ -38,7 +38,7 @@ class Search : public testing::Test {
   }
 
   Store ratings_ = store_of({{0, 0, 5}, {0, 1, 3}, {1, 0, 4}, {1, 1, 1}});
-  TrainOptions options_;
+  ModelOptions options_;
   std::vector<Settings> tried_;
   Settings best_;
 };

@@ -42,11 +42,11 @@ TEST_F(MpiTraining, EqualsItsStepsTakenInOneProcess) {
   make_store();
   constexpr uint32_t kRanks = 3;
   train(kRanks, "a --model pmf --link logistic --rank 20 --epochs 4 -o model");
-  const Model trained = open_model(path("model")).model;
+  const Factorization trained = open_model(path("model")).model;
   const Store ratings = open_store(path("a"));
 
-  Model model(trained.settings, ratings);
-  SgdLearner sgd(model, ratings, kernels_for("auto"));
+  Factorization model(trained.settings, ratings);
+  SgdLearner sgd(model, ratings, kernels_for(Isa::kAuto));
   const Ring ring(ratings, kRanks);
   sgd.start();
   for (uint32_t epoch = 0; epoch < model.settings.epochs; ++epoch) {
@@ -75,7 +75,7 @@ TEST_F(MpiTraining, VisitsEachRatingOnceAnEpoch) {
   for (const int ranks : {1, 2, 3, 4}) {
     train(ranks,
           "a --epochs 3 --rank 1 --lr 1e-8 --reg 0 --lr-decay none --init-scale 1e-6 -o model");
-    const Model model = open_model(path("model")).model;
+    const Factorization model = open_model(path("model")).model;
     for (const auto& [side, sums] : {std::pair(&model.users, users), {&model.items, items}}) {
       for (uint32_t row = 0; row < side->rows(); ++row) {
         ASSERT_NEAR(side->biases[row] / 1e-8, sums[row], least / 4) << ranks << " ranks";

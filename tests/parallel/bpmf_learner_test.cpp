@@ -43,7 +43,7 @@ struct SamplerRun {
         learner(model, ratings, available_kernels().front()) {}
 
   static Settings settings(const Ratings& ratings, uint32_t rank, uint32_t sweeps) {
-    TrainOptions options;
+    ModelOptions options;
     options.model = ModelKind::kBpmf;
     options.rank = rank;
     options.epochs = sweeps;
@@ -71,7 +71,7 @@ struct SamplerRun {
     return all;
   }
 
-  Model model;
+  Factorization model;
   BpmfLearner learner;
 };
 
@@ -184,7 +184,7 @@ TEST(BpmfLearner, LearnsTasteFromWhoRatedWhat) {
   SamplerRun run(ratings, 4, 100);
   run.run();
 
-  const Model& model = run.model;
+  const Factorization& model = run.model;
   std::array<std::vector<uint32_t>, 2> by_parity;
   for (uint32_t item = 0; item < model.items.rows(); ++item) {
     by_parity[std::stoi(std::string(model.items.ids[item])) % 2].push_back(item);
@@ -195,7 +195,7 @@ TEST(BpmfLearner, LearnsTasteFromWhoRatedWhat) {
   const std::vector<float> user = model.user_prior.centre(rated);
   const auto score = [&](uint32_t item) {
     return std::inner_product(user.begin(), user.end() - 1, model.items.row(item),
-                              model.offset() + user.back() + model.items.biases[item]);
+                              model.scoring.offset + user.back() + model.items.biases[item]);
   };
   EXPECT_NEAR(score(by_parity[0].back()), 80, 8);
   EXPECT_NEAR(score(by_parity[1].back()), 30, 8);

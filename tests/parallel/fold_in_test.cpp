@@ -12,14 +12,14 @@
 namespace tilemf::test {
 namespace {
 
-Model model_for_fold_in(const TrainOptions& options, const Ratings& ratings) {
-  Training training(choose_settings(options, ratings), ratings, kernels_for("auto"), nullptr);
+Factorization model_for_fold_in(const ModelOptions& options, const Ratings& ratings) {
+  Training training(choose_settings(options, ratings), ratings, kernels_for(Isa::kAuto), nullptr);
   while (!training.done()) training.step();
   return training.model();
 }
 
 // One user's part of a model's objective, as docs/models.md writes it. `x` is (p, b_u).
-double user_objective(const Model& model, const std::vector<float>& x,
+double user_objective(const Factorization& model, const std::vector<float>& x,
                       const std::vector<uint32_t>& items, const std::vector<float>& ratings) {
   const Settings& settings = model.settings;
   const uint32_t rank = settings.rank;
@@ -36,7 +36,7 @@ double user_objective(const Model& model, const std::vector<float>& x,
     } else {
       const double bias =
           settings.has_biases() ? x[rank] + double{model.items.biases[items[n]]} : 0;
-      sum += std::pow(double{ratings[n]} - model.offset() - bias - dot, 2);
+      sum += std::pow(double{ratings[n]} - model.scoring.offset - bias - dot, 2);
     }
     if (settings.model == ModelKind::kMf || settings.model == ModelKind::kBiased) {
       sum += settings.user_reg * squared_length + settings.bias_reg * x[rank] * x[rank];
@@ -54,7 +54,7 @@ double user_objective(const Model& model, const std::vector<float>& x,
 TEST(FoldIn, FindsTheMinimumOfEachModelsObjective) {
   const Store store = synthesize_store(custom_shape(100, 60, 3000), 1);
   const auto options = [](ModelKind model, std::optional<Link> link, std::optional<double> reg) {
-    TrainOptions chosen;
+    ModelOptions chosen;
     chosen.model = model;
     chosen.link = link;
     chosen.reg = reg;
@@ -62,11 +62,11 @@ TEST(FoldIn, FindsTheMinimumOfEachModelsObjective) {
     chosen.epochs = 20;
     return chosen;
   };
-  for (const TrainOptions& each :
+  for (const ModelOptions& each :
        {options(ModelKind::kMf, {}, {}), options(ModelKind::kBiased, {}, {}),
         options(ModelKind::kBiased, {}, 0), options(ModelKind::kPmf, {}, 1),
         options(ModelKind::kPmf, Link::kLogistic, 0.05), options(ModelKind::kBpmf, {}, {})}) {
-    const Model model = model_for_fold_in(each, store);
+    const Factorization model = model_for_fold_in(each, store);
     std::vector<uint32_t> items;
     std::vector<float> ratings;
     for (uint32_t count = 0; count < 30; ++count) {
@@ -96,13 +96,13 @@ TEST(FoldIn, ScoresHeldOutUsersAlmostAsTrainingDoes) {
   const SplitStore users = by_late_users(all);
   ASSERT_EQ(users.test.users.rows(), 500);
   const Store probe = by_late_users(load_ratings(real_data("ml-1m/probe.dat"), {}).store).test;
-  const auto rmse = [&](const Model& model) {
+  const auto rmse = [&](const Factorization& model) {
     return TestSet(probe, model.users.ids, model.items.ids)
-        .evaluate(model, kernels_for("auto"))
+        .evaluate(model, kernels_for(Isa::kAuto))
         .rmse();
   };
 
-  Model without = model_for_fold_in({}, users.train);
+  Factorization without = model_for_fold_in({}, users.train);
   without.users = fold_in(without, users.test).factors;
   EXPECT_NEAR(rmse(without), rmse(model_for_fold_in({}, all)), 0.01);
 }

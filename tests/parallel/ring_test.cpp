@@ -29,7 +29,7 @@ TEST(Ring, PlansEachBlockOnceForTheOwnerOfItsUsers) {
   for_many_rings([](const Ring& ring, uint32_t size, uint32_t users, uint32_t items) {
     for (const uint32_t epoch : {0, 1, 9}) {
       std::vector<int> visits(size_t{users} * items);
-      for (uint32_t at = 0; at < size * ring.steps(); ++at) {
+      for (uint32_t at = 0; at < size * ring.stages(); ++at) {
         const Band own = ring.users(at % size);
         const EpochPlan plan = ring.plan(at % size, epoch, at / size, 1);
         for (const Pass& pass : plan.passes) {
@@ -44,14 +44,14 @@ TEST(Ring, PlansEachBlockOnceForTheOwnerOfItsUsers) {
   });
 }
 
-TEST(Ring, EachStepTrainsItemsThatHaveArrived) {
+TEST(Ring, EachStageTrainsItemsThatHaveArrived) {
   for_many_rings([](const Ring& ring, uint32_t size, uint32_t /*users*/, uint32_t /*items*/) {
-    for (uint32_t at = 0; at < size * ring.steps(); ++at) {
-      const uint32_t rank = at % size;
-      const uint32_t step = at / size;
-      const Band now = ring.items(rank, 5, step);
-      const Band before = step >= 2 ? ring.items(ring.above(rank), 5, step - 2)
-                                    : ring.items(rank, 4, ring.steps() - 2 + step);
+    for (uint32_t at = 0; at < size * ring.stages(); ++at) {
+      const uint32_t process = at % size;
+      const uint32_t stage = at / size;
+      const Band now = ring.items(process, 5, stage);
+      const Band before = stage >= 2 ? ring.items(ring.above(process), 5, stage - 2)
+                                     : ring.items(process, 4, ring.stages() - 2 + stage);
       EXPECT_EQ(std::pair(now.first, now.end), std::pair(before.first, before.end));
     }
   });

@@ -6,7 +6,7 @@ namespace tilemf {
 namespace {
 
 uint32_t advised(const std::vector<std::pair<uint32_t, double>>& speedups, uint32_t cpus) {
-  std::vector<SweepRun> runs(speedups.size());
+  std::vector<MeasuredRun> runs(speedups.size());
   for (size_t at = 0; at < runs.size(); ++at)
     std::tie(runs[at].threads, runs[at].speedup) = speedups[at];
   return advise_threads(runs, cpus).threads;

@@ -37,7 +37,7 @@ TEST_F(Resuming, AtEpochFiveOfTenOnOtherThreadsGivesTheSameFile) {
   const Store all = patterned_lattice();
   const SplitStore data = split_store(all, random_share(all, 0.1, 1));
   const TestSet valid(data.test, *data.train.users.ids, *data.train.items.ids);
-  const Kernels& kernels = kernels_for("auto");
+  const Kernels& kernels = kernels_for(Isa::kAuto);
   const auto finish = [&](Training& training) {
     while (!training.done()) training.step();
     save_model(training.model(), data.train, path("model"));
@@ -46,7 +46,7 @@ TEST_F(Resuming, AtEpochFiveOfTenOnOtherThreadsGivesTheSameFile) {
   for (const ModelKind kind :
        {ModelKind::kMf, ModelKind::kBiased, ModelKind::kPmf, ModelKind::kBpmf}) {
     for (const uint32_t patience : {0, 6}) {
-      TrainOptions options;
+      ModelOptions options;
       options.model = kind;
       options.rank = 9;
       options.epochs = 10;
@@ -89,7 +89,7 @@ TEST(Folds, HoldEachRatingOnceInEqualParts) {
 TEST(Baselines, BiasesExplainASumOfAUsersAndAnItemsTerm) {
   const Store ratings = lattice([](uint32_t user, uint32_t item) { return user % 3 + item % 4; });
   const TestSet itself(ratings, *ratings.users.ids, *ratings.items.ids);
-  const Baselines baselines = score_baselines(ratings, itself, kernels_for("auto"));
+  const Baselines baselines = score_baselines(ratings, itself, kernels_for(Isa::kAuto));
   EXPECT_NEAR(baselines.mean_rmse, ratings.stats.deviation, 1e-4);
   // Each row has 80 ratings, so shrinking leaves 5 / 85 of its term.
   EXPECT_NEAR(baselines.biases_rmse, ratings.stats.deviation * 5 / 85, 2e-3);

@@ -66,7 +66,7 @@ std::string_view broken_rule(const Ratings& ratings) {
   return counted ? "" : "counts are true";
 }
 
-std::string_view broken_rule(const Model& model, const RatedItems& rated) {
+std::string_view broken_rule(const Factorization& model, const RatedItems& rated) {
   const uint32_t rank = model.settings.rank;
   for (const Factors* side : {&model.users, &model.items}) {
     if (!are_ids(side->ids, side->counts.size())) return "each row has an id that is text";

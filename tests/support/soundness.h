@@ -4,13 +4,13 @@
 
 #include <string_view>
 
-#include "core/model/model.h"
-#include "core/model/rated_items.h"
+#include "core/model/factorization.h"
+#include "core/model/seen_items.h"
 
 namespace tilemf::test {
 
 // Each returns the first rule that is broken, or nothing.
 std::string_view broken_rule(const Ratings& ratings);
-std::string_view broken_rule(const Model& model, const RatedItems& rated);
+std::string_view broken_rule(const Factorization& model, const RatedItems& rated);
 
 }  // namespace tilemf::test

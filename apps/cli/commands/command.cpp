@@ -3,8 +3,6 @@
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/process/job.h"
-#include "core/limits.h"
-#include "parallel/runtime/threads.h"
 
 namespace tilemf {
 
@@ -21,6 +19,11 @@ void Command::declare_threads(Flags& flags) {
   flags.option("--threads", "N", threads_, "Threads [the CPUs that this process may use]");
 }
 
+void Command::declare_isa(Flags& flags) {
+  flags.group("General");
+  flags.option("--isa", choices_of<Isa>(), context_.isa, "Instruction set [auto]");
+}
+
 uint32_t Command::threads() const { return threads_ ? *threads_ : cpus_in_job(); }
 
 void Command::execute() {
@@ -29,16 +32,10 @@ void Command::execute() {
     throw UsageError("`{}` does not work under MPI, as only `train` does: run it without mpirun",
                      info_.name);
   }
-  const uint32_t count = threads();
-  validate_threads(count);
+  context_.threads = threads();
+  validate(context_);
   if (leads_job()) check_outputs(flags_);
-  with_threads(count, [&] { run(); });
-}
-
-void validate_threads(uint32_t threads) {
-  if (threads < 1 || threads > kMaxThreads) {
-    throw UsageError("--threads {}: give a value from 1 to {}", threads, kMaxThreads);
-  }
+  with_thread_limit(*context_.threads, [&] { run(); });
 }
 
 }  // namespace tilemf

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "apps/cli/flags/flags.h"
+#include "apps/cli/output/log_observer.h"
 
 namespace tilemf {
 
@@ -29,7 +30,10 @@ class Command {
 
  protected:
   bool json() const { return json_; }
-  const Flags& parsed() const { return flags_; }
+  // For the library: --threads and --isa, and an observer that logs.
+  const Context& context() const { return context_; }
+  // For the commands that run kernels.
+  void declare_isa(Flags& flags);
 
   virtual void declare(Flags& flags) = 0;
   virtual void run() = 0;
@@ -43,9 +47,8 @@ class Command {
   std::optional<uint32_t> threads_;
   bool json_ = false;
   bool quiet_ = false;
+  LogObserver observer_;
+  Context context_{.observer = &observer_};
 };
-
-// Throws UsageError unless it is a possible value of --threads.
-void validate_threads(uint32_t threads);
 
 }  // namespace tilemf

@@ -2,26 +2,13 @@
 
 #include "apps/cli/commands/commands.h"
 #include "apps/cli/flags/input.h"
+#include "apps/cli/flags/memory_flag.h"
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
-#include "apps/support/spilling.h"
-#include "io/store/load_ratings.h"
-#include "parallel/runtime/budget.h"
 
 namespace tilemf {
 namespace {
-
-void report_memory(uint64_t id_bytes, uint64_t budget, uint64_t needed) {
-  const auto mib = [](uint64_t bytes) { return ((bytes - 1) >> 20) + 1; };
-  log_info(fmt::format("The ids took {} MiB of a memory budget of {} MiB", grouped(mib(id_bytes)),
-                       grouped(budget >> 20)));
-  if (needed <= budget) return;
-  log_warning(fmt::format(
-      "the memory budget may have been passed: the ids, the parser's buffers and one stripe of "
-      "users cannot be spilled, and here they call for --memory {}M",
-      mib(needed)));
-}
 
 class Convert : public Command {
  public:
@@ -39,21 +26,15 @@ class Convert : public Command {
   }
 
   void run() override {
-    Workspace workspace =
-        workspace_beside(output_, memory_.empty() ? usable_memory() : parse_memory_size(memory_));
-    uint64_t needed = 0;
-    workspace.on_shortfall = [&](uint64_t budget) { needed = std::max(needed, budget); };
-    const LoadedRatings loaded = load_ratings(data_, input_.text, workspace);
-    const Store& store = loaded.store;
-    log_reading(data_, loaded.report, describe(store));
-    if (loaded.id_bytes > 0) report_memory(loaded.id_bytes, workspace.memory, needed);
-    save_store(store, output_);
+    Context budgeted = context();
+    budgeted.memory = memory_.empty() ? usable_memory() : parse_memory_size(memory_);
+    budgeted.spill_folder = spill_folder_for(output_);
+    const Dataset ratings = Dataset::read(data_, input_.text, budgeted);
+    ratings.save(output_, budgeted);
     log_info(fmt::format("Saved {}", output_));
     check_store_name(output_);
-    if (json()) {
-      return print_json(ratings_json(store.stats, store.users.rows(), store.items.rows()));
-    }
-    print(describe(store) + '\n');
+    if (json()) return print_json(ratings_json(ratings.summary()));
+    print(describe(ratings.summary()) + '\n');
   }
 
   std::string data_;

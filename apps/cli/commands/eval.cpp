@@ -1,22 +1,46 @@
 #include "apps/cli/commands/commands.h"
-#include "apps/cli/flags/list_flags.h"
-#include "apps/cli/flags/model_flags.h"
+#include "apps/cli/flags/input.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
-#include "io/model/model_file.h"
-#include "parallel/evaluate/evaluate_ranking.h"
+#include "apps/cli/output/list_printer.h"
+#include "tilemf/evaluate.h"
 
 namespace tilemf {
 namespace {
 
 // The NaN of a mean over no users becomes null.
-Json ranking_json(const RankingMeans& means) {
-  return {{"precision", means.precision()}, {"recall", means.recall()}, {"ndcg", means.ndcg()}};
+Json keyed_by_kind(const std::vector<Score>& scores) {
+  Json json;
+  for (const auto& [metric, value] : scores) json[std::string(name_of(metric.kind))] = value;
+  return json;
 }
 
-std::string ranking_line(std::string_view name, const RankingMeans& means) {
-  return fmt::format("  {:12}  precision {:.4f}  recall {:.4f}  NDCG {:.4f}\n", name,
-                     means.precision(), means.recall(), means.ndcg());
+Json evaluation_json(const Evaluation& result) {
+  Json json{{"ratings", result.ratings}};
+  json.update(keyed_by_kind(result.errors));
+  json.update({{"unknown_users", result.unknown_users}, {"unknown_items", result.unknown_items}});
+  if (const std::optional<ListQuality>& lists = result.lists) {
+    json.update({{"top", lists->top},
+                 {"min_ratings", lists->min_ratings},
+                 {"relevant", float_json(lists->relevant)},
+                 {"ranked_users", lists->users}});
+    json.update(keyed_by_kind(lists->model));
+    json["popular"] = keyed_by_kind(lists->popular);
+  }
+  return json;
+}
+
+std::string evaluation_text(const Evaluation& result) {
+  std::string text = fmt::format("{}  on {} ({} of unknown users, {} of unknown items)\n",
+                                 describe(result.errors), counted(result.ratings, "rating"),
+                                 grouped(result.unknown_users), grouped(result.unknown_items));
+  const std::optional<ListQuality>& lists = result.lists;
+  if (!lists || lists->users == 0) return text;
+  return text + fmt::format(
+                    "Top {} for {}, with ratings of {:.4g} or more as relevant\n"
+                    "  model         {}\n  most popular  {}\n",
+                    lists->top, counted(lists->users, "user"), lists->relevant,
+                    describe(lists->model), describe(lists->popular));
 }
 
 class Eval : public Command {
@@ -26,12 +50,6 @@ class Eval : public Command {
             {"eval", "Score a model on ratings", "tilemf eval movies.model test.csv --top 10"}) {}
 
  private:
-  // A result in both of its forms.
-  struct Report {
-    Json json;
-    std::string text;
-  };
-
   void declare(Flags& flags) override {
     flags.argument("MODEL", model_, kModelHelp);
     flags.argument("DATA", data_, kDataHelp);
@@ -39,58 +57,16 @@ class Eval : public Command {
     flags.option("--relevant", "X", relevant_,
                  "The lowest rating that makes an item relevant [the training mean]");
     input_.declare(flags);
-    isa_.declare(flags);
+    declare_isa(flags);
   }
 
   void run() override {
-    lists_.validate();
-    if (!lists_.top && (lists_.min_ratings || relevant_)) {
-      throw UsageError("--min-ratings and --relevant apply to lists: give --top N too");
-    }
-    const Kernels& kernels = isa_.kernels();
-    const ModelFile file = open_model(model_);
-    const Store ratings = input_.load(data_);
-    const TestSet test_set(ratings, file.model.users.ids, file.model.items.ids);
-    warn_if_foreign(test_set, data_);
-    Report report = report_errors(test_set.evaluate(file.model, kernels));
-    if (lists_.top) judge_lists(file, test_set, report);
-    if (json()) return print_json(report.json);
-    print(report.text);
-  }
-
-  static Report report_errors(const ErrorSums& sums) {
-    return {
-        {{"ratings", sums.ratings},
-         {"rmse", sums.rmse()},
-         {"mae", sums.mae()},
-         {"unknown_users", sums.unknown_users},
-         {"unknown_items", sums.unknown_items}},
-        fmt::format("RMSE {:.4f}  MAE {:.4f}  on {} ({} of unknown users, {} of unknown items)\n",
-                    sums.rmse(), sums.mae(), counted(sums.ratings, "rating"),
-                    grouped(sums.unknown_users), grouped(sums.unknown_items))};
-  }
-
-  void judge_lists(const ModelFile& file, const TestSet& test_set, Report& report) const {
-    const Model& model = file.model;
-    const float relevant = relevant_.value_or(static_cast<float>(model.stats.mean));
-    const Recommender recommender(model, file.rated, lists_.candidates(model), lists_.length(),
-                                  isa_.kernels());
-    const RankingQuality quality = evaluate_ranking(recommender, test_set, relevant);
-    report.json.update({{"top", recommender.top()},
-                        {"relevant", float_json(relevant)},
-                        {"ranked_users", quality.model.users()}});
-    report.json.update(ranking_json(quality.model));
-    report.json["popular"] = ranking_json(quality.popular);
-    if (quality.model.users() == 0) {
-      return log_warning(fmt::format(
-          "{}: no known user gave {:.4g} or more to an item that is new to them, so no list can be "
-          "judged; give held-out ratings, or lower --relevant",
-          data_, relevant));
-    }
-    report.text += fmt::format("Top {} for {}, with ratings of {:.4g} or more as relevant\n{}{}",
-                               recommender.top(), counted(quality.model.users(), "user"), relevant,
-                               ranking_line("model", quality.model),
-                               ranking_line("most popular", quality.popular));
+    const Model model = Model::load(model_, context());
+    const Evaluation result =
+        evaluate(model, input_.file(data_), {lists_.top, lists_.min_ratings, relevant_}, context());
+    if (result.lists) log_candidates(result.lists->candidates, result.lists->min_ratings, model);
+    if (json()) return print_json(evaluation_json(result));
+    print(evaluation_text(result));
   }
 
   std::string model_;
@@ -98,7 +74,6 @@ class Eval : public Command {
   ListFlags lists_;
   std::optional<float> relevant_;
   InputFlags input_;
-  IsaFlag isa_;
 };
 
 }  // namespace

@@ -1,10 +1,9 @@
-#include "io/model/export.h"
 
 #include "apps/cli/commands/commands.h"
 #include "apps/cli/flags/input.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
-#include "io/model/model_file.h"
+#include "tilemf/model.h"
 
 namespace tilemf {
 namespace {
@@ -26,17 +25,14 @@ class Export : public Command {
   }
 
   void run() override {
-    const ModelFile file = open_model(model_);
-    const Model& model = file.model;
-    export_model(model, output_);
+    const Model model = Model::load(model_, context());
+    model.export_to(output_, context());
     log_info(fmt::format("Saved {}; its model.json has the formula of a prediction", output_));
-    if (json()) {
-      return print_json({{"users", model.users.rows()},
-                         {"items", model.items.rows()},
-                         {"rank", model.settings.rank}});
-    }
-    print(fmt::format("{} and {} at rank {}\n", counted(model.users.rows(), "user"),
-                      counted(model.items.rows(), "item"), model.settings.rank));
+    const DataSummary data = model.trained_on();
+    const uint32_t rank = model.item_factors().rank;
+    if (json()) return print_json({{"users", data.users}, {"items", data.items}, {"rank", rank}});
+    print(fmt::format("{} and {} at rank {}\n", counted(data.users, "user"),
+                      counted(data.items, "item"), rank));
   }
 
   std::string model_;

@@ -1,12 +1,17 @@
 #include "apps/cli/commands/commands.h"
-#include "apps/cli/flags/model_flags.h"
+#include "apps/cli/flags/input.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
-#include "io/model/checkpoint_file.h"
-#include "io/model/model_file.h"
+#include "tilemf/fit.h"
 
 namespace tilemf {
 namespace {
+
+// The result says what the ratings hold, so the log does not.
+class SourceOnlyObserver : public LogObserver {
+ public:
+  void on_read(const Reading& reading) override { log_source(reading.source, reading.layout); }
+};
 
 class Info : public Command {
  public:
@@ -22,49 +27,56 @@ class Info : public Command {
   }
 
   void run() override {
-    if (is_file_of(kModelFile, path_)) return report(open_model(path_).model);
-    if (is_file_of(kCheckpointFile, path_)) return report(CheckpointFile(path_).run());
-    report(input_.load(path_));
+    if (is_file_of(kModelFile, path_)) return report(Model::load(path_, context()));
+    if (is_file_of(kCheckpointFile, path_)) return report(inspect_checkpoint(path_, context()));
+    SourceOnlyObserver observer;
+    Context reading = context();
+    reading.observer = &observer;
+    report(Dataset::read(path_, input_.text, reading));
   }
 
   void report(const Model& model) const {
+    const History& history = model.history();
+    const std::vector<Score> valid = history.empty() ? std::vector<Score>() : history.back().valid;
     if (json()) {
       Json result{{"kind", "model"}};
-      result.update(model_json(model));
+      result.update(settings_json(model.settings(), history.size()));
+      result.update(ratings_json(model.trained_on()));
+      result.update(scores_json({{}, valid}));
+      result["history"] = history_json(history);
       return print_json(result);
     }
-    print(fmt::format("Model:    {}\nRatings:  {}\nEpochs:   {}\n", flags_of(model.settings),
-                      describe(model.stats, model.users.rows(), model.items.rows()),
-                      model.history.size()));
-    if (!model.history.empty() && model.history.back().valid_rmse) {
-      print(fmt::format("Valid:    RMSE {:.4f}\n", *model.history.back().valid_rmse));
-    }
+    print(fmt::format("Model:    {}\nRatings:  {}\nEpochs:   {}\n",
+                      spelled(describe(model.settings())), describe(model.trained_on()),
+                      history.size()));
+    if (!valid.empty()) print(fmt::format("Valid:    {}\n", describe(valid)));
   }
 
-  void report(const RunRecord& run) const {
+  void report(const CheckpointInfo& run) const {
     if (json()) {
       Json result{{"kind", "checkpoint"}};
       result.update(settings_json(run.settings, run.history.size()));
       result["history"] = history_json(run.history);
       return print_json(result);
     }
-    print(fmt::format("Checkpoint of:  {}\nEpochs run:     {}\n", flags_of(run.settings),
+    print(fmt::format("Checkpoint of:  {}\nEpochs run:     {}\n", spelled(describe(run.settings)),
                       run.history.size()));
   }
 
-  void report(const Ratings& ratings) const {
+  void report(const Dataset& ratings) const {
+    const auto [user_stripes, item_stripes] = ratings.grid();
     if (json()) {
       Json result{{"kind", "ratings"}};
-      result.update(ratings_json(ratings.stats, ratings.users.rows(), ratings.items.rows()));
-      result["deviation"] = ratings.stats.deviation;
+      result.update(ratings_json(ratings.summary()));
+      result["deviation"] = ratings.summary().stats.deviation;
       result["timestamps"] = ratings.has_times();
-      result["user_stripes"] = ratings.users.stripes();
-      result["item_stripes"] = ratings.items.stripes();
+      result["user_stripes"] = user_stripes;
+      result["item_stripes"] = item_stripes;
       return print_json(result);
     }
     print(fmt::format("Ratings:  {}\nTimes:    {}\nBlocks:   {} user stripes x {} item stripes\n",
-                      describe(ratings), ratings.has_times() ? "yes" : "no",
-                      ratings.users.stripes(), ratings.items.stripes()));
+                      describe(ratings.summary()), ratings.has_times() ? "yes" : "no", user_stripes,
+                      item_stripes));
   }
 
   std::string path_;

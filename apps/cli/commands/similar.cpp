@@ -1,9 +1,7 @@
-#include "core/ranking/similar.h"
 
 #include "apps/cli/commands/commands.h"
 #include "apps/cli/flags/input.h"
-#include "apps/cli/flags/list_flags.h"
-#include "io/model/model_file.h"
+#include "apps/cli/output/list_printer.h"
 
 namespace tilemf {
 namespace {
@@ -20,26 +18,23 @@ class Similar : public Command {
     flags.option("--item", "ID", item_, "The item to start from").required = true;
     lists_.declare(flags, "The length of the list [10]");
     printer_.declare(flags);
-    flags.option("--encoding", "NAME", encoding_,
+    flags.option("--encoding", "NAME", text_.encoding,
                  "Of the titles, such as latin1 [by the byte-order mark, or UTF-8]");
   }
 
   void run() override {
-    lists_.validate();
-    const ModelFile file = open_model(model_);
-    const Factors& items = file.model.items;
-    const uint32_t item = row_of(items.ids, item_, "item", model_, "");
-    printer_.prepare(items.ids, encoding_);
-    const Ranking ranking =
-        similar_items(items, lists_.candidates(file.model), item, lists_.length());
-    Table table = printer_.table("item", "similar", json());
-    table.add(1, [&](size_t /*part*/, TableRows& rows) { printer_.add(rows, item_, ranking); });
-    table.finish();
+    const Model model = Model::load(model_, context());
+    printer_.prepare(model, text_);
+    const ListOptions options = lists_.options();
+    const std::string_view items[] = {item_};
+    printer_.print(
+        items, options.top, [&](auto some) { return model.similar(some, options, context()); },
+        {"item", "similar"}, json());
   }
 
   std::string model_;
   std::string item_;
-  std::string encoding_;
+  TextOptions text_;
   ListFlags lists_;
   ListPrinter printer_;
 };

@@ -1,12 +1,12 @@
+#include "apps/library/program/synth.h"
+
 #include <algorithm>
 
 #include "apps/cli/commands/commands.h"
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
-#include "apps/support/spilling.h"
-#include "io/store/write_ratings.h"
-#include "parallel/runtime/budget.h"
+#include "tilemf/options.h"
 
 namespace tilemf {
 namespace {
@@ -50,8 +50,10 @@ class Synth : public Command {
   void run() override {
     const SynthShape shape = chosen_shape();
     // Spilling costs little beside generating, so this takes no more memory than it can use well.
-    const uint64_t memory = std::min(usable_memory(), uint64_t{1} << 30);
-    write_synthetic(shape, seed_, output_, workspace_beside(output_, memory));
+    Context budgeted = context();
+    budgeted.memory = std::min(usable_memory(), uint64_t{1} << 30);
+    budgeted.spill_folder = spill_folder_for(output_);
+    write_generated(shape, seed_, output_, names_csv(output_), budgeted);
     log_info(fmt::format("Saved {}", output_));
     if (!names_csv(output_)) check_store_name(output_);
     if (json()) {

@@ -8,7 +8,6 @@
 #include <CLI/Formatter.hpp>
 
 #include "apps/cli/output/console.h"
-#include "core/kernels/kernels.h"
 
 namespace tilemf {
 namespace {
@@ -52,7 +51,7 @@ Command* parse_command_line(int argc, char** argv,
                             std::span<const std::unique_ptr<Command>> commands) {
   CLI::App app(kProgramSummary, "tilemf");
   app.set_version_flag("--version",
-                       fmt::format("tilemf {} ({})", TILEMF_VERSION, kernels_for("auto").isa));
+                       fmt::format("tilemf {} ({})", version(), name_of(available_isas().front())));
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");

@@ -7,9 +7,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/error.h"
-#include "core/model/settings.h"
-#include "core/number.h"
+#include "apps/library/program/support.h"
+#include "tilemf/names.h"
 
 namespace tilemf {
 
@@ -104,20 +103,15 @@ class Flags {
   template <class T>
   Flag& option(const std::string& names, std::string value_name, T& target, std::string help) {
     const std::string shown = long_name(names);
-    return all_.emplace_back(Flag{names, std::move(value_name), std::move(help), group_, false,
-                                  [this, shown, &target](const std::string& text) {
-                                    parse_value(shown, text, target);
-                                    given_.push_back(shown);
-                                  }});
+    return all_.emplace_back(
+        Flag{names, std::move(value_name), std::move(help), group_, false,
+             [shown, &target](const std::string& text) { parse_value(shown, text, target); }});
   }
 
   void toggle(std::string names, bool& target, std::string help) {
     all_.push_back({std::move(names), "", std::move(help), group_, false,
                     [&target](const std::string& /*text*/) { target = true; }});
   }
-
-  // After parsing: whether a flag with a value was given, by its long name.
-  bool given(const std::string& name) const { return std::ranges::count(given_, name) > 0; }
 
   const std::vector<Flag>& all() const { return all_; }
   const std::vector<FileFlag>& inputs() const { return inputs_; }
@@ -130,7 +124,6 @@ class Flags {
 
   std::string group_ = "Options";
   std::vector<Flag> all_;
-  std::vector<std::string> given_;
   std::vector<FileFlag> inputs_;
   std::vector<FileFlag> outputs_;
 };

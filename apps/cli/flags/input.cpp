@@ -1,8 +1,7 @@
 #include "apps/cli/flags/input.h"
 
-#include "apps/cli/output/console.h"
-#include "apps/support/spilling.h"
-#include "io/store/load_ratings.h"
+#include "apps/cli/output/shell_word.h"
+#include "apps/library/program/support.h"
 
 namespace tilemf {
 
@@ -17,28 +16,27 @@ void InputFlags::declare(Flags& flags) {
   flags.toggle("--skip-bad-lines", text.skip_bad_lines, "Count bad lines and go on");
 }
 
-Store InputFlags::load(const std::string& path) const {
-  LoadedRatings loaded = load_ratings(path, text, default_workspace());
-  log_reading(path, loaded.report, describe(loaded.store));
-  return std::move(loaded.store);
+std::string InputFlags::as_words() const {
+  std::string words;
+  const auto add = [&](std::string_view flag, const std::string& value) {
+    if (!value.empty()) words += fmt::format(" {} {}", flag, shell_word(value));
+  };
+  add("--columns", text.columns);
+  add("--delimiter", text.delimiter);
+  add("--encoding", text.encoding);
+  return text.skip_bad_lines ? words + " --skip-bad-lines" : words;
 }
 
-void log_reading(const std::string& path, const TextReport& report, std::string_view contents) {
-  log_info(fmt::format("Read {}: {}", path == "-" ? "standard input" : path, report.layout));
-  log_info(fmt::format("  {}", contents));
-  for (const std::string& warning : report.warnings) log_warning(spelled(Message(warning)));
+void ValidationFlags::declare(Flags& flags, std::string_view otherwise) {
+  flags.group("Validation");
+  flags.input("--valid", "DATA", path, "Ratings to validate on");
+  flags.option("--holdout", "FRACTION", holdout,
+               fmt::format("Validate on this random share of DATA [{}]", otherwise));
 }
 
-std::string describe(const RatingStats& stats, uint32_t users, uint32_t items) {
-  return fmt::format("{} from {} to {} (mean {:.4g}), {}, {}, {}", counted(stats.ratings, "rating"),
-                     stats.min, stats.max, stats.mean, counted(users, "user"),
-                     counted(items, "item"),
-                     stats.duplicates == 0 ? "no duplicates"
-                                           : counted(stats.duplicates, "duplicate") + " dropped");
-}
-
-std::string describe(const Ratings& ratings) {
-  return describe(ratings.stats, ratings.users.rows(), ratings.items.rows());
+std::optional<Data> ValidationFlags::valid(const InputFlags& input) const {
+  if (path.empty()) return std::nullopt;
+  return input.file(path);
 }
 
 }  // namespace tilemf

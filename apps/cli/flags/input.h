@@ -1,10 +1,7 @@
 #pragma once
 
-#include <string>
-
 #include "apps/cli/flags/flags.h"
-#include "io/store/store.h"
-#include "io/text/read_text.h"
+#include "tilemf/dataset.h"
 
 namespace tilemf {
 
@@ -17,15 +14,18 @@ struct InputFlags {
   TextOptions text;
 
   void declare(Flags& flags);
-  // Loads ratings, and logs what was read.
-  Store load(const std::string& path) const;
+  DataFile file(const std::string& path) const { return {path, text}; }
+  // Those that were given, for a shell command, each after a space.
+  std::string as_words() const;
 };
 
-// Logs how a source was read, what it held, and any warnings.
-void log_reading(const std::string& path, const TextReport& report, std::string_view contents);
+struct ValidationFlags {
+  std::string path;
+  std::optional<double> holdout;
 
-// "100,000 ratings from 1 to 5 (mean 3.53), 943 users, 1,682 items, no duplicates"
-std::string describe(const RatingStats& stats, uint32_t users, uint32_t items);
-std::string describe(const Ratings& ratings);
+  // `otherwise` says in --help what happens when neither flag is given.
+  void declare(Flags& flags, std::string_view otherwise);
+  std::optional<Data> valid(const InputFlags& input) const;
+};
 
 }  // namespace tilemf

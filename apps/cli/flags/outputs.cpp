@@ -5,8 +5,6 @@
 #include <strings.h>
 
 #include "apps/cli/output/console.h"
-#include "io/file/output_file.h"
-#include "io/text/read_text.h"
 
 namespace tilemf {
 namespace {
@@ -68,6 +66,17 @@ void check_plot_name(const std::string& path) {
   const std::string ending = std::filesystem::path(path).extension();
   if (ending.empty() || ending == ".svg" || ending == ".SVG") return;
   throw UsageError("--plot {}: plots are SVG; give a name that ends in .svg", path);
+}
+
+bool names_csv(const std::string& path) {
+  return path.size() >= 4 && strcasecmp(path.c_str() + path.size() - 4, ".csv") == 0;
+}
+
+std::string spill_folder_for(const std::string& output) {
+  // /dev/stdout and the like have no folder to speak of.
+  std::error_code ignored;
+  return fs::is_other(output, ignored) ? ""
+                                       : fs::weakly_canonical(fs::absolute(output)).parent_path();
 }
 
 void check_store_name(const std::string& path) {

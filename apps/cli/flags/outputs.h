@@ -11,6 +11,12 @@ void check_outputs(const Flags& flags);
 // Throws UsageError if the name of a plot promises another format than SVG.
 void check_plot_name(const std::string& path);
 
+// Whether ratings that are written there are to be CSV.
+bool names_csv(const std::string& path);
+
+// Where ratings on their way to `output` may spill: beside it, where there has to be room anyway.
+std::string spill_folder_for(const std::string& output);
+
 // Warns if the name of a store that was written promises text, such as test.tsv.
 void check_store_name(const std::string& path);
 

@@ -50,7 +50,7 @@ std::string man_page(const Manual& manual) {
   std::string text = fmt::format(
       ".TH TILEMF 1 \"\" \"tilemf {}\"\n.SH NAME\ntilemf \\- train matrix-factorization "
       "recommenders\n.SH SYNOPSIS\n.B tilemf\n.I COMMAND\n[flags]\n.SH DESCRIPTION\n{}\n{}\n",
-      TILEMF_VERSION, roff(kProgramSummary), roff(kConventions));
+      version(), roff(kProgramSummary), roff(kConventions));
   text += ".SH COMMANDS\n";
   for (const CommandPage& page : manual) {
     text += fmt::format(".SS {}\n{}.\n", roff(usage_of(page)), roff(page.info.summary));

@@ -9,11 +9,11 @@ namespace tilemf {
 namespace {
 
 std::string describe_machine(const BenchReport& report) {
-  return fmt::format("tilemf {} on {}, {}, {}", TILEMF_VERSION, report.cpu, report.isa,
+  return fmt::format("tilemf {} on {}, {}, {}", version(), report.cpu, name_of(report.isa),
                      counted(report.usable_cpus, "usable CPU"));
 }
 
-std::string describe_sweep(const BenchReport& report) {
+std::string describe_plan(const BenchReport& report) {
   const Settings& settings = report.plan.settings.front();
   return fmt::format("{} on {}, {}, median of {}", name_of(settings.model),
                      counted(report.ratings, "rating"), counted(settings.epochs, "epoch"),
@@ -25,9 +25,8 @@ ThreadAdvice advice_of(const BenchReport& report) {
   return advise_threads(report.runs, std::min(report.usable_cpus, report.useful_threads));
 }
 
-// bpmf has no scheduler.
-std::optional<std::string_view> scheduler_of(const SweepRun& run) {
-  if (run.settings.model == ModelKind::kBpmf) return std::nullopt;
+std::optional<std::string_view> scheduler_of(const MeasuredRun& run, const BenchReport& report) {
+  if (!report.has_schedule) return std::nullopt;
   return name_of(run.settings.scheduler);
 }
 
@@ -55,10 +54,10 @@ std::string measured_table(const BenchReport& report) {
       "rank  scheduler  threads  M updates/s      (min to max)  speed-up  efficiency  valid RMSE";
   if (target) text += fmt::format("  {:>12}", fmt::format("s to {}", *target));
   text += '\n';
-  for (const SweepRun& run : report.runs) {
+  for (const MeasuredRun& run : report.runs) {
     const Spread& rate = run.updates_per_second;
     text += fmt::format("{:4}  {:9}  {:7}{} {:11.1f}{:>18}  {:8.2f}  {:9.0f}%  {:10.4f}",
-                        run.settings.rank, scheduler_of(run).value_or("-"), run.threads,
+                        run.settings.rank, scheduler_of(run, report).value_or("-"), run.threads,
                         run.threads > report.usable_cpus ? '*' : ' ', rate.median / 1e6,
                         fmt::format("({:.1f} to {:.1f})", rate.min / 1e6, rate.max / 1e6),
                         run.speedup, 100 * run.efficiency, run.valid_rmse);
@@ -94,7 +93,7 @@ std::string simulated_table(const BenchReport& report) {
 std::string bench_table(const BenchReport& report) {
   const ThreadAdvice advice = advice_of(report);
   return fmt::format("{}\n{}\n\n{}\n{}Recommended: --threads {} ({})\n", describe_machine(report),
-                     describe_sweep(report), measured_table(report), simulated_table(report),
+                     describe_plan(report), measured_table(report), simulated_table(report),
                      advice.threads, reason_for(advice, report));
 }
 
@@ -102,9 +101,9 @@ Json bench_json(const BenchReport& report) {
   const ThreadAdvice advice = advice_of(report);
   Json json = {{"machine",
                 {{"cpu", report.cpu},
-                 {"isa", report.isa},
+                 {"isa", name_of(report.isa)},
                  {"usable_cpus", report.usable_cpus},
-                 {"version", TILEMF_VERSION}}},
+                 {"version", version()}}},
                {"model", name_of(report.plan.settings.front().model)},
                {"ratings", report.ratings},
                {"epochs", report.plan.settings.front().epochs},
@@ -114,10 +113,10 @@ Json bench_json(const BenchReport& report) {
                {"reason", reason_for(advice, report)},
                {"runs", Json::array()},
                {"simulation", Json::array()}};
-  for (const SweepRun& run : report.runs) {
+  for (const MeasuredRun& run : report.runs) {
     json["runs"].push_back({{"threads", run.threads},
                             {"rank", run.settings.rank},
-                            {"scheduler", or_null(scheduler_of(run))},
+                            {"scheduler", or_null(scheduler_of(run, report))},
                             {"updates_per_second", run.updates_per_second.median},
                             {"updates_per_second_min", run.updates_per_second.min},
                             {"updates_per_second_max", run.updates_per_second.max},
@@ -137,11 +136,12 @@ Json bench_json(const BenchReport& report) {
 std::string bench_svg(const BenchReport& report) {
   std::vector<Chart> charts = {
       {"Measured throughput", "threads", "million updates a second", ChartScale::kFromZero, {}}};
-  for (const SweepRun& run : report.runs) {
+  for (const MeasuredRun& run : report.runs) {
     std::vector<ChartLine>& lines = charts[0].lines;
     if (run.threads == report.plan.threads.front()) {
-      lines.push_back(
-          {fmt::format("rank {}, {}", run.settings.rank, scheduler_of(run).value_or("bpmf")), {}});
+      lines.push_back({fmt::format("rank {}, {}", run.settings.rank,
+                                   scheduler_of(run, report).value_or(name_of(run.settings.model))),
+                       {}});
     }
     lines.back().points.push_back({1.0 * run.threads, run.updates_per_second.median / 1e6});
   }
@@ -158,7 +158,7 @@ std::string bench_svg(const BenchReport& report) {
   if (report.plan.threads.back() > report.usable_cpus) {
     charts[0].title += fmt::format(" (oversubscribed above {})", report.usable_cpus);
   }
-  return to_svg(charts, describe_machine(report) + "; " + describe_sweep(report));
+  return to_svg(charts, describe_machine(report) + "; " + describe_plan(report));
 }
 
 }  // namespace tilemf

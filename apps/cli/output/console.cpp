@@ -10,10 +10,6 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
 
-#include "core/error.h"
-#include "core/printable.h"
-#include "io/file/mapped_file.h"
-
 namespace tilemf {
 namespace {
 
@@ -73,6 +69,7 @@ std::string spelled(const Message& message) {
   return message.text([](const Mention& mention) -> std::string {
     if (mention.is_operation) return fmt::format("`tilemf {}`", mention.name);
     if (mention.name == "data") return "DATA";
+    if (mention.name == "refit") return "-o";
     return flag_for(mention.name) + (mention.value.empty() ? "" : " ") + std::string(mention.value);
   });
 }

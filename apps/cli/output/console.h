@@ -5,8 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/error.h"
-#include "core/wording.h"
+#include "apps/library/program/support.h"
 
 namespace tilemf {
 

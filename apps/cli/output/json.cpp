@@ -1,9 +1,6 @@
 #include "apps/cli/output/json.h"
 
-#include <fmt/format.h>
-
 #include "apps/cli/output/console.h"
-#include "io/model/settings_json.h"
 
 namespace tilemf {
 
@@ -14,45 +11,43 @@ void print_json(const Json& json) {
 
 Json float_json(float value) { return std::stod(fmt::format("{}", value)); }
 
-Json ratings_json(const RatingStats& stats, uint32_t users, uint32_t items) {
-  return {{"ratings", stats.ratings},
-          {"users", users},
-          {"items", items},
-          {"mean", stats.mean},
-          {"min", float_json(stats.min)},
-          {"max", float_json(stats.max)},
-          {"duplicates", stats.duplicates}};
+Json ratings_json(const DataSummary& data) {
+  return {{"ratings", data.stats.ratings},
+          {"users", data.users},
+          {"items", data.items},
+          {"mean", data.stats.mean},
+          {"min", float_json(data.stats.min)},
+          {"max", float_json(data.stats.max)},
+          {"duplicates", data.stats.duplicates}};
 }
 
-Json history_json(const std::vector<EpochErrors>& epochs) {
-  Json history = Json::array();
-  for (const EpochErrors& errors : epochs) {
-    history.push_back({{"epoch", history.size() + 1},
-                       {"train_rmse", errors.train_rmse},
-                       {"valid_rmse", or_null(errors.valid_rmse)}});
-  }
-  return history;
+Json scores_json(const Scores& scores) {
+  Json json = Json::object();
+  for_each_column(scores, [&](const std::string& column, double value) { json[column] = value; });
+  json.emplace("valid_rmse", nullptr);
+  return json;
 }
 
-Json settings_json(const Settings& settings, size_t epochs_run) {
-  Json json = Json::parse(settings_to_json(settings));
-  json["epochs"] = epochs_run;
-  json["planned_epochs"] = settings.epochs;
-  json["reg"] = settings.user_reg == settings.item_reg ? Json(settings.user_reg) : Json();
-  if (settings.model != ModelKind::kBiased) {
-    for (const char* key : {"bias_lr", "bias_reg"}) json[key] = nullptr;
-  }
-  if (settings.model == ModelKind::kBpmf) {
-    for (const char* key : {"lr", "lr_decay", "reg", "user_reg", "item_reg"}) json[key] = nullptr;
+Json history_json(const History& history) {
+  Json json = Json::array();
+  for (const Scores& scores : history) {
+    json.push_back({{"epoch", json.size() + 1}});
+    json.back().update(scores_json(scores));
   }
   return json;
 }
 
-Json model_json(const Model& model) {
-  Json json = settings_json(model.settings, model.history.size());
-  json.update(ratings_json(model.stats, model.users.rows(), model.items.rows()));
-  json["valid_rmse"] = model.history.empty() ? Json() : or_null(model.history.back().valid_rmse);
-  json["history"] = history_json(model.history);
+Json settings_json(const ModelOptions& settings, size_t epochs_run) {
+  Json json;
+  const Hyperparameters<std::type_identity_t> without_shorthands;
+  for_each_option(
+      [&]<class T>(const OptionInfo& info, const auto& value, const T& /*setting*/) {
+        if (std::is_scalar_v<T> || info.name == "reg")
+          json[std::string(info.name)] = or_null(value);
+      },
+      settings, without_shorthands);
+  json["planned_epochs"] = json["epochs"];
+  json["epochs"] = epochs_run;
   return json;
 }
 

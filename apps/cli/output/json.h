@@ -4,7 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/model/model.h"
+#include "tilemf/data.h"
+#include "tilemf/metric.h"
+#include "tilemf/options.h"
 
 namespace tilemf {
 
@@ -14,21 +16,24 @@ void print_json(const Json& json);
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
+  if constexpr (std::is_enum_v<T>) {
+    return value ? Json(name_of(*value)) : Json();
+  } else {
+    return value ? Json(*value) : Json();
+  }
 }
 
 // The number as people write it: 0.1, where a plain conversion gives 0.10000000149.
 Json float_json(float value);
 
 // The keys of `convert`, and of `info` on ratings.
-Json ratings_json(const RatingStats& stats, uint32_t users, uint32_t items);
+Json ratings_json(const DataSummary& data);
 
-Json history_json(const std::vector<EpochErrors>& epochs);
+// A key for each column, such as "train_rmse". "valid_rmse" is there even if it is null.
+Json scores_json(const Scores& scores);
+Json history_json(const History& history);
 
-// Steps and penalties that the model does not have are null.
-Json settings_json(const Settings& settings, size_t epochs_run);
-
-// A model's settings, the size and range of its training ratings, and its history.
-Json model_json(const Model& model);
+// Settings that the model does not have are null.
+Json settings_json(const ModelOptions& settings, size_t epochs_run);
 
 }  // namespace tilemf

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/stopwatch.h"
+#include "apps/library/program/support.h"
 
 namespace tilemf {
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "apps/cli/output/console.h"
-#include "io/file/table.h"
 
 namespace tilemf {
 

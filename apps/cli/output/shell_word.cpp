@@ -4,8 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "core/printable.h"
-#include "io/source/encoding.h"
+#include "apps/library/program/support.h"
 
 namespace tilemf {
 

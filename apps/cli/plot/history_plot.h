@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "apps/cli/output/summary.h"
+#include "tilemf/fit.h"
 
 namespace tilemf {
 
 // Writes an SVG of the training and validation errors by epoch.
-void plot_history(const RunSummary& run, const std::string& path);
+void plot_history(const RunReport& run, const std::string& path);
 
 }  // namespace tilemf

@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "apps/cli/output/console.h"
-#include "parallel/runtime/budget.h"
 
 namespace tilemf {
 namespace {
@@ -17,17 +16,20 @@ std::unique_ptr<Cluster> joined_cluster;
 void join_job() {
   job_launch = find_launch();
   if (!leads_job()) silence_all();
-  if (job_launch.size > 1) joined_cluster = join_cluster(job_launch);
+  if (job_launch.size == 1) return;
+  joined_cluster = join_cluster(job_launch);
+  if (joined_cluster) return;
+  throw UsageError(
+      "mpirun started {} processes, but this tilemf was built without MPI, so each would do the "
+      "whole work: build it with `./run build --mpi`, or run it without mpirun",
+      job_launch.size);
 }
 
 Cluster* job_cluster() { return joined_cluster.get(); }
 
-bool leads_job() { return job_launch.rank == 0; }
+bool leads_job() { return job_launch.process == 0; }
 
-bool in_any_process(bool own) {
-  if (!joined_cluster) return own;
-  return std::ranges::max(joined_cluster->collect(int{own})) != 0;
-}
+bool in_any_process(bool own) { return joined_cluster ? joined_cluster->any(own) : own; }
 
 uint32_t cpus_in_job() {
   if (!joined_cluster) return usable_cpus();

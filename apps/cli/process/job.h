@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "parallel/cluster/cluster.h"
+#include "apps/library/program/cluster.h"
 
 namespace tilemf {
 

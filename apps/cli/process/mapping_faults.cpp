@@ -7,8 +7,7 @@
 
 #include <unistd.h>
 
-#include "io/file/mapped_file.h"
-#include "io/file/output_file.h"
+#include "apps/library/program/support.h"
 
 namespace tilemf {
 namespace {

@@ -8,8 +8,6 @@
 #include <unistd.h>
 
 #include "apps/cli/output/console.h"
-#include "core/stopwatch.h"
-#include "io/file/output_file.h"
 
 namespace tilemf {
 namespace {

@@ -27,9 +27,10 @@ void turn_rows(float* a, float* b, size_t size, float cos, float sin) {
 
 }  // namespace
 
-void Average::blend(uint32_t row, const float* values, float step) {
+void Average::blend(uint32_t row, const float* values, float weight) {
   float* const mean = &values_[size_t{row} * layout_.stride()];
-  for (size_t k = 0, end = layout_.stride(); k < end; ++k) mean[k] += step * (values[k] - mean[k]);
+  for (size_t k = 0, end = layout_.stride(); k < end; ++k)
+    mean[k] += weight * (values[k] - mean[k]);
 }
 
 void Average::add_rows(Range range, std::span<float> sum) const {
@@ -63,7 +64,7 @@ void Average::rotate(Range range, const float* rotation) {
 
 // Sweep t, counted from 1, weighs t^2. The early sweeps fade without a burn-in to choose, and the
 // model after any sweep does not depend on how many will follow.
-float average_step(uint32_t sweep) {
+float average_weight(uint32_t sweep) {
   const double t = sweep + 1.0;
   return static_cast<float>(6 * t / ((t + 1) * (2 * t + 1)));
 }

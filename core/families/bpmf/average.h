@@ -22,8 +22,8 @@ class Average {
   uint32_t rows() const { return static_cast<uint32_t>(values_.size() / layout_.stride()); }
   const float* operator[](uint32_t row) const { return &values_[size_t{row} * layout_.stride()]; }
 
-  // Moves a row by the share `step` of the way to `values`, which follow the layout.
-  void blend(uint32_t row, const float* values, float step);
+  // Moves a row by the share `weight` of the way to `values`, which follow the layout.
+  void blend(uint32_t row, const float* values, float weight);
 
   // Adds some rows to `sum`, which follows the layout.
   void add_rows(Range range, std::span<float> sum) const;
@@ -40,7 +40,7 @@ class Average {
 };
 
 // The share of the sweep with this number, from 0, in the average of those so far.
-float average_step(uint32_t sweep);
+float average_weight(uint32_t sweep);
 
 // The rotation R that brings (average x R) nearest to the draws.
 Buffer<float> best_rotation(Buffer<float> overlap, uint32_t rank);

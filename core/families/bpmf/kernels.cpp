@@ -26,7 +26,7 @@ void draw_influences(const bpmf::InfluenceDraw& draw) {
   };
 
   for (uint32_t j = draw.range.first; j < draw.range.last; ++j) {
-    const bpmf::List raters = (*draw.raters)[j];
+    const bpmf::RatingRow raters = (*draw.raters)[j];
     Vector sums[kWays * kVectors];
     for (Vector& sum : sums) sum = splat(0);
     for (size_t at = 0; at < raters.size; at += kWays) {
@@ -87,13 +87,7 @@ HWY_AFTER_NAMESPACE();
 namespace tilemf::bpmf {
 
 SamplerKernels sampler_kernels(const Kernels& shared) {
-  SamplerKernels found{};
-  const auto consider = [&](std::string_view name, int64_t /*target*/,
-                            SamplerKernels (*table)(const Kernels&)) {
-    if (name == shared.isa) found = table(shared);
-  };
-  TILEMF_FOR_EACH_TARGET(consider, sampler_table);
-  return found;
+  return TILEMF_FOR_ISA(shared.isa, sampler_table)(shared);
 }
 
 }  // namespace tilemf::bpmf

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <span>
 
-#include "core/families/bpmf/lists.h"
+#include "core/families/bpmf/rating_rows.h"
 #include "core/kernels/kernels.h"
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 
 namespace tilemf::bpmf {
 
@@ -37,7 +37,7 @@ struct Layout {
   uint32_t words() const { return bias() / 2; }
 };
 
-// A side as the other side's draws read it, with a last row of zeros for the lists' padding.
+// A side as the other side's draws read it, with a last row of zeros for the rows' padding.
 // A row's trust is the square root of its noise weight. Scaling a rating's equation by it turns the
 // weighted regression into a plain one.
 struct Partners {
@@ -50,7 +50,7 @@ struct Partners {
 struct RowDraw {
   Layout layout;
   Partners partners;
-  List ratings;
+  RatingRow ratings;
   float noise_precision = 0;
   const float* prior_means = nullptr;       // m
   const float* prior_shifts = nullptr;      // z
@@ -72,7 +72,7 @@ inline size_t scratch_floats(Layout layout, size_t ratings) {
 
 // The draws of w for one line of factors. What is by factor has a line a row, and is aligned.
 struct InfluenceDraw {
-  const Lists* raters = nullptr;                // for each j, the rows that it influences
+  const RatingRows* raters = nullptr;           // for each j, the rows that it influences
   Range range;                                  // of j
   const float* shares = nullptr;                // 1 / n_u, by row
   const float* reaches = nullptr;               // the sum of the raters' shares, by j

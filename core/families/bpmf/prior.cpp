@@ -18,7 +18,8 @@ std::array<float, kLineFloats> line_at(const float* from) {
 
 }  // namespace
 
-Prior::Prior(Layout layout, const Lists& own, const Lists& raters, const SamplerKernels& kernels)
+Prior::Prior(Layout layout, const RatingRows& own, const RatingRows& raters,
+             const SamplerKernels& kernels)
     : layout_(layout),
       rows_(own.rows()),
       raters_(&raters),
@@ -45,8 +46,8 @@ Prior::Prior(Layout layout, const Lists& own, const Lists& raters, const Sampler
 }
 
 // Before any evidence, p.q has half of the ratings' variance at any rank, and each bias a tenth.
-double Prior::imagined_squares(uint32_t coordinate) const {
-  return kImaginedValues * (coordinate == layout_.bias() ? 0.1 : std::sqrt(0.5 / layout_.rank));
+double Prior::pseudo_squares(uint32_t coordinate) const {
+  return kPseudoValues * (coordinate == layout_.bias() ? 0.1 : std::sqrt(0.5 / layout_.rank));
 }
 
 void Prior::draw(uint32_t panel, const float* values, uint64_t key) {
@@ -123,7 +124,7 @@ void Prior::draw_influences(uint32_t first, uint32_t live, float* gaps, Random& 
   }
   for (uint32_t k = 0; k < live; ++k) {
     influence_precisions_[first + k] = static_cast<float>(draw_precision(
-        random, raters_->rows() + kImaginedValues, squares[k] + imagined_influence_squares()));
+        random, raters_->rows() + kPseudoValues, squares[k] + pseudo_influence_squares()));
   }
 }
 
@@ -131,9 +132,8 @@ void Prior::draw_influences(uint32_t first, uint32_t live, float* gaps, Random& 
 void Prior::draw_spread_and_mean(uint32_t coordinate, GapSums gaps, Random& random) {
   const double rows = rows_;
   const double mean = means_[coordinate];
-  const double precision =
-      draw_precision(random, rows + 1 + kImaginedValues,
-                     gaps.squares + mean * mean + imagined_squares(coordinate));
+  const double precision = draw_precision(random, rows + 1 + kPseudoValues,
+                                          gaps.squares + mean * mean + pseudo_squares(coordinate));
   precisions_[coordinate] = static_cast<float>(precision);
   means_[coordinate] = static_cast<float>((gaps.sum + rows * mean) / (rows + 1) +
                                           draw_normal(random) / std::sqrt((rows + 1) * precision));
@@ -146,8 +146,12 @@ void Prior::copy_influence(uint32_t j, float* out) const {
   }
 }
 
-std::vector<std::span<float>> Prior::state() {
-  return {means_, precisions_, influence_precisions_, influences_, shifts_};
+RunState Prior::state() {
+  return {{"m", means_},
+          {"lam", precisions_},
+          {"nu", influence_precisions_},
+          {"w", influences_},
+          {"z", shifts_}};
 }
 
 }  // namespace tilemf::bpmf

@@ -6,7 +6,7 @@
 
 #include "core/buffer.h"
 #include "core/families/bpmf/kernels.h"
-#include "core/families/bpmf/lists.h"
+#include "core/families/bpmf/rating_rows.h"
 #include "core/random.h"
 
 namespace tilemf::bpmf {
@@ -19,13 +19,14 @@ class Prior {
  public:
   // Each precision's own prior is worth this many values. With fewer, its tail is so heavy that
   // the factors of a handful of rows wander far off.
-  static constexpr double kImaginedValues = 10;
+  static constexpr double kPseudoValues = 10;
   // The sum of their squares, in units of the ratings' spread: for a coordinate's lam, and for nu.
-  double imagined_squares(uint32_t coordinate) const;
-  double imagined_influence_squares() const { return imagined_squares(0) / 10; }
+  double pseudo_squares(uint32_t coordinate) const;
+  double pseudo_influence_squares() const { return pseudo_squares(0) / 10; }
 
-  // `raters` are the other side's lists, filled. They must outlive the prior.
-  Prior(Layout layout, const Lists& own, const Lists& raters, const SamplerKernels& kernels);
+  // `raters` are the other side's ratings, filled. They must outlive the prior.
+  Prior(Layout layout, const RatingRows& own, const RatingRows& raters,
+        const SamplerKernels& kernels);
 
   uint32_t panels() const { return stride_for(layout_.rank) / kLineFloats + 1; }
   // Draws a panel's w, nu, lam and m, given the rows' values. Panels may be drawn at once.
@@ -39,7 +40,7 @@ class Prior {
   void copy_influence(uint32_t j, float* out) const;
 
   // Everything that draws change.
-  std::vector<std::span<float>> state();
+  RunState state();
 
  private:
   // Sums over the rows of d = p - m - z, and of its square.
@@ -54,7 +55,7 @@ class Prior {
 
   Layout layout_;
   uint32_t rows_;
-  const Lists* raters_;
+  const RatingRows* raters_;
   SamplerKernels kernels_;
   std::vector<float> shares_;   // 1 / n_u
   std::vector<float> reaches_;  // by j, the sum of its raters' shares

@@ -32,14 +32,14 @@ std::vector<Range> plan_groups(std::span<const uint32_t> counts) {
 
 }  // namespace
 
-Side::Side(Layout layout, const Lists& own, const Lists& other, const SamplerKernels& kernels,
-           uint32_t idle_rows, Anchors anchors)
+Side::Side(Layout layout, const RatingRows& own, const RatingRows& other,
+           const SamplerKernels& kernels, uint32_t idle_rows, WarmPrior warm_prior)
     : layout_(layout),
-      lists_(&own),
+      ratings_(&own),
       kernels_(kernels),
       groups_(plan_groups(own.axis().counts)),
       prior_(layout, own, other, kernels),
-      anchors_(std::move(anchors)),
+      warm_prior_(std::move(warm_prior)),
       values_(size_t{rows()} * layout.stride()),
       average_(layout, rows() + idle_rows, kernels),
       noise_weights_(rows()),
@@ -60,8 +60,8 @@ void Side::set_row(uint32_t row, const float* values, float noise_weight) {
   packed_biases_[row] = pack(trust, trust * values[layout_.bias()]);
 }
 
-double Side::draw_rows(Range range, const Side& other, const Turn& turn) {
-  const auto counts = lists_->axis().counts.subspan(range.first, range.last - range.first);
+double Side::draw_rows(Range range, const Side& other, const SweepInputs& inputs) {
+  const auto counts = ratings_->axis().counts.subspan(range.first, range.last - range.first);
   const auto scratch =
       hwy::AllocateAligned<float>(scratch_floats(layout_, std::ranges::max(counts)));
   if (!scratch) throw std::bad_alloc();
@@ -70,49 +70,50 @@ double Side::draw_rows(Range range, const Side& other, const Turn& turn) {
   alignas(64) float means[kMaxRank + kLineFloats];
   alignas(64) float shifts[kMaxRank + kLineFloats];
   alignas(64) float precisions[kMaxRank + kLineFloats];
-  const bool anchored = !anchors_.empty();
+  const bool is_warm = !warm_prior_.empty();
 
   double total = 0;
   for (uint32_t row = range.first; row < range.last; ++row) {
-    Random random(stream_key(turn.key, Purpose::kSampler, row));
+    Random random(stream_key(inputs.key, Purpose::kSampler, row));
     kernels_.fill_normal(random.bits(), 1, {normals, layout_.rank});
     normals[layout_.bias()] = static_cast<float>(draw_normal(random));
-    const List ratings = (*lists_)[row];
-    if (anchored) {
+    const RatingRow ratings = (*ratings_)[row];
+    if (is_warm) {
       std::copy_n(prior_.shifts(row), layout_.stride(), shifts);
       std::copy_n(prior_.precisions(), layout_.stride(), precisions);
-      anchors_.add_to_prior(row, turn.noise_precision, prior_.means(), shifts, precisions);
+      warm_prior_.add_to_prior(row, inputs.noise_precision, prior_.means(), shifts, precisions);
     }
     const float squares =
         kernels_.draw_row({.layout = layout_,
                            .partners = other.partners(),
                            .ratings = ratings,
-                           .noise_precision = turn.noise_precision * noise_weights_[row],
+                           .noise_precision = inputs.noise_precision * noise_weights_[row],
                            .prior_means = prior_.means(),
-                           .prior_shifts = anchored ? shifts : prior_.shifts(row),
-                           .prior_precisions = anchored ? precisions : prior_.precisions(),
+                           .prior_shifts = is_warm ? shifts : prior_.shifts(row),
+                           .prior_precisions = is_warm ? precisions : prior_.precisions(),
                            .normals = normals,
                            .values = values(row),
                            .drawn = drawn,
                            .means = means,
                            .scratch = scratch.get()});
-    const double weight = draw_precision(random, kImaginedRatings + ratings.size,
-                                         kImaginedRatings + turn.noise_precision * squares);
+    const double weight = draw_precision(random, kPseudoRatings + ratings.size,
+                                         kPseudoRatings + inputs.noise_precision * squares);
     set_row(row, drawn, static_cast<float>(weight));
     total += weight * squares;
     // The conditional means have the same expectation as the draws, and less noise.
-    average_.blend(row, means, turn.average_step);
+    average_.blend(row, means, inputs.average_weight);
   }
   return total;
 }
 
-std::vector<std::span<std::byte>> Side::state() {
-  std::vector<std::span<std::byte>> parts{std::as_writable_bytes(std::span(packed_factors_)),
-                                          std::as_writable_bytes(std::span(packed_biases_))};
-  std::vector<std::span<float>> floats = prior_.state();
-  floats.insert(floats.end(), {values_, average_.state(), noise_weights_});
-  std::ranges::copy(anchors_.state(), std::back_inserter(floats));
-  for (const std::span<float> part : floats) parts.push_back(std::as_writable_bytes(part));
+RunState Side::state() {
+  RunState parts{{"draws", values_},
+                 {"average", average_.state()},
+                 {"noise", noise_weights_},
+                 {"bf16.factors", packed_factors_},
+                 {"bf16.biases", packed_biases_}};
+  append_state(parts, "prior.", prior_.state());
+  append_state(parts, "warm.", warm_prior_.state());
   return parts;
 }
 

@@ -5,19 +5,19 @@
 #include <vector>
 
 #include "core/buffer.h"
-#include "core/families/bpmf/anchors.h"
 #include "core/families/bpmf/average.h"
 #include "core/families/bpmf/kernels.h"
-#include "core/families/bpmf/lists.h"
 #include "core/families/bpmf/prior.h"
+#include "core/families/bpmf/rating_rows.h"
+#include "core/families/bpmf/warm_prior.h"
 
 namespace tilemf::bpmf {
 
 // What the draws of a side's rows share in one sweep.
-struct Turn {
+struct SweepInputs {
   uint64_t key = 0;
   float noise_precision = 0;  // alpha
-  float average_step = 0;     // this sweep's share of the running average
+  float average_weight = 0;   // this sweep's share of the running average
 };
 
 // The users or the items of the chain: the current draw of each row, and its running average.
@@ -25,19 +25,19 @@ struct Turn {
 class Side {
  public:
   // The prior of a noise weight has mean 1, and is worth this many ratings.
-  static constexpr double kImaginedRatings = 20;
+  static constexpr double kPseudoRatings = 20;
 
-  // Both lists are filled, and must outlive the side. The average has `idle_rows` more rows at its
-  // end: those that a warm start keeps, which have no ratings here and are never drawn.
-  Side(Layout layout, const Lists& own, const Lists& other, const SamplerKernels& kernels,
-       uint32_t idle_rows = 0, Anchors anchors = {});
+  // Both sets of ratings are filled, and must outlive the side. The average has `idle_rows` more
+  // rows at its end: those that a warm start keeps, which have no ratings here and are never drawn.
+  Side(Layout layout, const RatingRows& own, const RatingRows& other, const SamplerKernels& kernels,
+       uint32_t idle_rows = 0, WarmPrior warm_prior = {});
 
   // Consecutive rows that take about equal work. They follow from the data alone.
   std::span<const Range> groups() const { return groups_; }
 
   // Draws rows given the other side, and returns their residuals' squares, weighted by a_u a_i.
   // Different rows may be drawn at once, and at the same time as the other side's prior.
-  double draw_rows(Range range, const Side& other, const Turn& turn);
+  double draw_rows(Range range, const Side& other, const SweepInputs& inputs);
 
   // Draws one of prior().panels().
   void draw_prior(uint32_t panel, uint64_t key) { prior_.draw(panel, values_.data(), key); }
@@ -50,21 +50,21 @@ class Side {
     return {packed_biases_.size(), packed_factors_.data(), packed_biases_.data()};
   }
   Layout layout() const { return layout_; }
-  uint32_t rows() const { return lists_->rows(); }
+  uint32_t rows() const { return ratings_->rows(); }
   const float* values(uint32_t row) const { return &values_[size_t{row} * layout_.stride()]; }
   Average& average() { return average_; }
-  Anchors& anchors() { return anchors_; }
+  WarmPrior& warm_prior() { return warm_prior_; }
 
   // Everything that draws change.
-  std::vector<std::span<std::byte>> state();
+  RunState state();
 
  private:
   Layout layout_;
-  const Lists* lists_;
+  const RatingRows* ratings_;
   SamplerKernels kernels_;
   std::vector<Range> groups_;
   Prior prior_;
-  Anchors anchors_;
+  WarmPrior warm_prior_;
   Buffer<float> values_;
   Average average_;
   Buffer<float> noise_weights_;

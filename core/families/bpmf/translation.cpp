@@ -61,7 +61,8 @@ void Translation::write_rows(const Average& average, Role role, Range range, Fac
   }
 }
 
-void Translation::write_influences(const Average& average, Range range, UserPrior& out) const {
+void Translation::write_influences(const Average& average, Range range,
+                                   const UserPrior<float>& out) const {
   static constexpr float kOrigin[kMaxRank] = {};
   for (uint32_t item = range.first; item < range.last; ++item) {
     float* const row = &out.influences[item * out.means.size()];
@@ -70,7 +71,7 @@ void Translation::write_influences(const Average& average, Range range, UserPrio
 }
 
 void Translation::write_user_prior(const Average& average, const Prior& prior,
-                                   float noise_precision, UserPrior& out) const {
+                                   float noise_precision, const UserPrior<float>& out) const {
   out.means.back() = write_row(average[average.rows() - 1], mean_user_.data(), mean_item_.data(),
                                -mean_user_[layout_.bias()], out.means.data());
   // The model's bias takes in p.Q, and with it that term's variance.

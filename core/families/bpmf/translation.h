@@ -5,7 +5,8 @@
 
 #include "core/families/bpmf/average.h"
 #include "core/families/bpmf/side.h"
-#include "core/model/model.h"
+#include "core/families/bpmf/user_prior.h"
+#include "core/model/factorization.h"
 
 namespace tilemf::bpmf {
 
@@ -24,9 +25,9 @@ class Translation {
   void write_rows(const Average& average, Role role, Range range, Factors& out) const;
 
   // `average` has a row for each item's w, and a last one for m. `out` has its sizes already.
-  void write_influences(const Average& average, Range range, UserPrior& out) const;
+  void write_influences(const Average& average, Range range, const UserPrior<float>& out) const;
   void write_user_prior(const Average& average, const Prior& prior, float noise_precision,
-                        UserPrior& out) const;
+                        const UserPrior<float>& out) const;
 
  private:
   // Writes the factors less `origin`, and returns the bias that makes up for it.

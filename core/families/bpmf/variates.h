@@ -8,7 +8,7 @@ namespace tilemf::bpmf {
 double draw_normal(Random& random);
 
 // The precision of `count` zero-mean normal values whose squares add up to `squares`. A prior adds
-// its imagined values to both: the draw is Gamma(count / 2, rate squares / 2). `count` is 2 or
+// its pseudo-observations to both: the draw is Gamma(count / 2, rate squares / 2). `count` is 2 or
 // more.
 double draw_precision(Random& random, double count, double squares);
 

@@ -1,14 +1,14 @@
 // The rules that choose omitted settings. docs/models.md explains them.
+#include "core/families/sgd/defaults.h"
+
 #include <algorithm>
 #include <cmath>
 
+#include "core/families/sgd/family.h"
 #include "core/model/rounded.h"
-#include "core/model/settings.h"
 
-namespace tilemf {
+namespace tilemf::sgd {
 namespace {
-
-constexpr uint32_t kDefaultEpochs = 30;
 
 // The rules hold for ratings of spread 1, and are carried to other scales by this unit.
 double spread_of(const RatingStats& stats) {
@@ -43,10 +43,10 @@ Rule rule_for(const Settings& settings, const Ratings& ratings) {
   const double shared_penalty = spread * sparseness(ratings);
   // Rows with few ratings get few steps, which must be longer.
   const double pace = std::clamp(4 * sparseness(ratings), 0.25, 2.0);
-  if (settings.model == ModelKind::kBiased) {
+  if (form_of(settings).has_biases) {
     return {0.05 * pace / spread, 0.33 * shared_penalty, 0.04 * start};
   }
-  if (settings.model == ModelKind::kMf) {
+  if (!form_of(settings).adds_mean) {
     // Without a mean term the factors carry the mean, and their length limits the step.
     const double size = std::hypot(stats.mean, spread);
     return {0.12 * std::pow(pace, 2.0 / 3) / size, 0.29 * shared_penalty, 0.02 * start};
@@ -69,7 +69,7 @@ double crowding(const Ratings& ratings) {
 
 // The share of a prior in a step, for the row of a typical rating on the side with shorter rows.
 double penalty_per_step(const Settings& settings, const Ratings& ratings) {
-  if (settings.model != ModelKind::kPmf) return settings.item_reg;
+  if (!form_of(settings).regularizes_rows) return settings.item_reg;
   const auto share = [&](double prior, const Axis& axis) {
     double squares = 0;
     for (const double count : axis.counts) squares += count * count;
@@ -92,7 +92,7 @@ double longest_quiet_step(const Settings& settings, const Ratings& ratings) {
 double longest_stable_step(const Settings& settings, const Ratings& ratings) {
   if (is_bounded(settings.link)) return 3;
   const RatingStats& stats = ratings.stats;
-  const double centre = settings.model == ModelKind::kMf ? 0 : stats.mean;
+  const double centre = !form_of(settings).adds_mean ? 0 : stats.mean;
   const double outlier = std::max(stats.max - centre, centre - stats.min);
   const double usual = std::hypot(stats.mean - centre, spread_of(stats));
   const double at_start = settings.rank * settings.init_scale * settings.init_scale /
@@ -105,20 +105,20 @@ double longest_stable_step(const Settings& settings, const Ratings& ratings) {
 // A shorter run covers the same ground in longer steps. A step that does not decay stays
 // as it is, so that such a run can be made longer when it is resumed.
 double step_for_length(double step, const Settings& settings, const Ratings& ratings) {
-  const double haste = settings.decay == Decay::kNone
-                           ? 1
-                           : std::max(1.0 * kDefaultEpochs / settings.epochs, 1.0 / 3);
-  return std::min(step * haste, longest_stable_step(settings, ratings));
+  const double speedup = settings.lr_decay == Decay::kNone
+                             ? 1
+                             : std::max(1.0 * kDefaultEpochs / settings.epochs, 1.0 / 3);
+  return std::min(step * speedup, longest_stable_step(settings, ratings));
 }
 
 // A very short run stops before it can overfit, and the full penalty would only slow it down.
 double penalty_for_length(double penalty, const Settings& settings) {
-  if (settings.decay == Decay::kNone) return penalty;
+  if (settings.lr_decay == Decay::kNone) return penalty;
   return penalty * std::min(1.0, std::sqrt(settings.epochs / 10.0));
 }
 
 // L = sigma^2 / sigma_row^2. What is omitted keeps the value that the rule implies.
-double prior_penalty(const TrainOptions& options, const std::optional<double>& sigma_row,
+double prior_penalty(const ModelOptions& options, const std::optional<double>& sigma_row,
                      double by_rule, double noise) {
   if (!options.sigma && !sigma_row) return rounded(by_rule);
   const double ratio =
@@ -126,29 +126,9 @@ double prior_penalty(const TrainOptions& options, const std::optional<double>& s
   return ratio * ratio;
 }
 
-// The sampler learns what the other models are given.
-Settings sampler_settings(const TrainOptions& options, const Ratings& ratings) {
-  const uint32_t rank = options.rank.value_or(kDefaultRank);
-  const double unit = ratings.stats.deviation > 0 ? ratings.stats.deviation : 1;
-  return {.model = ModelKind::kBpmf,
-          .rank = rank,
-          .epochs = options.epochs.value_or(200),
-          .init_scale = rounded(0.27 * std::sqrt(unit / std::sqrt(rank))),
-          .seed = options.seed};
-}
-
 }  // namespace
 
-Settings choose_settings(const TrainOptions& options, const Ratings& ratings) {
-  if (options.model == ModelKind::kBpmf) return sampler_settings(options, ratings);
-  Settings settings{.model = options.model,
-                    .link = options.link.value_or(Link::kIdentity),
-                    .rank = options.rank.value_or(kDefaultRank),
-                    .epochs = options.epochs.value_or(kDefaultEpochs),
-                    .decay = options.decay.value_or(Decay::kLinear),
-                    .init = options.init.value_or(Init::kNormal),
-                    .scheduler = options.scheduler.value_or(Scheduler::kDsgd),
-                    .seed = options.seed};
+Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings) {
   const Rule rule = rule_for(settings, ratings);
   const double spread = spread_of(ratings.stats);
   settings.init_scale =
@@ -157,13 +137,13 @@ Settings choose_settings(const TrainOptions& options, const Ratings& ratings) {
   const double range = ratings.stats.max - ratings.stats.min;
   const double noise = 0.8 * (is_bounded(settings.link) && range > 0 ? spread / range : spread);
   const double penalty = penalty_for_length(rule.reg, settings);
-  settings.user_reg =
-      options.reg.value_or(prior_penalty(options, options.sigma_user, penalty, noise));
-  settings.item_reg =
-      options.reg.value_or(prior_penalty(options, options.sigma_item, penalty, noise));
+  settings.user_reg = options.user_reg.value_or(
+      options.reg.value_or(prior_penalty(options, options.sigma_user, penalty, noise)));
+  settings.item_reg = options.item_reg.value_or(
+      options.reg.value_or(prior_penalty(options, options.sigma_item, penalty, noise)));
   settings.lr = options.lr.value_or(rounded(step_for_length(rule.lr, settings, ratings)));
 
-  if (settings.model == ModelKind::kBiased) {
+  if (form_of(settings).has_biases) {
     // A bias is on the ratings' own scale, so its step and penalty do not follow the spread.
     settings.bias_lr = options.bias_lr.value_or(options.lr.value_or(0.02));
     settings.bias_reg = options.bias_reg.value_or(options.reg.value_or(0.05));
@@ -171,4 +151,4 @@ Settings choose_settings(const TrainOptions& options, const Ratings& ratings) {
   return settings;
 }
 
-}  // namespace tilemf
+}  // namespace tilemf::sgd

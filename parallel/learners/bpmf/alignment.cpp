@@ -19,38 +19,40 @@ Buffer<float> rotation_for(Side& users, Side& items, const AddOverlap& add_overl
   return best_rotation(sum_over_slices(size_t{rank} * stride_for(rank), add_slice), rank);
 }
 
-// Of the drawn rows that the old model has: their mean start, and the way to their mean average.
+// Over the drawn rows that the old model has: the mean s of their starts, and the shift d from s to
+// the mean of their averages.
 struct Drift {
   Drift(Side& side, std::span<const uint32_t> old_rows)
-      : from(side.layout().stride()), way(from.size()) {
+      : mean_start(side.layout().stride()), shift(mean_start.size()) {
     float count = 0;
     for (const uint32_t row : old_rows) {
       if (row >= side.rows()) continue;
-      const float* const start = side.anchors().starts()[row];
+      const float* const start = side.warm_prior().starts()[row];
       const float* const average = side.average()[row];
       const float step = 1 / ++count;
-      for (size_t k = 0; k < from.size(); ++k) {
-        from[k] += step * (start[k] - from[k]);
-        way[k] += step * (average[k] - start[k] - way[k]);
+      for (size_t k = 0; k < mean_start.size(); ++k) {
+        mean_start[k] += step * (start[k] - mean_start[k]);
+        shift[k] += step * (average[k] - start[k] - shift[k]);
       }
     }
   }
 
-  std::vector<float> from;
-  std::vector<float> way;
+  std::vector<float> mean_start;
+  std::vector<float> shift;
 };
 
-// A row p moves by its own side's way. The other side's way d adds p.d to its scores, which its
-// bias takes back; the mean row's share of that is in the biases' own way already.
+// With d' for the other side's shift:  p <- p + d  and  b <- b + d_b - (p - s).d'
+// Shifting the other side adds p.d' to each score of this row, which its bias has to take back. Of
+// that, s.d' is the same for all rows, and so is in d_b already.
 void shift_old_rows(Side& side, const Drift& own, const Drift& other) {
   const Layout layout = side.layout();
   std::vector<float> shifted(layout.stride());
   for (uint32_t row = 0; row < side.average().rows(); ++row) {
-    Average& rows = row < side.rows() ? side.anchors().starts() : side.average();
-    std::ranges::transform(own.way, std::span(rows[row], shifted.size()), shifted.begin(),
+    Average& rows = row < side.rows() ? side.warm_prior().starts() : side.average();
+    std::ranges::transform(own.shift, std::span(rows[row], shifted.size()), shifted.begin(),
                            std::plus());
     for (size_t k = 0; k < layout.rank; ++k) {
-      shifted[layout.bias()] -= (rows[row][k] - own.from[k]) * other.way[k];
+      shifted[layout.bias()] -= (rows[row][k] - own.mean_start[k]) * other.shift[k];
     }
     rows.blend(row, shifted.data(), 1);
   }
@@ -75,12 +77,12 @@ void align_old_rows(Side& users, Side& items, const WarmStart& warm) {
   // The averages drift between alignments too, so their own rotations would fall short.
   const Buffer<float> rotation =
       rotation_for(users, items, [](Side& side, Range range, std::span<float> overlap) {
-        side.anchors().starts().add_overlap(range, side.average()[0], overlap);
+        side.warm_prior().starts().add_overlap(range, side.average()[0], overlap);
       });
   for_each_index(kRowSlices, [&](size_t slice) {
     for (Side* side : {&users, &items}) {
       const uint32_t drawn = side->rows();
-      side->anchors().starts().rotate(row_slice(drawn, slice), rotation.data());
+      side->warm_prior().starts().rotate(row_slice(drawn, slice), rotation.data());
       const Range idle = row_slice(side->average().rows() - drawn, slice);
       side->average().rotate({drawn + idle.first, drawn + idle.last}, rotation.data());
     }

@@ -11,7 +11,8 @@ namespace tilemf::bpmf {
 // Turns the averages of the drawn rows, and `user_prior`, to face the current draws.
 void align_averages(Side& users, Side& items, Average& user_prior);
 
-// Turns and shifts the old model's rows, as anchors and as idle rows, to meet those averages.
+// Turns and shifts the old model's rows, in the warm priors and as idle rows, to meet those
+// averages.
 void align_old_rows(Side& users, Side& items, const WarmStart& warm);
 
 }  // namespace tilemf::bpmf

@@ -1,6 +1,5 @@
 #include "parallel/learners/sgd/ring_learner.h"
 
-#include <cmath>
 #include <future>
 
 namespace tilemf {
@@ -24,72 +23,66 @@ T sum_over(Cluster& cluster, const T& own) {
 
 }  // namespace
 
-RingLearner::RingLearner(Model& model, const Ratings& ratings, const Kernels& kernels,
-                         Cluster& cluster)
-    : model_(model),
-      ratings_(ratings),
-      cluster_(cluster),
-      ring_(ratings, cluster.size()),
-      sgd_(model, ratings, kernels) {}
+RingLearner::RingLearner(const Task& task)
+    : cluster_(*task.cluster),
+      ring_(task.ratings, cluster_.size()),
+      sgd_(task, ring_.users(cluster_.process()).first_row,
+           ring_.users(cluster_.process()).end_row) {}
 
-void RingLearner::start() {
-  const Band users = ring_.users(cluster_.rank());
-  sgd_.start_part(users.first_row, users.end_row);
-}
-
-double RingLearner::run_epoch(uint32_t epoch) {
-  const uint32_t rank = cluster_.rank();
+std::vector<Score> RingLearner::run_epoch(uint32_t epoch) {
+  Factorization& model = publish();
+  const uint32_t process = cluster_.process();
   double squared = 0;
-  for (uint32_t step = 0; step < ring_.steps(); ++step) {
+  for (uint32_t stage = 0; stage < ring_.stages(); ++stage) {
     std::vector<Parcel> out;
     std::vector<Parcel> in;
     std::future<void> transfer;
-    if (step > 0 && step + 1 < ring_.steps()) {
-      pack_band(model_.items, ring_.items(rank, epoch, step - 1), ring_.below(rank), out);
-      pack_band(model_.items, ring_.items(rank, epoch, step + 1), ring_.above(rank), in);
+    if (stage > 0 && stage + 1 < ring_.stages()) {
+      pack_band(model.items, ring_.items(process, epoch, stage - 1), ring_.below(process), out);
+      pack_band(model.items, ring_.items(process, epoch, stage + 1), ring_.above(process), in);
       transfer = std::async(std::launch::async, [&] { cluster_.exchange(out, in); });
     }
-    squared += sgd_.run_blocks(ring_.plan(rank, epoch, step, model_.settings.seed), epoch);
+    squared += sgd_.run_blocks(ring_.plan(process, epoch, stage, model.settings.seed), epoch);
     if (transfer.valid()) transfer.get();
   }
-  return std::sqrt(sum_over(cluster_, squared) / static_cast<double>(ratings_.size()));
+  return sgd_.scores_for(sum_over(cluster_, squared));
 }
 
-ErrorSums RingLearner::validate(const TestSet& valid, const Model& model, const Kernels& kernels) {
-  const uint32_t rank = cluster_.rank();
+ErrorSums RingLearner::validate(const TestSet& valid, const Kernels& kernels, uint32_t epochs) {
+  Factorization& model = publish();
+  const uint32_t process = cluster_.process();
   std::vector<Parcel> out;
   std::vector<Parcel> in;
-  for (uint32_t peer = ring_.above(rank); peer != rank; peer = ring_.above(peer)) {
-    pack_held_items(model_, rank, peer, out);
-    pack_held_items(model_, peer, peer, in);
+  for (uint32_t peer = ring_.above(process); peer != process; peer = ring_.above(peer)) {
+    pack_held_items(model, epochs, process, peer, out);
+    pack_held_items(model, epochs, peer, peer, in);
   }
   cluster_.exchange(out, in);
 
   // Unknown users come after all rows, and so fall to the last process.
-  const Band users = ring_.users(rank);
-  const uint64_t end = rank + 1 == cluster_.size() ? UINT64_MAX : users.end_row;
+  const Band users = ring_.users(process);
+  const uint64_t end = process + 1 == cluster_.size() ? UINT64_MAX : users.end_row;
   return sum_over(cluster_, valid.evaluate(model, kernels, users.first_row, end));
 }
 
-void RingLearner::assemble(Model& model) {
+void RingLearner::assemble(Factorization& model, uint32_t epochs) {
   std::vector<Parcel> parcels;
   const auto pack_share = [&](uint32_t holder, uint32_t peer) {
     pack_band(model.users, ring_.users(holder), peer, parcels);
-    pack_held_items(model, holder, peer, parcels);
+    pack_held_items(model, epochs, holder, peer, parcels);
   };
-  if (cluster_.rank() != 0) {
-    pack_share(cluster_.rank(), 0);
+  if (cluster_.process() != 0) {
+    pack_share(cluster_.process(), 0);
     return cluster_.exchange(parcels, {});
   }
   for (uint32_t peer = 1; peer < cluster_.size(); ++peer) pack_share(peer, peer);
   cluster_.exchange({}, parcels);
 }
 
-void RingLearner::pack_held_items(Model& model, uint32_t holder, uint32_t peer,
-                                  std::vector<Parcel>& parcels) const {
-  const auto next_epoch = static_cast<uint32_t>(model.history.size());
-  for (const uint32_t step : {0, 1}) {
-    pack_band(model.items, ring_.items(holder, next_epoch, step), peer, parcels);
+void RingLearner::pack_held_items(Factorization& model, uint32_t epochs, uint32_t holder,
+                                  uint32_t peer, std::vector<Parcel>& parcels) const {
+  for (const uint32_t stage : {0, 1}) {
+    pack_band(model.items, ring_.items(holder, epochs, stage), peer, parcels);
   }
 }
 

@@ -9,23 +9,22 @@
 namespace tilemf {
 
 // SGD on several processes, all of which must make the same calls. Each has room for the whole
-// model, but between epochs only its own users and the items of its next two steps are current.
+// model, but between epochs only its own users and the items of its next two stages are current.
 class RingLearner : public Learner {
  public:
-  RingLearner(Model& model, const Ratings& ratings, const Kernels& kernels, Cluster& cluster);
+  explicit RingLearner(const Task& task);
 
-  void start() override;
-  double run_epoch(uint32_t epoch) override;
-  ErrorSums validate(const TestSet& valid, const Model& model, const Kernels& kernels) override;
-  void assemble(Model& model) override;
+  std::vector<Score> run_epoch(uint32_t epoch) override;
+  Factorization& publish() override { return sgd_.publish(); }
+  RunState state() override { return sgd_.state(); }
+  ErrorSums validate(const TestSet& valid, const Kernels& kernels, uint32_t epochs) override;
+  void assemble(Factorization& model, uint32_t epochs) override;
 
  private:
-  // Adds parcels for the items that `holder` has after the model's last epoch.
-  void pack_held_items(Model& model, uint32_t holder, uint32_t peer,
+  // Adds parcels for the items that `holder` has after this many epochs.
+  void pack_held_items(Factorization& model, uint32_t epochs, uint32_t holder, uint32_t peer,
                        std::vector<Parcel>& parcels) const;
 
-  Model& model_;
-  const Ratings& ratings_;
   Cluster& cluster_;
   Ring ring_;
   SgdLearner sgd_;

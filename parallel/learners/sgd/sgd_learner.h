@@ -3,8 +3,9 @@
 #include <vector>
 
 #include "core/kernels/kernels.h"
-#include "core/model/model.h"
+#include "core/model/factorization.h"
 #include "parallel/learners/learner.h"
+#include "parallel/learners/sgd/proximal_term.h"
 #include "parallel/schedule/schedule.h"
 
 namespace tilemf {
@@ -13,29 +14,33 @@ namespace tilemf {
 // its step, which costs nothing.
 class SgdLearner : public Learner {
  public:
-  SgdLearner(Model& model, const Ratings& ratings, const Kernels& kernels);
+  // Users outside [first_user, end_user) may be left without a start.
+  explicit SgdLearner(const Task& task, uint32_t first_user = 0, uint32_t end_user = UINT32_MAX);
 
-  void start() override;
-  double run_epoch(uint32_t epoch) override;
+  std::vector<Score> run_epoch(uint32_t epoch) override;
+  // Its parameters are float32 rows, and so a model as they are.
+  Factorization& publish() override { return model_; }
+  RunState state() override { return model_.parameters(); }
 
-  // Starts the items and at least the users [first_user, end_user), just as start() does.
-  void start_part(uint32_t first_user, uint32_t end_user);
-  // Runs the planned blocks with this epoch's steps, and returns their sum of squared errors.
+  // Runs the planned blocks at this epoch's learning rate, and returns their sum of squared errors.
   double run_blocks(const EpochPlan& plan, uint32_t epoch);
+  // Of an epoch with this sum.
+  std::vector<Score> scores_for(double squared_errors) const;
 
  private:
   SgdStep step_for(double epochs_done);
 
-  Model& model_;
   const Ratings& ratings_;
   const Kernels& kernels_;
+  Factorization model_;
   std::vector<float> user_penalties_;  // pmf only
   std::vector<float> item_penalties_;
+  std::optional<ProximalTerm> proximal_term_;  // with a warm start only
 };
 
-// The share of the first epoch's step that is left. It falls within an epoch too, so that a short
-// run does not end on the noise of long steps.
-double share_of_step(const Settings& settings, double epochs_done);
+// The share of the first epoch's learning rate that is left. It falls within an epoch too, so that
+// a short run does not end on the noise of large steps.
+double share_of_rate(const Settings& settings, double epochs_done);
 
 // How many of `threads` an SGD epoch over these ratings can keep busy.
 uint32_t useful_threads(const Ratings& ratings, uint32_t threads);

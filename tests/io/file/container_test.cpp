@@ -37,11 +37,11 @@ std::vector<Rating> random_ratings(uint64_t seed, size_t count, uint32_t side, u
   return ratings;
 }
 
-Model random_model(const Ratings& ratings, uint32_t rank) {
+Factorization random_model(const Ratings& ratings, uint32_t rank) {
   Settings settings;
   settings.rank = rank;
   settings.epochs = 2;
-  Model model(settings, ratings);
+  Factorization model(settings, ratings);
   model.history = {{0.9, 1.1}, {0.8, std::nullopt}};
   Random random(rank);
   const auto draw = [&] { return static_cast<float>(random.uniform() - 0.5); };
@@ -116,10 +116,10 @@ RC_GTEST_FIXTURE_PROP(BinaryFile, AStoreKeepsTheLatestRatingOfEachPair,
 
 RC_GTEST_FIXTURE_PROP(BinaryFile, AModelComesBackBitForBit, (uint64_t seed)) {
   const Store store = store_of(random_ratings(seed, *rc::gen::inRange(1, 400), 30, 5));
-  const Model model = random_model(store, *rc::gen::inRange(1U, 70U));
+  const Factorization model = random_model(store, *rc::gen::inRange(1U, 70U));
   save_model(model, store, path("model"));
   const ModelFile file = open_model(path("model"));
-  for (const auto side : {&Model::users, &Model::items}) {
+  for (const auto side : {&Factorization::users, &Factorization::items}) {
     RC_ASSERT((file.model.*side).ids == (model.*side).ids);
     RC_ASSERT((file.model.*side).counts == (model.*side).counts);
     RC_ASSERT(bytes_of((file.model.*side).vectors) == bytes_of((model.*side).vectors));

@@ -1,0 +1,76 @@
+#include "apps/cli/output/log_observer.h"
+
+#include "apps/cli/output/console.h"
+
+namespace tilemf {
+
+void LogObserver::on_read(const Reading& reading) {
+  log_source(reading.source, reading.layout);
+  log_info("  " + describe(reading.contents));
+}
+
+void LogObserver::on_note(const Message& note) { log_info(spelled(note)); }
+
+void LogObserver::on_warning(const Message& warning) { log_warning(spelled(warning)); }
+
+void LogObserver::on_progress(double share) {
+  if (share >= 1) return bar_.reset();
+  if (!bar_) bar_.emplace();
+  bar_->update(share);
+}
+
+bool LogObserver::on_epoch(const EpochReport& report) {
+  log_info(fmt::format("epoch {:{}}/{}  {}  {:.3f} s", report.epoch,
+                       std::to_string(report.planned_epochs).size(), report.planned_epochs,
+                       describe(report.scores), report.seconds));
+  return true;
+}
+
+void LogObserver::on_trial(const Trial& trial) {
+  const ModelOptions& settings = trial.settings;
+  std::string text = fmt::format("trial {:<2}  rank {:<4}", ++trials_, settings.rank.value_or(0));
+  if (settings.lr) text += fmt::format(" lr {:<7}", *settings.lr);
+  if (settings.reg) text += fmt::format(" reg {:<7}", *settings.reg);
+  if (const std::optional<Score> score = last_score(trial))
+    text += describe({*score}, " valid ") + ' ';
+  text += fmt::format(" {:.2f} s", trial.seconds);
+  if (trial.leads) text += "  best so far";
+  if (trial.end != TrialEnd::kFinished) {
+    text += fmt::format("  {} after {}", name_of(trial.end), counted(trial.scores.size(), "epoch"));
+  }
+  log_info(text);
+}
+
+void log_source(const std::string& source, std::string_view layout) {
+  log_info(fmt::format("Read {}: {}", source == "-" ? "standard input" : source, layout));
+}
+
+std::string describe(const DataSummary& data) {
+  const RatingStats& stats = data.stats;
+  return fmt::format("{} from {} to {} (mean {:.4g}), {}, {}, {}", counted(stats.ratings, "rating"),
+                     stats.min, stats.max, stats.mean, counted(data.users, "user"),
+                     counted(data.items, "item"),
+                     stats.duplicates == 0 ? "no duplicates"
+                                           : counted(stats.duplicates, "duplicate") + " dropped");
+}
+
+std::string describe(const Scores& scores) {
+  return describe(scores.train, "train ") + (scores.valid.empty() ? "" : "  ") +
+         describe(scores.valid, "valid ");
+}
+
+std::string describe(const std::vector<Score>& scores, std::string_view prefix) {
+  std::string text;
+  for (const Score& score : scores) {
+    text += fmt::format("{}{}{} {:.4f}", text.empty() ? "" : "  ", prefix, score.metric.label(),
+                        score.value);
+  }
+  return text;
+}
+
+std::optional<Score> last_score(const Trial& trial) {
+  if (trial.end == TrialEnd::kDiverged || trial.scores.empty()) return std::nullopt;
+  return trial.scores.back();
+}
+
+}  // namespace tilemf

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "apps/cli/output/progress.h"
+#include "tilemf/context.h"
+
+namespace tilemf {
+
+// Writes what the library reports to the log, and shows its progress as a bar.
+class LogObserver : public Observer {
+ public:
+  void on_read(const Reading& reading) override;
+  void on_note(const Message& note) override;
+  void on_warning(const Message& warning) override;
+  void on_progress(double share) override;
+  bool on_epoch(const EpochReport& report) override;
+  void on_trial(const Trial& trial) override;
+
+ private:
+  std::optional<ProgressBar> bar_;
+  uint32_t trials_ = 0;
+};
+
+// "Read ratings.csv: comma-separated"
+void log_source(const std::string& source, std::string_view layout);
+
+// "100,000 ratings from 1 to 5 (mean 3.53), 943 users, 1,682 items, no duplicates"
+std::string describe(const DataSummary& data);
+
+// "train RMSE 0.8123  valid RMSE 0.9001"
+std::string describe(const Scores& scores);
+
+// "RMSE 0.8123  MAE 0.6543", with `prefix` before each.
+std::string describe(const std::vector<Score>& scores, std::string_view prefix = "");
+
+// The score that a trial ended with, unless it diverged or ran no epoch.
+std::optional<Score> last_score(const Trial& trial);
+
+}  // namespace tilemf

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(tilemf_library STATIC ${sources})
+target_include_directories(tilemf_library PUBLIC include)
+target_link_libraries(tilemf_library PUBLIC tilemf_io tilemf_parallel)
+target_compile_definitions(tilemf_library PRIVATE TILEMF_VERSION="${PROJECT_VERSION}")

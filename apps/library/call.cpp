@@ -1,0 +1,46 @@
+#include "apps/library/call.h"
+
+#include <cstdlib>
+
+#include "parallel/runtime/budget.h"
+
+namespace tilemf {
+
+std::string_view version() { return TILEMF_VERSION; }
+
+void validate_threads(uint32_t threads) {
+  if (threads < 1 || threads > kMaxThreads) {
+    throw UsageError("{}: give a value from 1 to {}", option("threads", threads), kMaxThreads);
+  }
+}
+
+void validate(const Context& context) { [[maybe_unused]] const Call call(context); }
+
+Call::Call(const Context& context, Cluster* cluster)
+    : context_(context), cluster_(cluster), kernels_(&kernels_for(context.isa)) {
+  if (context.threads) validate_threads(*context.threads);
+}
+
+void Call::run_in_arena(const std::function<void()>& work) const {
+  with_threads(context_.threads ? *context_.threads : usable_cpus(), [&] {
+    const CancellationScope scope(context_.stop);
+    throw_if_cancelled();
+    work();
+  });
+}
+
+uint64_t Call::memory() const { return context_.memory ? *context_.memory : usable_memory(); }
+
+Workspace Call::workspace() const {
+  if (!context_.spill_folder.empty()) return {memory(), context_.spill_folder};
+  // Not /tmp, which is often memory itself.
+  const char* const folder = std::getenv("TMPDIR");
+  return {memory(), folder != nullptr && *folder != '\0' ? folder : "/var/tmp"};
+}
+
+Observer& Call::observer() const {
+  static Observer nobody;
+  return context_.observer != nullptr ? *context_.observer : nobody;
+}
+
+}  // namespace tilemf

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/cancellation.h"
+#include "core/kernels/kernels.h"
+#include "io/store/workspace.h"
+#include "parallel/runtime/threads.h"
+#include "tilemf/context.h"
+
+namespace tilemf {
+
+class Cluster;
+
+// One call of the library: its context made ready, and the warnings that it has given.
+class Call {
+ public:
+  // Throws UsageError. The context, and the cluster of processes that share the call, must outlive
+  // it.
+  explicit Call(const Context& context, Cluster* cluster = nullptr);
+
+  // Returns work(), which runs with the call's threads and can be cancelled.
+  template <class Work>
+  auto run(const Work& work) const {
+    using Result = decltype(work());
+    if constexpr (std::is_void_v<Result>) {
+      run_in_arena(work);
+    } else {
+      std::optional<Result> result;
+      run_in_arena([&] { result.emplace(work()); });
+      return *std::move(result);
+    }
+  }
+
+  const Context& context() const { return context_; }
+  const Kernels& kernels() const { return *kernels_; }
+  void use_isa(Isa isa) { kernels_ = &kernels_for(isa); }
+  uint64_t memory() const;
+  Workspace workspace() const;
+  // Null for a process that works alone.
+  Cluster* cluster() const { return cluster_; }
+
+  Observer& observer() const;
+  // These take marked text (core/error.h).
+  void note(std::string text) const { observer().on_note(Message(std::move(text))); }
+  void warn(std::string text) { observer().on_warning(warnings_.emplace_back(std::move(text))); }
+  const std::vector<Message>& warnings() const { return warnings_; }
+
+ private:
+  void run_in_arena(const std::function<void()>& work) const;
+
+  const Context& context_;
+  Cluster* cluster_;
+  const Kernels* kernels_;
+  std::vector<Message> warnings_;
+};
+
+// Throws UsageError unless it is a possible number of threads.
+void validate_threads(uint32_t threads);
+
+}  // namespace tilemf

@@ -1,0 +1,115 @@
+#include "apps/library/data/dataset.h"
+
+#include "core/ratings/split.h"
+#include "core/wording.h"
+#include "io/store/load_ratings.h"
+#include "io/store/split_store.h"
+#include "io/store/store_of_columns.h"
+#include "io/store/write_ratings.h"
+
+namespace tilemf {
+namespace {
+
+// `needed` is the budget that what cannot be spilled would call for.
+void report_memory(uint64_t id_bytes, uint64_t budget, uint64_t needed, Call& call) {
+  const auto mib = [](uint64_t bytes) { return ((bytes - 1) >> 20) + 1; };
+  call.note(fmt::format("The ids took {} MiB of a memory budget of {} MiB", grouped(mib(id_bytes)),
+                        grouped(budget >> 20)));
+  if (needed <= budget) return;
+  call.warn(fmt::format(
+      "the memory budget may have been passed: the ids, the parser's buffers and one stripe of "
+      "users cannot be spilled, and here they call for {}",
+      option("memory", fmt::format("{}M", mib(needed)))));
+}
+
+Store read_file(const DataFile& file, Call& call) {
+  Workspace workspace = call.workspace();
+  uint64_t needed = 0;
+  workspace.on_shortfall = [&](uint64_t budget) { needed = std::max(needed, budget); };
+  LoadedRatings loaded = load_ratings(file.path, file.options, workspace);
+  call.observer().on_read({file.path, loaded.report.layout, loaded.store.summary()});
+  for (std::string& warning : loaded.report.warnings) call.warn(std::move(warning));
+  if (call.context().memory && loaded.id_bytes > 0) {
+    report_memory(loaded.id_bytes, workspace.memory, needed, call);
+  }
+  return std::move(loaded.store);
+}
+
+HeldOut choose_held_out(const Ratings& ratings, const SplitOptions& options,
+                        const std::string& name) {
+  switch (options.by) {
+    case SplitBy::kRandom: return random_share(ratings, options.fraction, options.seed);
+    case SplitBy::kUser: return share_of_each_user(ratings, options.fraction, options.seed);
+    case SplitBy::kTime:
+      if (ratings.has_times()) return latest_share(ratings, options.fraction);
+      throw DataError("{}: it has no times to split by; name their column in {}, or give {} or {}",
+                      name, option("columns"), option("by", "random"), option("by", "user"));
+  }
+  throw UsageError("{}: give one of random, user and time", option("by"));
+}
+
+}  // namespace
+
+const std::string& name_of(const Data& data) {
+  const auto* const file = std::get_if<DataFile>(&data);
+  return file != nullptr ? file->path : std::get<Dataset>(data).state().name;
+}
+
+Store load(const Data& data, Call& call) {
+  const auto* const file = std::get_if<DataFile>(&data);
+  return file != nullptr ? read_file(*file, call) : std::get<Dataset>(data).state().store;
+}
+
+Dataset::Dataset(State state) : state_(std::make_shared<const State>(std::move(state))) {}
+
+Dataset Dataset::read(const std::string& path, const TextOptions& options, const Context& context) {
+  Call call(context);
+  return call.run([&] {
+    return Dataset({read_file({path, options}, call), path, call.warnings()});
+  });
+}
+
+Dataset Dataset::from_columns(const RatingColumns& columns, const Context& context) {
+  const Call call(context);
+  return call.run([&] {
+    return Dataset({store_of_columns(columns.users, columns.items, columns.values, columns.times,
+                                     call.workspace()),
+                    "the ratings"});
+  });
+}
+
+DataSummary Dataset::summary() const { return state_->store.summary(); }
+const IdList& Dataset::user_ids() const { return *state_->store.users.ids; }
+const IdList& Dataset::item_ids() const { return *state_->store.items.ids; }
+bool Dataset::has_times() const { return state_->store.has_times(); }
+const std::vector<Message>& Dataset::warnings() const { return state_->warnings; }
+
+std::array<uint32_t, 2> Dataset::grid() const {
+  return {state_->store.users.stripes(), state_->store.items.stripes()};
+}
+
+void Dataset::save(const std::string& path, const Context& context) const {
+  Call(context).run([&] { save_store(state_->store, path); });
+}
+
+void Dataset::save_csv(const std::string& path, const Context& context) const {
+  Call(context).run([&] { write_ratings_csv(state_->store, path); });
+}
+
+Split split(const Data& data, const SplitOptions& options, const Context& context) {
+  Call call(context);
+  if (!(options.fraction > 0 && options.fraction < 1)) {
+    throw UsageError("{}: give a share between 0 and 1, such as 0.1",
+                     option("fraction", options.fraction));
+  }
+  return call.run([&] {
+    const std::string& name = name_of(data);
+    const Store ratings = load(data, call);
+    const SplitStore parts =
+        split_store(ratings, choose_held_out(ratings, options, name), call.workspace());
+    return Split{Dataset({parts.train, "the training part of " + name, call.warnings()}),
+                 Dataset({parts.test, "the test part of " + name, call.warnings()})};
+  });
+}
+
+}  // namespace tilemf

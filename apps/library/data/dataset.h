@@ -1,0 +1,21 @@
+#pragma once
+
+#include "apps/library/call.h"
+#include "io/store/store.h"
+#include "tilemf/dataset.h"
+
+namespace tilemf {
+
+struct Dataset::State {
+  Store store;
+  std::string name;  // for messages
+  std::vector<Message> warnings{};
+};
+
+// What messages call the data.
+const std::string& name_of(const Data& data);
+
+// The ratings of `data`. Reading a file is reported to the call's observer.
+Store load(const Data& data, Call& call);
+
+}  // namespace tilemf

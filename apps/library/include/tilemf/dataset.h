@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "tilemf/context.h"
+#include "tilemf/options.h"
+
+namespace tilemf {
+
+// Ratings that are already in memory, one a row. An id is UTF-8 text of 1 to 1,024 bytes.
+struct RatingColumns {
+  std::span<const std::string_view> users;
+  std::span<const std::string_view> items;
+  std::span<const float> values;
+  std::span<const int64_t> times{};  // may be empty
+};
+
+// Ratings, laid out for training. It never changes, copies share it, and any thread may use it. Of
+// a repeated pair it keeps the latest rating, or without times the last.
+class Dataset {
+ public:
+  // A store, which is mapped; a text table, compressed or not; a MovieLens zip or folder; or "-"
+  // for standard input.
+  static Dataset read(const std::string& path, const TextOptions& options = {},
+                      const Context& context = {});
+  static Dataset from_columns(const RatingColumns& columns, const Context& context = {});
+
+  DataSummary summary() const;
+  const IdList& user_ids() const;
+  const IdList& item_ids() const;
+  bool has_times() const;
+  // The numbers of user stripes and item stripes.
+  std::array<uint32_t, 2> grid() const;
+  // From reading it.
+  const std::vector<Message>& warnings() const;
+
+  // As a store, or as CSV. Like every output, the file appears whole or not at all.
+  void save(const std::string& path, const Context& context = {}) const;
+  void save_csv(const std::string& path, const Context& context = {}) const;
+
+  struct State;  // for the library's own use
+  explicit Dataset(State state);
+  const State& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+// Ratings that a call reads itself, once it has checked its options. It keeps only what it needs.
+struct DataFile {
+  std::string path;
+  TextOptions options{};
+};
+
+using Data = std::variant<Dataset, DataFile>;
+
+enum class SplitBy { kRandom, kUser, kTime };
+
+constexpr std::array<std::string_view, 3> names_of(SplitBy /*unused*/) {
+  return {"random", "user", "time"};
+}
+
+struct SplitOptions {
+  SplitBy by = SplitBy::kRandom;  // any ratings, a share of each user's, or the latest
+  double fraction = 0.1;
+  uint64_t seed = kDefaultSeed;
+};
+
+struct Split {
+  Dataset train;
+  Dataset test;
+};
+
+Split split(const Data& data, const SplitOptions& options = {}, const Context& context = {});
+
+}  // namespace tilemf

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "tilemf/model.h"
+
+namespace tilemf {
+
+// How a run starts, is judged and ends.
+struct FitOptions {
+  // Ratings to validate on, or the random share of the data to hold out for that.
+  std::optional<Data> valid{};
+  std::optional<double> holdout{};
+  // Stop after this many epochs without a better validation score, and keep the best.
+  std::optional<uint32_t> patience{};
+  // Start from this model. Its kind, link and rank stay, and so do all its users and items.
+  std::optional<Model> warm_start{};
+  // Save the run in this file: as it goes, when the observer stops it, and at its end.
+  std::string checkpoint{};
+  // Continue the run of this checkpoint, on the same data. Options that are left out take that
+  // run's values, and the others must agree with them.
+  std::string resume{};
+};
+
+// What a simple rule scores on the validation ratings.
+struct Baseline {
+  std::string name;  // "mean" or "biases"
+  Score score;
+};
+
+// How the model that a run kept has done.
+struct Outcome {
+  uint32_t epoch = 0;
+  Scores scores;
+  std::vector<Baseline> baselines;  // with validation
+};
+
+struct RunReport {
+  // What was really used.
+  ModelOptions settings;
+  Isa isa = Isa::kAuto;
+  uint32_t threads = 0;
+  uint32_t busy_threads = 0;  // those that the ratings had work for
+  DataSummary data;           // the training ratings
+
+  Outcome outcome;
+  History history;
+  std::vector<double> epoch_seconds;
+  uint64_t updates = 0;
+  double load_seconds = 0;
+  double train_seconds = 0;  // without validation
+  bool stopped = false;      // by the observer
+};
+
+struct FitResult {
+  Model model;
+  RunReport report;
+  std::vector<Message> warnings;
+};
+
+// The model reads what its users have seen from the training ratings, so it keeps them alive.
+FitResult fit(const Data& data, const ModelOptions& options = {}, const FitOptions& run = {},
+              const Context& context = {});
+
+struct CrossValidationOptions {
+  uint32_t folds = 5;
+  std::optional<uint32_t> patience{};
+  bool refit = false;  // afterwards, train on all of the data
+};
+
+struct CrossValidation {
+  // The folds' means, and their sums of updates and seconds. The history ends with the shortest's.
+  RunReport report;
+  std::vector<Outcome> folds;
+  std::vector<Score> deviations;  // the sample standard deviations of their validation scores
+  std::optional<Model> model;     // with `refit`
+  std::vector<Message> warnings;
+};
+
+// Deals the ratings into equal random folds, and validates on each a model trained on the others.
+CrossValidation cross_validate(const Data& data, const ModelOptions& options = {},
+                               const CrossValidationOptions& plan = {},
+                               const Context& context = {});
+
+struct CheckpointInfo {
+  ModelOptions settings;
+  History history;
+};
+
+CheckpointInfo inspect_checkpoint(const std::string& path, const Context& context = {});
+
+}  // namespace tilemf

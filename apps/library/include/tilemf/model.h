@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "tilemf/dataset.h"
+
+namespace tilemf {
+
+// Which ids of a pair the model knows.
+enum class Known : uint8_t { kNone, kUser, kItem, kBoth };
+
+constexpr std::array<std::string_view, 4> names_of(Known /*unused*/) {
+  return {"none", "user", "item", "both"};
+}
+
+struct Predictions {
+  std::vector<float> values;  // clipped to the training ratings' range
+  std::vector<Known> known;
+};
+
+struct ListOptions {
+  uint32_t top = 10;
+  // Only items with this many training ratings are listed. By default it follows from the model.
+  std::optional<uint32_t> min_ratings{};
+};
+
+struct Lists {
+  std::vector<Ranking> rankings;  // one for each id that was asked for, of rows of item_ids()
+  uint32_t min_ratings = 0;       // as used
+  uint32_t candidates = 0;        // the items that have that many
+};
+
+// One side of a model, in the model's own memory. Row r belongs to id r.
+struct FactorView {
+  std::span<const float> vector(uint32_t row) const { return vectors.subspan(row * stride, rank); }
+
+  std::span<const float> vectors;
+  size_t stride = 0;  // floats from one row to the next
+  uint32_t rank = 0;
+  std::span<const float> biases;  // zeros in a model without biases
+};
+
+class NewUsers;
+
+// A trained model. It never changes, copies share it, and any number of threads may use it at once.
+class Model {
+ public:
+  static Model load(const std::string& path, const Context& context = {});
+  void save(const std::string& path, const Context& context = {}) const;
+  // Writes NumPy arrays, id lists and model.json into a folder.
+  void export_to(const std::string& folder, const Context& context = {}) const;
+
+  // As used. Those that this kind of model does not have are empty.
+  ModelOptions settings() const;
+  const History& history() const;
+  DataSummary trained_on() const;
+  const IdList& user_ids() const;
+  const IdList& item_ids() const;
+  FactorView user_factors() const;
+  FactorView item_factors() const;
+
+  // For pairs of ids. A pair with an unknown id gets the mean, plus the bias of any known one.
+  Predictions predict(std::span<const std::string_view> users,
+                      std::span<const std::string_view> items, const Context& context = {}) const;
+  // Each user's best items among those that they have not rated, exactly, by unclipped score.
+  Lists recommend(std::span<const std::string_view> users, const ListOptions& options = {},
+                  const Context& context = {}) const;
+  // For each item, the others whose vectors have the largest cosine with its own.
+  Lists similar(std::span<const std::string_view> items, const ListOptions& options = {},
+                const Context& context = {}) const;
+  // Fits the users of `ratings` to the model's items.
+  NewUsers fold_in(const Data& ratings, const Context& context = {}) const;
+
+  struct State;  // for the library's own use
+  explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  const State& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+// Users who were folded into a model. Like the model, it never changes, and copies share it.
+class NewUsers {
+ public:
+  const IdList& ids() const;
+  FactorView factors() const;
+  const std::vector<Message>& warnings() const;
+  Lists recommend(std::span<const std::string_view> users, const ListOptions& options = {},
+                  const Context& context = {}) const;
+
+ private:
+  friend class Model;
+  struct State;
+  explicit NewUsers(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace tilemf

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "tilemf/model.h"
+
+namespace tilemf {
+
+struct TuneOptions {
+  static constexpr uint32_t kDefaultTrials = 30;  // where `seconds` is not given
+  static constexpr double kDefaultHoldout = 0.1;  // where `valid` is not given
+
+  std::optional<Data> valid{};
+  std::optional<double> holdout{};
+  std::optional<uint32_t> trials{};
+  // It starts to count against trials once one has finished.
+  std::optional<double> seconds{};
+  bool refit = false;  // afterwards, train the winner on all of the data
+};
+
+struct Tuning {
+  Trial best;
+  std::vector<Trial> trials;
+  std::optional<Model> model;  // with `refit`
+  std::vector<Message> warnings;
+};
+
+// Searches the rank, the learning rate and the regularization, where `options` leave them open.
+Tuning tune(const Data& data, const ModelOptions& options = {}, const TuneOptions& plan = {},
+            const Context& context = {});
+
+}  // namespace tilemf

@@ -1,0 +1,120 @@
+#include "apps/library/program/bench.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "apps/library/train/training_data.h"
+#include "core/families/family.h"
+#include "parallel/learners/learner.h"
+#include "parallel/runtime/budget.h"
+
+namespace tilemf {
+namespace {
+
+std::string cpu_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  }
+  return "an unnamed CPU";  // Arm kernels give only part numbers
+}
+
+// The listed values without repeats, or one empty value that leaves the choice to the data.
+template <class T>
+std::vector<std::optional<T>> listed_or_default(const std::vector<T>& values) {
+  std::vector<std::optional<T>> distinct;
+  for (const T& value : values) {
+    if (std::find(distinct.begin(), distinct.end(), value) == distinct.end())
+      distinct.emplace_back(value);
+  }
+  if (distinct.empty()) distinct.emplace_back();
+  return distinct;
+}
+
+bool has_schedule(const ModelOptions& options) {
+  return family_of(kind_of(options)).takes("scheduler");
+}
+
+std::vector<ModelOptions> variants_of(const ModelOptions& options, const BenchOptions& plan) {
+  const bool both = plan.schedulers.empty() && has_schedule(options);
+  std::vector<ModelOptions> variants;
+  for (const auto& rank : listed_or_default(plan.ranks)) {
+    for (const auto& scheduler : listed_or_default(
+             both ? std::vector{Scheduler::kDsgd, Scheduler::kHogwild} : plan.schedulers)) {
+      ModelOptions& variant = variants.emplace_back(options);
+      variant.rank = rank;
+      variant.scheduler = scheduler;
+      variant.epochs = options.epochs.value_or(BenchOptions::kDefaultEpochs);
+      validate(variant);
+    }
+  }
+  return variants;
+}
+
+void validate(const BenchOptions& plan) {
+  constexpr uint32_t kMaxRepeats = 1000;
+  if (plan.repeats && (*plan.repeats < 1 || *plan.repeats > kMaxRepeats)) {
+    throw UsageError("{}: give a value from 1 to {}", option("repeats", *plan.repeats),
+                     kMaxRepeats);
+  }
+  if (plan.target_rmse && !(*plan.target_rmse > 0)) {
+    throw UsageError("{}: give a value above 0", option("target_rmse", *plan.target_rmse));
+  }
+}
+
+}  // namespace
+
+std::vector<uint32_t> thread_counts(const BenchOptions& plan) {
+  std::vector<uint32_t> counts = plan.threads;
+  if (counts.empty()) {
+    counts.push_back(usable_cpus());
+    for (uint32_t count = 1; count < counts.front(); count *= 2) counts.push_back(count);
+  }
+  std::ranges::for_each(counts, validate_threads);
+  std::ranges::sort(counts);
+  counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
+  return counts;
+}
+
+BenchReport bench(const Data& data, const ModelOptions& options, const BenchOptions& plan,
+                  const Context& context) {
+  Call call(context);
+  const std::vector<ModelOptions> variants = variants_of(options, plan);
+  validate(plan);
+  ValidationSource validation{plan.valid, plan.holdout};
+  if (!validation.given()) validation.holdout = BenchOptions::kDefaultHoldout;
+  validation.validate(data);
+
+  return call.run([&] {
+    const uint64_t seed = options.seed.value_or(kDefaultSeed);
+    const TrainingData parts = load_training_data(data, validation, seed, call);
+    const Ratings& train = parts.train;
+    // Short runs are noisy, and cheap to repeat.
+    const uint64_t affordable = 300'000'000 / (train.size() * *variants.front().epochs);
+    ScalingPlan scaling{{},
+                        thread_counts(plan),
+                        plan.repeats.value_or(std::clamp<uint64_t>(affordable, 3, 15)),
+                        plan.target_rmse};
+    for (const ModelOptions& variant : variants)
+      scaling.settings.push_back(choose_settings(variant, train));
+
+    BenchReport report{cpu_name(),
+                       call.kernels().isa,
+                       usable_cpus(),
+                       train.size(),
+                       has_schedule(options),
+                       scaling,
+                       {},
+                       {},
+                       learner_factory(kind_of(options)).useful_threads(train, kMaxThreads)};
+    call.observer().on_progress(0);
+    report.runs = measure_scaling(scaling, train, parts.match_valid().value(), call.kernels(),
+                                  [&](double share) { call.observer().on_progress(share); });
+    call.observer().on_progress(1);
+    if (report.has_schedule) report.simulation = simulate_scaling(train, seed);
+    parts.check_unchanged();
+    return report;
+  });
+}
+
+}  // namespace tilemf

@@ -1,0 +1,18 @@
+// The headers in this folder are what the tilemf program needs besides the public interface, and
+// are never installed. This one lends it the plumbing of the layers below.
+#pragma once
+
+#include "core/error.h"                // errors with formatted messages
+#include "core/number.h"               // parse_number
+#include "core/printable.h"            // printable
+#include "core/stopwatch.h"            // Stopwatch
+#include "core/wording.h"              // grouped, counted
+#include "io/file/container_format.h"  // is_file_of
+#include "io/file/mapped_file.h"       // check_mapped_files, mapped_file_fault
+#include "io/file/output_file.h"       // OutputFile, and checks of outputs
+#include "io/file/table.h"             // Table
+#include "io/source/encoding.h"        // is_utf8
+#include "io/store/read_pairs.h"       // read_pairs, ratings_file
+#include "io/text/titles.h"            // read_titles
+#include "parallel/runtime/budget.h"   // usable_cpus, usable_memory
+#include "parallel/runtime/threads.h"  // with_thread_limit

@@ -1,0 +1,127 @@
+#include "apps/library/serve/model.h"
+
+#include "core/model/predict.h"
+#include "core/ranking/candidates.h"
+#include "io/file/mapped_file.h"
+#include "io/model/export.h"
+#include "io/model/model_file.h"
+
+namespace tilemf {
+
+const IdIndex& Model::State::user_index() const {
+  return user_index_.get([&] { return IdIndex(model.users.ids); });
+}
+
+const IdIndex& Model::State::item_index() const {
+  return item_index_.get([&] { return IdIndex(model.items.ids); });
+}
+
+uint32_t Model::State::min_ratings(const ListOptions& options) const {
+  if (options.top == 0) throw UsageError("{}: give at least 1", option("top", 0));
+  return options.min_ratings ? *options.min_ratings : default_min_ratings(model, options.top);
+}
+
+std::vector<uint32_t> Model::State::candidates(uint32_t min_ratings) const {
+  std::vector<uint32_t> rows = candidate_items(model.items, min_ratings);
+  if (rows.empty()) {
+    throw DataError("{}: no item has that many; give at most {}",
+                    option("min_ratings", min_ratings), std::ranges::max(model.items.counts));
+  }
+  return rows;
+}
+
+std::shared_ptr<const Recommender> Model::State::recommender(uint32_t min_ratings, Isa isa) const {
+  const std::scoped_lock lock(mutex_);
+  if (const std::pair key(min_ratings, isa); !recommender_ || key != recommender_key_) {
+    recommender_ = std::make_shared<const Recommender>(model, candidates(min_ratings), isa);
+    recommender_key_ = key;
+  }
+  return recommender_;
+}
+
+void Model::State::check_unchanged() const { check_mapped_file(seen.source()); }
+
+FactorView view_of(const Factors& factors, uint32_t rank) {
+  return {factors.vectors, factors.stride, rank, factors.biases};
+}
+
+void warn_if_foreign(const TestSet& test, std::string_view source, Call& call) {
+  if (!test.is_foreign()) return;
+  call.warn(
+      fmt::format("{}: none of its users or none of its items occur in training, so the error is "
+                  "only a baseline's; check the columns, and that ids are spelled as in training",
+                  source));
+}
+
+void warn_if_off_scale(const RatingStats& given, const RatingStats& trained,
+                       std::string_view source, Call& call) {
+  if (given.min >= trained.min && given.max <= trained.max) return;
+  call.warn(
+      fmt::format("{}: its ratings run from {} to {}, but the model's from {} to {}; "
+                  "check that they are on one scale",
+                  source, given.min, given.max, trained.min, trained.max));
+}
+
+Model Model::load(const std::string& path, const Context& context) {
+  return Call(context).run(
+      [&] { return Model(std::make_shared<const State>(open_model(path), path)); });
+}
+
+void Model::save(const std::string& path, const Context& context) const {
+  Call(context).run([&] { save_model(*state_, path); });
+}
+
+void Model::export_to(const std::string& folder, const Context& context) const {
+  Call(context).run([&] { export_model(state_->model, folder); });
+}
+
+ModelOptions Model::settings() const { return as_options(state_->model.settings); }
+const History& Model::history() const { return state_->history; }
+const IdList& Model::user_ids() const { return state_->model.users.ids; }
+const IdList& Model::item_ids() const { return state_->model.items.ids; }
+
+DataSummary Model::trained_on() const {
+  return {state_->model.stats, user_ids().size(), item_ids().size()};
+}
+
+FactorView Model::user_factors() const {
+  return view_of(state_->model.users, state_->model.settings.rank);
+}
+
+FactorView Model::item_factors() const {
+  return view_of(state_->model.items, state_->model.settings.rank);
+}
+
+Predictions Model::predict(std::span<const std::string_view> users,
+                           std::span<const std::string_view> items, const Context& context) const {
+  const Call call(context);
+  if (users.size() != items.size()) {
+    throw DataError("there are {} users for {} items: give one of each for every pair",
+                    users.size(), items.size());
+  }
+  const IdIndex& user_index = state_->user_index();
+  const IdIndex& item_index = state_->item_index();
+  Predictions result{std::vector<float>(users.size()), std::vector<Known>(users.size())};
+  const auto predict_range = [&](size_t begin, size_t end) {
+    std::vector<uint32_t> user_rows;
+    std::vector<uint32_t> item_rows;
+    for (size_t at = begin; at < end; ++at) {
+      const bool has_user = user_rows.emplace_back(user_index.find(users[at])) != kUnknownRow;
+      const bool has_item = item_rows.emplace_back(item_index.find(items[at])) != kUnknownRow;
+      result.known[at] = has_user ? (has_item ? Known::kBoth : Known::kUser)
+                                  : (has_item ? Known::kItem : Known::kNone);
+    }
+    tilemf::predict(state_->model, call.kernels(), user_rows, item_rows,
+                    std::span(result.values).subspan(begin, end - begin));
+  };
+  // Fewer than this take less time than starting threads does.
+  constexpr size_t kPairsPerTask = 4096;
+  if (users.size() <= kPairsPerTask) {
+    predict_range(0, users.size());
+  } else {
+    call.run([&] { for_each_range(users.size(), kPairsPerTask, predict_range); });
+  }
+  return result;
+}
+
+}  // namespace tilemf

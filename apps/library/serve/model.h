@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mutex>
+
+#include "apps/library/call.h"
+#include "core/lazy.h"
+#include "core/model/trained_model.h"
+#include "core/ranking/recommender.h"
+#include "parallel/evaluate/evaluate.h"
+#include "tilemf/model.h"
+
+namespace tilemf {
+
+// A trained model, and the indexes that serve it. Each is built when it is first needed.
+struct Model::State : TrainedModel {
+  // `source` is what messages call the model.
+  State(TrainedModel trained, std::string source)
+      : TrainedModel(std::move(trained)), name(std::move(source)) {}
+
+  const IdIndex& user_index() const;
+  const IdIndex& item_index() const;
+  // The `min_ratings` that is used for these options, which it validates.
+  uint32_t min_ratings(const ListOptions& options) const;
+  // The items with that many ratings, in the order that settles ties. Throws if there are none.
+  std::vector<uint32_t> candidates(uint32_t min_ratings) const;
+  // The latest one is kept.
+  std::shared_ptr<const Recommender> recommender(uint32_t min_ratings, Isa isa) const;
+  // Throws if a file that the model reads was changed in place.
+  void check_unchanged() const;
+
+  std::string name;
+
+ private:
+  Lazy<IdIndex> user_index_;
+  Lazy<IdIndex> item_index_;
+  mutable std::mutex mutex_;
+  mutable std::pair<uint32_t, Isa> recommender_key_;
+  mutable std::shared_ptr<const Recommender> recommender_;
+};
+
+FactorView view_of(const Factors& factors, uint32_t rank);
+
+// Warns if the model knows none of the users, or none of the items, of ratings from `source`.
+void warn_if_foreign(const TestSet& test, std::string_view source, Call& call);
+
+// Warns if ratings from `source` reach past those that a model was trained on.
+void warn_if_off_scale(const RatingStats& given, const RatingStats& trained,
+                       std::string_view source, Call& call);
+
+}  // namespace tilemf

@@ -1,0 +1,131 @@
+#include "apps/library/train/checkpoints.h"
+
+#include <algorithm>
+
+#include "core/families/family.h"
+#include "tilemf/fit.h"
+
+namespace tilemf {
+
+CheckpointInfo inspect_checkpoint(const std::string& path, const Context& context) {
+  return Call(context).run([&] {
+    const CheckpointFile file(path);
+    return CheckpointInfo{as_options(file.run().settings), file.run().history};
+  });
+}
+
+bool CheckpointSaver::due() const {
+  constexpr double kTrainingPerSaving = 20;
+  return since_saved_.seconds() >= kTrainingPerSaving * saving_seconds_;
+}
+
+void CheckpointSaver::save(Training& training) {
+  const Stopwatch saving;
+  run_.history = training.history();
+  run_.epoch_seconds = training.epoch_seconds();
+  save_checkpoint(run_, training.state(), path_);
+  saving_seconds_ = saving.seconds();
+  since_saved_ = {};
+}
+
+Resumption::Resumption(const std::string& path)
+    : path_(path), file_(std::make_unique<const CheckpointFile>(path)) {}
+
+void Resumption::require_start(const Factorization* warm_start) const {
+  require_input((warm_start != nullptr ? fingerprint(*warm_start) : 0) == run().inputs.warm_start,
+                "another start", option("warm_start") + " and its model");
+  if (warm_start != nullptr && warm_start->settings.rank != run().settings.rank)
+    refuse_as_damaged();
+}
+
+void Resumption::complete(ModelOptions& options, std::optional<uint32_t>& patience,
+                          Call& call) const {
+  const Settings& saved = run().settings;
+  if (options.model.value_or(saved.model) != saved.model) refuse_other("model");
+  options.model = saved.model;
+  validate(options);
+  for_each_setting(
+      [&](const OptionInfo& info, const auto& own, auto& given) {
+        if (given && given != own && info.name != "epochs") refuse_other(info.name);
+        // Shorthands may stand for the two penalties, which settings() checks.
+        const bool is_penalty = info.name == "user_reg" || info.name == "item_reg";
+        if (!given && !is_penalty && family_of(saved.model).takes(info.name)) given = own;
+      },
+      saved, options);
+  check_length(*options.epochs);
+  if (patience.value_or(run().patience) != run().patience) refuse_other("patience");
+  if (run().patience > 0) patience = run().patience;
+
+  if (std::ranges::count(available_isas(), run().isa) == 0) {
+    return call.warn(
+        fmt::format("{} was trained with {}, which this CPU lacks: the rounding will differ", path_,
+                    name_of(run().isa)));
+  }
+  if (call.context().isa != Isa::kAuto && call.context().isa != run().isa) refuse_other("isa");
+  call.use_isa(run().isa);
+}
+
+void Resumption::check_length(uint32_t epochs) const {
+  const Settings& saved = run().settings;
+  if (epochs != saved.epochs && !family_of(saved.model).can_change_length(saved)) {
+    throw DataError(
+        "cannot resume {} with another {}, because its learning rate falls to zero over {}: leave "
+        "it "
+        "out, or train on from the finished model with {}",
+        path_, option("epochs"), saved.epochs, option("warm_start"));
+  }
+  if (const size_t done = run().history.size(); epochs < done) {
+    throw DataError("cannot resume {} with {}, because it has run {}: give at least that", path_,
+                    option("epochs", epochs), done);
+  }
+}
+
+Settings Resumption::settings(const ModelOptions& options, const Settings& chosen,
+                              const RunInputs& inputs) const {
+  require_input(inputs.train == run().inputs.train, "other training ratings",
+                option("data") + " and any " + option("holdout"));
+  require_input(inputs.valid == run().inputs.valid, "other validation ratings",
+                option("valid") + " and the input options");
+  Settings saved = run().settings;
+  const bool same_penalties =
+      chosen.user_reg == saved.user_reg && chosen.item_reg == saved.item_reg;
+  for_each_option(
+      [&]<class T>(const OptionInfo& info, const T& /*setting*/, const auto& given) {
+        const bool is_shorthand = !std::is_scalar_v<T>;
+        if (is_shorthand && given && !same_penalties) refuse_other(info.name);
+      },
+      saved, options);
+  saved.epochs = chosen.epochs;
+  return saved;
+}
+
+void Resumption::restore(Training& training, const Call& call) const {
+  file_->read_state(training.state());
+  try {
+    training.restore(run().history, run().epoch_seconds);
+  } catch (const Diverged&) {
+    refuse_as_damaged();
+  }
+  call.note(fmt::format("Resumed {} after epoch {}", path_, run().history.size()));
+}
+
+void Resumption::refuse_as_damaged() const {
+  throw DataError("{} is a damaged checkpoint: it holds impossible values; {}", path_,
+                  kCheckpointFile.remedy);
+}
+
+void Resumption::require_input(bool same, std::string_view what, std::string_view remedy) const {
+  if (same) return;
+  throw DataError("cannot resume {}, because its run had {}: give {} as they were then", path_,
+                  what, remedy);
+}
+
+void Resumption::refuse_other(std::string_view option_name) const {
+  throw DataError(
+      "cannot resume {} with another {}: leave it out, or give the run's own settings: {} {}{}",
+      path_, option(option_name), describe(as_options(run().settings)).marked(),
+      mention("isa", run().isa),
+      run().patience > 0 ? ' ' + option("patience", run().patience) : "");
+}
+
+}  // namespace tilemf

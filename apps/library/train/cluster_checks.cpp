@@ -1,0 +1,106 @@
+#include "apps/library/train/cluster_checks.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/ratings/stripe_columns.h"
+#include "parallel/cluster/cluster.h"
+#include "parallel/learners/learner.h"
+#include "parallel/schedule/ring.h"
+
+namespace tilemf {
+namespace {
+
+// Covers all that a process with these users reads of the ratings.
+uint64_t fingerprint_of_band(const Ratings& ratings, const Band& users) {
+  const StripeColumns columns = stripe_columns(ratings, users.first, users.end);
+  Ratings part = ratings;
+  part.user_column = columns.users;
+  part.item_column = columns.items;
+  part.codes = columns.codes;
+  part.values = columns.values;
+  const uint64_t sums[] = {fingerprint(part), checksum(bytes_of(std::span(&ratings.stats, 1))),
+                           checksum(bytes_of(ratings.users.counts)),
+                           checksum(bytes_of(ratings.items.counts))};
+  return checksum(bytes_of(sums));
+}
+
+// The first process compares each other's `own` with expected(process). None goes on before it has.
+template <class Expected>
+void require_as_expected(Cluster& cluster, uint64_t own, Expected expected, std::string_view what,
+                         std::string_view remedy) {
+  const std::vector<uint64_t> seen = cluster.collect(own);
+  for (uint32_t process = 1; cluster.process() == 0 && process < cluster.size(); ++process) {
+    if (seen[process] != expected(process)) {
+      throw DataError("MPI processes 0 and {} differ in {}: {}", process, what, remedy);
+    }
+  }
+  cluster.barrier();
+}
+
+void require_alike(Cluster& cluster, std::string_view own, std::string_view what,
+                   std::string_view remedy) {
+  const uint64_t sum = checksum(own);
+  require_as_expected(
+      cluster, sum, [&](uint32_t /*process*/) { return sum; }, what, remedy);
+}
+
+constexpr std::string_view kSameFiles = "give each the same options, and the same, undamaged files";
+
+}  // namespace
+
+bool leads(const Call& call) { return call.cluster() == nullptr || call.cluster()->process() == 0; }
+
+bool in_any_process(const Call& call, bool own) {
+  return call.cluster() != nullptr ? call.cluster()->any(own) : own;
+}
+
+void refuse_unshared(const Data& data, const ModelOptions& options, const FitOptions& run,
+                     const Call& call) {
+  if (call.cluster() == nullptr) return;
+  const auto refuse = [](bool asked, std::string_view what, std::string_view remedy) {
+    if (asked)
+      throw UsageError("{} does not work under MPI: {}, or run without mpirun", what, remedy);
+  };
+  refuse(run.warm_start.has_value(), option("warm_start"), "train from a random start");
+  refuse(!learner_factory(kind_of(options)).runs_on_cluster(), mention("model", kind_of(options)),
+         "choose mf, biased or pmf");
+  for (const std::string& path : {name_of(data), run.valid ? name_of(*run.valid) : ""}) {
+    refuse(path == "-", "standard input", "convert it to a store");
+    std::error_code ignored;
+    refuse(std::filesystem::is_other(path, ignored), fmt::format("{}, a pipe or device,", path),
+           "convert it to a store");
+  }
+}
+
+void require_same_data(const TrainingData& data, const std::string& source, Call& call) {
+  if (call.cluster() == nullptr) return;
+  Cluster& cluster = *call.cluster();
+  // The first process has checked all of its ratings, so what equals them is sound too.
+  const Ring ring(data.train, cluster.size());
+  const auto expected = [&](uint32_t process) {
+    return fingerprint_of_band(data.train, ring.users(process));
+  };
+  require_as_expected(cluster, leads(call) ? 0 : expected(cluster.process()), expected,
+                      "the training ratings of " + source, kSameFiles);
+  if (const uint32_t stripes = data.train.users.stripes(); stripes < cluster.size()) {
+    call.warn(fmt::format("{} has work for only {} of the {} MPI processes: start fewer", source,
+                          stripes, cluster.size()));
+  }
+  require_alike(cluster, std::to_string(data.valid ? fingerprint(*data.valid) : 0),
+                "the validation ratings", kSameFiles);
+}
+
+void require_same_run(const Settings& settings, const FitOptions& run, const RunRecord* resumed,
+                      const Call& call) {
+  if (call.cluster() == nullptr) return;
+  require_alike(*call.cluster(),
+                fmt::format("{} {} {} {}", version(), describe(as_options(settings)).marked(),
+                            run.patience.value_or(0), run.checkpoint.empty()),
+                "their settings", "give each the same options, and the same version of tilemf");
+  // Two runs do not take the same times, and two checkpoints of one run differ in their number.
+  require_alike(*call.cluster(), resumed != nullptr ? bytes_of(resumed->epoch_seconds) : "",
+                "the checkpoint of " + option("resume"), kSameFiles);
+}
+
+}  // namespace tilemf

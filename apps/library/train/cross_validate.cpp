@@ -1,0 +1,121 @@
+#include <cmath>
+
+#include "apps/library/train/diagnostics.h"
+#include "apps/library/train/run.h"
+#include "core/ratings/split.h"
+#include "core/wording.h"
+#include "io/store/split_store.h"
+
+namespace tilemf {
+namespace {
+
+// Makes `mean`, which is that of the values before, take in the n-th.
+void add_to_mean(double& mean, double value, size_t n) {
+  mean += (value - mean) / static_cast<double>(n);
+}
+
+void add_to_mean(Scores& mean, const Scores& scores, size_t n) {
+  for (const auto part : {&Scores::train, &Scores::valid}) {
+    for (size_t at = 0; at < (mean.*part).size(); ++at) {
+      add_to_mean((mean.*part)[at].value, (scores.*part)[at].value, n);
+    }
+  }
+}
+
+void add_fold(CrossValidation& all, const RunReport& fold) {
+  all.folds.push_back(fold.outcome);
+  const size_t n = all.folds.size();
+  RunReport& mean = all.report;
+  if (n == 1) {
+    mean = fold;
+    return;
+  }
+  mean.updates += fold.updates;
+  mean.train_seconds += fold.train_seconds;
+  mean.history.resize(std::min(mean.history.size(), fold.history.size()));
+  mean.epoch_seconds.resize(mean.history.size());
+  for (size_t epoch = 0; epoch < mean.history.size(); ++epoch) {
+    add_to_mean(mean.history[epoch], fold.history[epoch], n);
+    add_to_mean(mean.epoch_seconds[epoch], fold.epoch_seconds[epoch], n);
+  }
+  add_to_mean(mean.outcome.scores, fold.outcome.scores, n);
+  // A fold that the observer stopped has no baselines.
+  mean.stopped = mean.stopped || fold.stopped;
+  if (mean.stopped) mean.outcome.baselines.clear();
+  for (size_t at = 0; at < mean.outcome.baselines.size(); ++at) {
+    add_to_mean(mean.outcome.baselines[at].score.value, fold.outcome.baselines[at].score.value, n);
+  }
+  size_t epochs = n / 2;
+  for (const Outcome& each : all.folds) epochs += each.epoch;
+  mean.outcome.epoch = static_cast<uint32_t>(epochs / n);
+}
+
+std::vector<Score> deviations_of(const std::vector<Outcome>& folds, std::vector<Score> means) {
+  for (size_t at = 0; at < means.size(); ++at) {
+    double squares = 0;
+    for (const Outcome& fold : folds)
+      squares += std::pow(fold.scores.valid[at].value - means[at].value, 2);
+    means[at].value = std::sqrt(squares / static_cast<double>(folds.size() - 1));
+  }
+  return means;
+}
+
+void validate(const CrossValidationOptions& plan) {
+  validate_patience(plan.patience);
+  if (plan.folds < 2)
+    throw UsageError("{}: give 2 or more, such as 5", option("folds", plan.folds));
+  if (plan.patience && plan.refit) {
+    throw UsageError(
+        "with {}, {} trains on all ratings, which leaves none for {}: drop one, or use {}",
+        option("folds"), option("refit"), option("patience"), option("holdout"));
+  }
+}
+
+CrossValidation run_folds(const Data& data, const ModelOptions& options,
+                          const CrossValidationOptions& plan, Call& call) {
+  const Stopwatch loading;
+  const TrainingData all{load(data, call)};
+  const Store& ratings = all.train;
+  if (plan.folds > ratings.size()) {
+    throw DataError("{}: there are only {} to deal out; give fewer folds",
+                    option("folds", plan.folds), counted(ratings.size(), "rating"));
+  }
+  const Settings settings = choose_settings(options, ratings);
+  announce(settings, ratings, call);
+  double load_seconds = loading.seconds();
+
+  CrossValidation result;
+  for (uint32_t fold = 0; fold < plan.folds; ++fold) {
+    const Stopwatch splitting;
+    SplitStore parts = split_store(ratings, random_fold(ratings, fold, plan.folds, settings.seed),
+                                   call.workspace());
+    call.note(fmt::format("Fold {}/{}: validating on {}", fold + 1, plan.folds,
+                          counted(parts.test.size(), "rating")));
+    const TrainingData own{std::move(parts.train), std::move(parts.test)};
+    const TestSet valid = own.match_valid().value();
+    load_seconds += splitting.seconds();
+    add_fold(result, run_training({settings, own, &valid, plan.patience.value_or(0)}, call).report);
+  }
+  result.report.data = ratings.summary();
+  result.report.load_seconds = load_seconds;
+  result.deviations = deviations_of(result.folds, result.report.outcome.scores.valid);
+  if (plan.refit) {
+    call.note("Training on all ratings");
+    result.model = run_training({settings, all}, call).model;
+  }
+  diagnose(result.report, call);
+  result.warnings = call.warnings();
+  return result;
+}
+
+}  // namespace
+
+CrossValidation cross_validate(const Data& data, const ModelOptions& options,
+                               const CrossValidationOptions& plan, const Context& context) {
+  Call call(context);
+  validate(plan);
+  validate(options);
+  return call.run([&] { return run_folds(data, options, plan, call); });
+}
+
+}  // namespace tilemf

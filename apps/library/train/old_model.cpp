@@ -1,0 +1,37 @@
+#include "apps/library/train/old_model.h"
+
+#include "core/wording.h"
+
+namespace tilemf {
+
+void adopt_shape(const Model::State& old, ModelOptions& options) {
+  const auto adopt = [&](std::string_view name, auto& given, const auto& own) {
+    if (given.value_or(own) != own) {
+      throw DataError("{} has {}, and {} cannot change that: leave it out", old.name,
+                      mention(name, own), option("warm_start"));
+    }
+    given = own;
+  };
+  const Settings& settings = old.model.settings;
+  adopt("model", options.model, settings.model);
+  adopt("link", options.link, settings.link);
+  adopt("rank", options.rank, settings.rank);
+}
+
+WarmStart match_old_model(const Model::State& old, const Ratings& ratings,
+                          const std::string& source, Call& call) {
+  WarmStart start(old, ratings);
+  old.check_unchanged();
+  const uint32_t new_users = start.user_ids().size() - old.model.users.rows();
+  const uint32_t new_items = start.item_ids().size() - old.model.items.rows();
+  call.note(fmt::format("Starting from {}, and adding {} and {}", old.name,
+                        counted(new_users, "new user"), counted(new_items, "new item")));
+  if (new_users == ratings.users.rows() && new_items == ratings.items.rows()) {
+    call.warn(fmt::format("{} knows none of these users and items: check the ids and {}", old.name,
+                          option("columns")));
+  }
+  warn_if_off_scale(ratings.stats, old.model.stats, source, call);
+  return start;
+}
+
+}  // namespace tilemf

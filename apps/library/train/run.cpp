@@ -1,0 +1,106 @@
+#include "apps/library/train/run.h"
+
+#include "apps/library/serve/model.h"
+#include "apps/library/train/cluster_checks.h"
+#include "core/wording.h"
+#include "parallel/cluster/cluster.h"
+#include "parallel/evaluate/baselines.h"
+
+namespace tilemf {
+namespace {
+
+uint32_t busy_threads(const Settings& settings, const Ratings& ratings) {
+  return learner_factory(settings.model).useful_threads(ratings, arena_threads());
+}
+
+// Returns whether the observer stopped the run.
+bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
+  Observer& observer = call.observer();
+  const uint32_t planned = plan.settings.epochs;
+  const size_t first = training.history().size();
+  bool stopped = false;
+  observer.on_progress(0);
+  while (!stopped && !training.done()) {
+    training.run_epoch();
+    plan.data.check_unchanged();
+    const auto epoch = static_cast<uint32_t>(training.history().size());
+    const bool goes_on = observer.on_epoch(
+        {epoch, planned, training.history().back(), training.epoch_seconds().back()});
+    stopped = in_any_process(call, !goes_on);
+    if (plan.saver &&
+        in_any_process(call, stopped || training.done() || (leads(call) && plan.saver->due()))) {
+      training.assemble();
+      if (leads(call)) plan.saver->save(training);
+    }
+    if (epoch < planned)
+      observer.on_progress(static_cast<double>(epoch - first) /
+                           static_cast<double>(planned - first));
+  }
+  observer.on_progress(1);
+  return stopped;
+}
+
+std::vector<Baseline> baselines_for(const Ratings& train, const TestSet& valid,
+                                    const Kernels& kernels) {
+  const Baselines found = score_baselines(train, valid, kernels);
+  const Metric rmse{MetricKind::kRmse};
+  return {{"biases", {rmse, found.biases_rmse}}, {"mean", {rmse, found.mean_rmse}}};
+}
+
+}  // namespace
+
+void validate_patience(std::optional<uint32_t> patience) {
+  if (patience == 0) throw UsageError("{}: give 1 or more", option("patience", 0));
+}
+
+void announce(const Settings& settings, const Ratings& ratings, const Call& call) {
+  const Cluster* const cluster = call.cluster();
+  call.note(
+      fmt::format("Training on {}{} ({}) with {}",
+                  cluster != nullptr ? fmt::format("{} MPI processes of ", cluster->size()) : "",
+                  counted(arena_threads(), "thread"), name_of(call.kernels().isa),
+                  describe(as_options(settings)).marked()));
+  if (const uint32_t busy = busy_threads(settings, ratings); busy < arena_threads()) {
+    call.note(fmt::format("  these ratings keep only {} busy", counted(busy, "thread")));
+  }
+}
+
+FinishedRun run_training(RunPlan plan, Call& call) {
+  const Store& train = plan.data.train;
+  Training training({plan.settings, train, call.kernels(), plan.warm_start, call.cluster()},
+                    {plan.valid, plan.patience}, call.memory());
+  if (plan.resumed) plan.resumed->restore(training, call);
+  plan.resumed.reset();  // or its file would take up the disk until the end
+  const bool stopped = run_epochs(training, plan, call);
+  Factorization model = training.finish();
+
+  const History& history = training.history();
+  const uint32_t kept = training.kept_epoch();
+  RunReport report{.settings = as_options(plan.settings),
+                   .isa = call.kernels().isa,
+                   .threads = arena_threads(),
+                   .busy_threads = busy_threads(plan.settings, train),
+                   .data = train.summary(),
+                   .outcome = {kept, history[kept - 1], {}},
+                   .history = history,
+                   .epoch_seconds = training.epoch_seconds(),
+                   .updates = training.updates(),
+                   .train_seconds = training.seconds(),
+                   .stopped = stopped};
+  if (plan.valid != nullptr && leads(call) && !stopped) {
+    // Baselines know the training ratings' rows alone, of which a warm start's model has more.
+    const std::optional<TestSet> own =
+        plan.warm_start != nullptr ? plan.data.match_valid() : std::nullopt;
+    report.outcome.baselines = baselines_for(train, own ? *own : *plan.valid, call.kernels());
+  }
+  plan.data.check_unchanged();
+
+  SeenItems seen = plan.warm_start != nullptr ? std::move(*plan.warm_start).take_seen()
+                                              : SeenItems(train, train.owner);
+  TrainedModel trained{
+      std::move(model), {history.begin(), history.begin() + kept}, std::move(seen)};
+  return {Model(std::make_shared<const Model::State>(std::move(trained), "the model")),
+          std::move(report)};
+}
+
+}  // namespace tilemf

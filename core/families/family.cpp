@@ -1,0 +1,40 @@
+#include "core/families/family.h"
+
+#include <algorithm>
+
+#include "core/families/bpmf/family.h"
+#include "core/families/sgd/family.h"
+
+namespace tilemf {
+
+const Family& family_of(ModelKind kind) {
+  switch (kind) {
+    case ModelKind::kMf: return sgd::mf_family();
+    case ModelKind::kBiased: return sgd::biased_family();
+    case ModelKind::kPmf: return sgd::pmf_family();
+    case ModelKind::kBpmf: return bpmf::family();
+  }
+  __builtin_unreachable();
+}
+
+Family::Family(Options options) : options_(std::move(options)) {
+  options_.taken.insert(options_.taken.end(), {"model", "rank", "epochs", "seed"});
+}
+
+bool Family::takes(std::string_view option) const {
+  return std::ranges::count(options_.taken, option) > 0;
+}
+
+bool Family::has(std::string_view option) const {
+  return takes(option) || std::ranges::count(options_.fixed, option) > 0;
+}
+
+Settings Family::given_or_default(const ModelOptions& options) const {
+  Settings settings = defaults();
+  for_each_setting([](const OptionInfo& /*info*/, auto& setting,
+                      const auto& given) { setting = given.value_or(setting); },
+                   settings, options);
+  return settings;
+}
+
+}  // namespace tilemf

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/model/factorization.h"
+#include "core/model/settings.h"
+
+namespace tilemf {
+
+// A rating of one of a model's item rows.
+struct ItemRating {
+  uint32_t item = 0;
+  float value = 0;
+};
+
+// All that is particular to a kind of model, except how it is trained: that is its LearnerFactory,
+// in `parallel`. Nothing outside a family's own folders asks which kind a model is.
+class Family {
+ public:
+  // Names of options, besides model, rank, epochs and seed, which every family takes.
+  struct Options {
+    std::vector<std::string_view> taken;  // the user may give these
+    std::vector<std::string_view> fixed;  // these have a value that the user cannot change
+  };
+
+  explicit Family(Options options);
+  virtual ~Family() = default;
+
+  bool takes(std::string_view option) const;
+  bool has(std::string_view option) const;
+
+  // The settings that do not follow from the data. A file that lacks a setting means this value.
+  virtual Settings defaults() const = 0;
+  // Throws UsageError for options that it takes, but not together.
+  virtual void validate(const ModelOptions& options) const = 0;
+  virtual Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const = 0;
+  // For a warm start from a model with the settings `old`. An update is small if its ratings are at
+  // most half of all that the new model will have learned from.
+  virtual Settings choose_warm_settings(const ModelOptions& options, const Ratings& ratings,
+                                        const Settings& old, bool small_update) const = 0;
+  // Whether an epoch is the same however many follow, so that a resumed run may change `epochs`.
+  virtual bool can_change_length(const Settings& settings) const = 0;
+  // What the user can try after a run has diverged.
+  virtual std::string remedy_for_divergence(const Settings& settings) const = 0;
+
+  virtual bool has_biases() const = 0;
+  virtual Scoring scoring(const Settings& settings, const RatingStats& stats) const = 0;
+  // What its models hold besides factors and biases.
+  virtual std::vector<ExtraShape> extra_shapes(const Settings& settings, uint32_t items) const = 0;
+  // The factors, and after them the bias, that minimize the model's objective for a new user with
+  // these ratings. The items stay as they are.
+  virtual std::vector<float> fold_in(const Factorization& model,
+                                     std::span<const ItemRating> ratings) const = 0;
+
+ protected:
+  // defaults(), with whatever `options` gives in their place.
+  Settings given_or_default(const ModelOptions& options) const;
+
+ private:
+  Options options_;
+};
+
+const Family& family_of(ModelKind kind);
+
+}  // namespace tilemf

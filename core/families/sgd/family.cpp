@@ -1,0 +1,129 @@
+#include "core/families/sgd/family.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/families/sgd/defaults.h"
+#include "core/model/least_squares.h"
+
+namespace tilemf::sgd {
+namespace {
+
+bool gives_sigma(const ModelOptions& options) {
+  return options.sigma || options.sigma_user || options.sigma_item;
+}
+
+class SgdFamily : public Family {
+ public:
+  SgdFamily(ModelKind kind, std::vector<std::string_view> own_options)
+      : Family({with_shared_options(std::move(own_options)), {"link"}}), kind_(kind) {}
+
+  Settings defaults() const override {
+    return {.model = kind_, .rank = kDefaultRank, .epochs = kDefaultEpochs, .seed = kDefaultSeed};
+  }
+
+  void validate(const ModelOptions& options) const override {
+    if (!gives_sigma(options) || !(options.reg || options.user_reg || options.item_reg)) return;
+    const char* const side = options.user_reg ? "user_reg" : "item_reg";
+    throw UsageError("{} and the {} options both set the regularization: give one or the other",
+                     option(options.reg ? "reg" : side), option("sigma"));
+  }
+
+  Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const override {
+    return apply_rules(given_or_default(options), options, ratings);
+  }
+
+  Settings choose_warm_settings(const ModelOptions& options, const Ratings& ratings,
+                                const Settings& old, bool small_update) const override {
+    // The factors have grown already. Another full run would overfit, and so would the high
+    // learning rate of a short run.
+    constexpr uint32_t kWarmEpochs = 10;
+    ModelOptions full_run = options;
+    full_run.epochs.reset();
+    Settings settings = choose_settings(full_run, ratings);
+    settings.epochs = options.epochs.value_or(kWarmEpochs);
+    if (!small_update) return settings;
+    // The rules see only the new ratings, and choose as for a sparse set. But the model stands for
+    // the old ratings too, which its own settings suited.
+    if (!options.lr) settings.lr = std::min(settings.lr, old.lr);
+    if (!options.reg && !gives_sigma(options)) {
+      settings.user_reg = options.user_reg.value_or(old.user_reg);
+      settings.item_reg = options.item_reg.value_or(old.item_reg);
+    }
+    return settings;
+  }
+
+  bool can_change_length(const Settings& settings) const override {
+    return settings.lr_decay == Decay::kNone;
+  }
+
+  std::string remedy_for_divergence(const Settings& settings) const override {
+    std::string remedy = "try a lower learning rate, such as " +
+                         option("lr", fmt::format("{:.2g}", settings.lr / 10));
+    // A bias that several ratings move at once overshoots from about here.
+    if (settings.bias_lr > 0.2 && settings.bias_lr != settings.lr) {
+      remedy += ' ' + option("bias_lr", 0.02);
+    }
+    if (settings.lr * settings.rank * settings.init_scale * settings.init_scale > 1) {
+      remedy += ", or a smaller " + option("init_scale");
+    }
+    return remedy;
+  }
+
+  bool has_biases() const override { return form_of(defaults()).has_biases; }
+
+  Scoring scoring(const Settings& settings, const RatingStats& stats) const override {
+    return Scoring::of_ratings(stats, settings.link, form_of(settings).adds_mean);
+  }
+
+  std::vector<ExtraShape> extra_shapes(const Settings& /*settings*/,
+                                       uint32_t /*items*/) const override {
+    return {};
+  }
+
+  std::vector<float> fold_in(const Factorization& model,
+                             std::span<const ItemRating> ratings) const override {
+    const Settings& settings = model.settings;
+    const double times =
+        form_of(settings).regularizes_rows ? 1 : static_cast<double>(ratings.size());
+    Ridge ridge{std::vector(settings.rank + 1, times * settings.user_reg),
+                std::vector<double>(settings.rank + 1)};
+    ridge.weights.back() = times * settings.bias_reg;
+    return solve_least_squares(model, ratings, ridge, has_biases());
+  }
+
+ private:
+  static std::vector<std::string_view> with_shared_options(std::vector<std::string_view> own) {
+    own.insert(own.end(), {"lr", "reg", "user_reg", "item_reg", "lr_decay", "init", "init_scale",
+                           "scheduler"});
+    return own;
+  }
+
+  ModelKind kind_;
+};
+
+}  // namespace
+
+const Family& mf_family() {
+  static const SgdFamily family(ModelKind::kMf, {});
+  return family;
+}
+
+const Family& biased_family() {
+  static const SgdFamily family(ModelKind::kBiased, {"bias_lr", "bias_reg"});
+  return family;
+}
+
+const Family& pmf_family() {
+  static const SgdFamily family(ModelKind::kPmf, {"link", "sigma", "sigma_user", "sigma_item"});
+  return family;
+}
+
+SgdForm form_of(const Settings& settings) {
+  return {.adds_mean = settings.model != ModelKind::kMf,
+          .has_biases = settings.model == ModelKind::kBiased,
+          .regularizes_rows = settings.model == ModelKind::kPmf,
+          .link = settings.link};
+}
+
+}  // namespace tilemf::sgd

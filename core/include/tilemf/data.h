@@ -1,0 +1,66 @@
+// Plain data that goes into the library and comes out of it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilemf {
+
+// The row of an id that is not in a list.
+inline constexpr uint32_t kUnknownRow = UINT32_MAX;
+
+// The user's own ids, by row. Id r is text[bounds[r], bounds[r + 1]).
+struct IdList {
+  std::vector<uint64_t> bounds{0};
+  std::string text;
+
+  uint32_t size() const { return static_cast<uint32_t>(bounds.size() - 1); }
+  std::string_view operator[](uint32_t row) const {
+    return {text.data() + bounds[row], bounds[row + 1] - bounds[row]};
+  }
+  void push_back(std::string_view id) {
+    text += id;
+    bounds.push_back(text.size());
+  }
+  bool operator==(const IdList&) const = default;
+};
+
+// All rows, by id: whole numbers first and by value, then other ids by their bytes.
+std::vector<uint32_t> rows_by_id(const IdList& ids);
+
+struct RatingStats {
+  uint64_t ratings = 0;
+  uint64_t duplicates = 0;  // lines that a later rating of the same pair replaced
+  double mean = 0;
+  double deviation = 0;
+  float min = 0;
+  float max = 0;
+};
+
+struct DataSummary {
+  RatingStats stats;
+  uint32_t users = 0;
+  uint32_t items = 0;
+};
+
+struct ScoredItem {
+  uint32_t item = 0;  // its row
+  float score = 0;
+};
+
+// Best first.
+using Ranking = std::vector<ScoredItem>;
+
+// How to read a text table. An empty text leaves the matter to the file.
+struct TextOptions {
+  std::string columns;
+  std::string delimiter;
+  std::string encoding;
+  bool skip_bad_lines = false;
+  // The text behind one batch. No result depends on it.
+  size_t chunk_bytes = size_t{512} << 10;
+};
+
+}  // namespace tilemf

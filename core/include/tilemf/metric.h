@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tilemf/names.h"
+
+namespace tilemf {
+
+enum class MetricKind { kRmse, kMae, kPrecision, kRecall, kNdcg };
+
+constexpr auto names_of(MetricKind /*unused*/) {
+  return std::to_array<std::string_view>({"rmse", "mae", "precision", "recall", "ndcg"});
+}
+
+struct Metric {
+  MetricKind kind = MetricKind::kRmse;
+  uint32_t top = 0;  // for a ranking metric, the length of the lists
+
+  static std::optional<Metric> named(std::string_view name);
+  std::string name() const;        // "rmse", "ndcg@10"
+  std::string_view label() const;  // "RMSE", "NDCG"
+  bool higher_is_better() const;
+
+  bool operator==(const Metric&) const = default;
+};
+
+struct Score {
+  Metric metric;
+  double value = 0;
+
+  // The value with the sign that makes lower better.
+  double loss() const { return metric.higher_is_better() ? -value : value; }
+
+  bool operator==(const Score&) const = default;
+};
+
+// How a model does on its training ratings and, if it has any, on its validation ratings. Early
+// stopping and tuning go by the first validation score.
+struct Scores {
+  std::vector<Score> train;
+  std::vector<Score> valid;
+
+  bool operator==(const Scores&) const = default;
+};
+
+// By epoch. All epochs have the same metrics.
+using History = std::vector<Scores>;
+
+// Calls visit(column, value) for each score, where the column is a name such as "valid_rmse".
+template <class ScoresType, class Visit>
+void for_each_column(ScoresType& scores, Visit&& visit) {
+  for (auto& score : scores.train) visit("train_" + score.metric.name(), score.value);
+  for (auto& score : scores.valid) visit("valid_" + score.metric.name(), score.value);
+}
+
+}  // namespace tilemf

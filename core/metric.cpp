@@ -1,0 +1,44 @@
+#include "tilemf/metric.h"
+
+#include "core/number.h"
+
+namespace tilemf {
+namespace {
+
+struct MetricTraits {
+  std::string_view label;
+  bool judges_lists;  // all of these are gains, and the others are errors
+};
+
+constexpr MetricTraits traits_of(MetricKind kind) {
+  switch (kind) {
+    case MetricKind::kRmse: return {"RMSE", false};
+    case MetricKind::kMae: return {"MAE", false};
+    case MetricKind::kPrecision: return {"precision", true};
+    case MetricKind::kRecall: return {"recall", true};
+    case MetricKind::kNdcg: return {"NDCG", true};
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace
+
+std::optional<Metric> Metric::named(std::string_view name) {
+  const size_t sign = name.find('@');
+  const bool has_top = sign != std::string_view::npos;
+  const std::optional<MetricKind> kind = value_named<MetricKind>(name.substr(0, sign));
+  if (!kind || traits_of(*kind).judges_lists != has_top) return std::nullopt;
+  if (!has_top) return Metric{*kind};
+  const uint32_t top = parse_number<uint32_t>(name.substr(sign + 1)).value_or(0);
+  return top > 0 ? std::optional(Metric{*kind, top}) : std::nullopt;
+}
+
+std::string Metric::name() const {
+  return std::string(name_of(kind)) + (top > 0 ? '@' + std::to_string(top) : "");
+}
+
+std::string_view Metric::label() const { return traits_of(kind).label; }
+
+bool Metric::higher_is_better() const { return traits_of(kind).judges_lists; }
+
+}  // namespace tilemf

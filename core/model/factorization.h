@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/buffer.h"
+#include "core/ids.h"
+#include "core/model/links.h"
+#include "core/model/settings.h"
+#include "core/ratings/ratings.h"
+#include "core/state.h"
+
+namespace tilemf {
+
+// Rows are padded with zeros to whole cache lines, so no kernel needs a loop for the remainder and
+// no two threads share a line. Every update maps zeros to zeros.
+inline constexpr uint32_t kLineFloats = 16;
+constexpr uint32_t stride_for(uint32_t rank) {
+  return (rank + kLineFloats - 1) / kLineFloats * kLineFloats;
+}
+constexpr uint64_t factor_bytes(uint64_t rows, uint32_t rank) {
+  return rows * stride_for(rank) * sizeof(float);
+}
+
+// No factor or bias of a sound model is larger, so no score overflows.
+inline constexpr float kMaxParameter = 1e17F;
+
+// What a model knows of its users, or of its items.
+struct Factors {
+  Factors() = default;
+  // All zeros.
+  Factors(IdList row_ids, std::span<const uint32_t> row_counts, uint32_t rank);
+
+  uint32_t rows() const { return ids.size(); }
+  float* row(uint32_t at) { return vectors.data() + size_t{at} * stride; }
+  const float* row(uint32_t at) const { return vectors.data() + size_t{at} * stride; }
+
+  IdList ids;
+  std::vector<uint32_t> counts;  // training ratings, by row
+  uint32_t stride = 0;
+  Buffer<float> vectors;
+  Buffer<float> biases;  // zeros in a model without biases
+};
+
+// How a pair's score follows from the product x of its vectors, and its biases:
+//   offset + b_u + b_i + x        under the identity link
+//   min + (max - min) link(x)     under any other
+//   fallback + the known bias     if the user or the item is unknown
+struct Scoring {
+  static Scoring of_ratings(const RatingStats& stats, Link link, bool adds_mean);
+
+  float through_link(float x) const {
+    return min + (max - min) * static_cast<float>(curve_of(link).value(x));
+  }
+  float clip(float score) const { return std::clamp(score, min, max); }
+
+  Link link = Link::kIdentity;
+  float offset = 0;
+  float fallback = 0;
+  float min = 0;
+  float max = 0;
+};
+
+// An array that only one family's models have. Its name is that of its section in a file.
+struct ExtraShape {
+  std::string_view name;
+  uint64_t size = 0;
+  float least = -kMaxParameter;
+  float most = kMaxParameter;
+};
+
+struct ExtraArray {
+  ExtraShape shape;
+  Buffer<float> values;
+};
+
+// The part of a model that gives scores.
+struct Factorization {
+  // The extra arrays start as zeros.
+  Factorization(const Settings& chosen, const RatingStats& of_ratings, Factors user_rows,
+                Factors item_rows);
+  // All zeros, with the rows of `ratings`.
+  Factorization(const Settings& chosen, const Ratings& ratings);
+
+  // The unclipped score of a pair whose vectors have the product `dot`. Either row may be
+  // kUnknownRow, and `dot` is then ignored.
+  float score(uint32_t user, uint32_t item, float dot) const;
+
+  // The numbers that training changes.
+  RunState parameters();
+
+  Settings settings;
+  RatingStats stats;  // of the training ratings
+  Scoring scoring;
+  Factors users;
+  Factors items;
+  std::vector<ExtraArray> extras;
+};
+
+}  // namespace tilemf

@@ -1,0 +1,111 @@
+#include "core/model/least_squares.h"
+
+#include <algorithm>
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+
+namespace tilemf {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+// Minimize |targets - link(slopes x)|^2 + sum of penalties (x - centre)^2, where x = (p, b_u).
+struct UserProblem {
+  MatrixXd slopes;
+  VectorXd targets;
+  VectorXd penalties;
+  VectorXd centre;
+};
+
+UserProblem user_problem(const Factorization& model, std::span<const ItemRating> ratings,
+                         const Ridge& ridge, bool with_bias) {
+  const Scoring& scoring = model.scoring;
+  const Eigen::Index rank = model.settings.rank;
+  const Eigen::Index count = std::ssize(ratings);
+  UserProblem problem{MatrixXd(count, rank + 1), VectorXd(count),
+                      VectorXd::Map(ridge.weights.data(), rank + 1),
+                      VectorXd::Map(ridge.centre.data(), rank + 1)};
+  const double range = double{scoring.max} - scoring.min;
+  for (Eigen::Index n = 0; n < count; ++n) {
+    const uint32_t item = ratings[n].item;
+    const double rating = ratings[n].value;
+    for (Eigen::Index k = 0; k < rank; ++k) problem.slopes(n, k) = model.items.row(item)[k];
+    problem.slopes(n, rank) = with_bias ? 1 : 0;
+    if (is_bounded(scoring.link)) {
+      problem.targets[n] = range > 0 ? (rating - scoring.min) / range : 0;
+    } else {
+      problem.targets[n] = rating - scoring.offset - model.items.biases[item];
+    }
+  }
+  return problem;
+}
+
+// The step from `x` to the minimum, if the outputs miss their targets by `errors` at `x` and
+// change with it by `slopes`.
+VectorXd least_squares_step(const UserProblem& problem, const VectorXd& x, const MatrixXd& slopes,
+                            const VectorXd& errors) {
+  // Without a penalty, few ratings leave directions free. This keeps the step short in them.
+  constexpr double kRidge = 1e-10;
+  MatrixXd normal = problem.penalties.asDiagonal();
+  normal.selfadjointView<Eigen::Lower>().rankUpdate(slopes.transpose());
+  normal.diagonal() *= 1 + kRidge;
+  const VectorXd descent =
+      slopes.transpose() * errors - problem.penalties.cwiseProduct(x - problem.centre);
+  return normal.ldlt().solve(descent);
+}
+
+VectorXd solve_linear(const UserProblem& problem) {
+  const VectorXd& x = problem.centre;
+  return x + least_squares_step(problem, x, problem.slopes, problem.targets - problem.slopes * x);
+}
+
+// Gauss-Newton, with each step halved until it lowers the objective.
+VectorXd solve_curved(const UserProblem& problem, const Curve& curve) {
+  constexpr int kMaxSteps = 50;
+  constexpr int kMaxHalvings = 20;
+  constexpr double kTolerance = 1e-10;
+  const auto outputs = [&](const VectorXd& x) -> VectorXd {
+    return (problem.slopes * x).unaryExpr(curve.value);
+  };
+  const auto objective = [&](const VectorXd& x) {
+    return (problem.targets - outputs(x)).squaredNorm() +
+           problem.penalties.dot((x - problem.centre).cwiseAbs2());
+  };
+  VectorXd x = problem.centre;
+  for (int steps = 0; steps < kMaxSteps; ++steps) {
+    const VectorXd rises = (problem.slopes * x).unaryExpr(curve.slope);
+    const MatrixXd slopes = rises.asDiagonal() * problem.slopes;
+    VectorXd step = least_squares_step(problem, x, slopes, problem.targets - outputs(x));
+    const double goal = objective(x) * (1 - kTolerance);
+    for (int halvings = 0; !(objective(x + step) < goal); ++halvings) {
+      if (halvings == kMaxHalvings) return x;
+      step /= 2;
+    }
+    x += step;
+  }
+  return x;
+}
+
+}  // namespace
+
+std::vector<float> solve_least_squares(const Factorization& model,
+                                       std::span<const ItemRating> ratings, const Ridge& ridge,
+                                       bool with_bias) {
+  const UserProblem problem = user_problem(model, ratings, ridge, with_bias);
+  VectorXd x = problem.centre;
+  // Eigen's blocked product divides by the number of ratings.
+  if (!ratings.empty()) {
+    const Link link = model.scoring.link;
+    x = is_bounded(link) ? solve_curved(problem, curve_of(link)) : solve_linear(problem);
+  }
+  std::vector<float> solution;
+  for (const double value : x) {
+    solution.push_back(
+        static_cast<float>(std::clamp<double>(value, -kMaxParameter, kMaxParameter)));
+  }
+  return solution;
+}
+
+}  // namespace tilemf

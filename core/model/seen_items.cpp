@@ -1,0 +1,50 @@
+#include "core/model/seen_items.h"
+
+namespace tilemf {
+namespace {
+
+constexpr size_t kUsersPerPart = 1024;
+
+}  // namespace
+
+SeenItems::SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owner)
+    : owner_(std::move(owner)) {
+  rows_.get([&] { return std::move(rows); });
+}
+
+SeenItems::SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner)
+    : owner_(std::move(owner)), ratings_(ratings) {}
+
+const SparseRows<uint32_t>& SeenItems::rows() const {
+  return rows_.get([&] {
+    SparseRows<uint32_t> rows(ratings_->users.counts);
+    ratings_->for_each([&](const Rating& rating) { rows.push_back(rating.user, rating.item); });
+    return rows;
+  });
+}
+
+size_t SeenItems::parts() const {
+  return ratings_ ? ratings_->users.stripes() : (rows().rows() + kUsersPerPart - 1) / kUsersPerPart;
+}
+
+void SeenItems::visit(size_t part, SparseRows<uint32_t>& scratch, const Visit& visit) const {
+  if (ratings_) {
+    gather_by_user(*ratings_, static_cast<uint32_t>(part), scratch,
+                   [](const Rating& rating) { return rating.item; });
+    const uint32_t first = ratings_->users.stripe_bounds[part];
+    for (uint32_t row = 0; row < scratch.rows(); ++row) visit(first + row, scratch[row]);
+    return;
+  }
+  const SparseRows<uint32_t>& all = rows();
+  const size_t end = std::min<size_t>(all.rows(), (part + 1) * kUsersPerPart);
+  for (auto user = static_cast<uint32_t>(part * kUsersPerPart); user < end; ++user) {
+    visit(user, all[user]);
+  }
+}
+
+const void* SeenItems::source() const {
+  if (ratings_) return ratings_->user_column.data();
+  return rows().entries().data();
+}
+
+}  // namespace tilemf

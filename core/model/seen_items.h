@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/lazy.h"
+#include "core/ratings/sparse_rows.h"
+
+namespace tilemf {
+
+// The item rows that each of a model's users rated in training, in no particular order. A model
+// fresh from training leaves them in its blocked ratings until a list is asked for, so that
+// training and saving need no memory for them. Any thread may use it.
+class SeenItems {
+ public:
+  using Visit = std::function<void(uint32_t user, std::span<const uint32_t> items)>;
+
+  // `owner` keeps alive the memory that the first argument views.
+  explicit SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owner = {});
+  explicit SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner = {});
+
+  const SparseRows<uint32_t>& rows() const;
+
+  // Part after part, these visit all users in order, and need memory for one part only.
+  size_t parts() const;
+  void visit(size_t part, SparseRows<uint32_t>& scratch, const Visit& visit) const;
+
+  // An address in the memory that it reads, which may be a mapped file's.
+  const void* source() const;
+
+ private:
+  std::shared_ptr<const void> owner_;
+  std::optional<Ratings> ratings_;
+  Lazy<SparseRows<uint32_t>> rows_;
+};
+
+}  // namespace tilemf

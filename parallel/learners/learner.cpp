@@ -1,0 +1,18 @@
+#include "parallel/learners/learner.h"
+
+#include "parallel/learners/bpmf/bpmf_learner.h"
+#include "parallel/learners/sgd/factory.h"
+
+namespace tilemf {
+
+const LearnerFactory& learner_factory(ModelKind kind) {
+  switch (kind) {
+    case ModelKind::kMf:
+    case ModelKind::kBiased:
+    case ModelKind::kPmf: return sgd_learners();
+    case ModelKind::kBpmf: return bpmf_learners();
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace tilemf
