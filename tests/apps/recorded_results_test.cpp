@@ -1,0 +1,76 @@
+// Release 1's files give the results that release 1 got from them, and a seed holds out the same
+// ratings. tests/fixtures/README.md describes the records.
+
+#include "tests/support/program.h"
+
+namespace tilemf::test {
+namespace {
+
+// Objects may have gained keys. All else is as recorded.
+void expect_recorded(const Json& actual, const Json& recorded, double tolerance,
+                     const std::string& where = "") {
+  if (recorded.is_object()) {
+    for (const auto& [key, part] : recorded.items()) {
+      ASSERT_TRUE(actual.contains(key)) << where << " lacks " << key;
+      // A recorded time is one that a checkpoint holds.
+      expect_recorded(actual[key], part, key == "seconds" ? 0 : tolerance, where + '/' + key);
+    }
+  } else if (recorded.is_array() && actual.is_array()) {
+    ASSERT_EQ(actual.size(), recorded.size()) << where;
+    for (size_t n = 0; n < recorded.size(); ++n) {
+      expect_recorded(actual[n], recorded[n], tolerance, where + '/' + std::to_string(n));
+    }
+  } else if (recorded.is_number_float() && actual.is_number()) {
+    EXPECT_NEAR(actual.get<double>(), recorded.get<double>(), tolerance) << where;
+  } else {
+    EXPECT_EQ(actual, recorded) << where;
+  }
+}
+
+class RecordedResults : public ProgramTest {
+ protected:
+  RecordedResults() { shell("cp '" + source_path("tests/fixtures") + "'/v1* ."); }
+
+  Json cases(const std::string& file) const {
+    Json all = Json::parse(read(file));
+    EXPECT_FALSE(all.empty()) << file;
+    return all;
+  }
+
+  void replay(const Json& steps, double tolerance) const {
+    for (const Json& step : steps) {
+      const std::string command = step.at("run");
+      SCOPED_TRACE(command);
+      const Outcome outcome = shell(command);
+      ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+      if (!step.contains("prints")) continue;
+      const Json& recorded = step["prints"];
+      expect_recorded(recorded.is_string() ? Json(outcome.out) : Json::parse(outcome.out), recorded,
+                      tolerance);
+    }
+  }
+};
+
+TEST_F(RecordedResults, StoresHoldTheirRatings) {
+  for (const Json& steps : cases("v1-stores.json")) replay(steps, 0);
+}
+
+TEST_F(RecordedResults, ModelsPredictRecommendFoldInAndExport) {
+  for (const Json& steps : cases("v1-models.json")) replay(steps, 1e-5);
+}
+
+TEST_F(RecordedResults, CheckpointsTrainOnToTheSameModels) {
+  const Json all = cases("v1-checkpoints.json");
+  for (const auto& [file, steps] : all.items()) {
+    SCOPED_TRACE(file);
+    // The sampler keeps 16-bit copies of its draws, which magnify a change of rounding.
+    replay(steps, file.starts_with("v1-bpmf") ? 1e-4 : 1e-5);
+  }
+}
+
+TEST_F(RecordedResults, ASeedHoldsOutTheSameRatings) {
+  for (const Json& steps : cases("v1-splits.json")) replay(steps, 1e-7);
+}
+
+}  // namespace
+}  // namespace tilemf::test
