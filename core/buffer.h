@@ -10,6 +10,7 @@ namespace tilemf {
 
 struct PageRelease {
   size_t bytes = 0;
+  size_t red_zone = 0;  // further bytes of the mapping on each side, for AddressSanitizer
   void operator()(void* start) const;
 };
 using Pages = std::unique_ptr<void, PageRelease>;
