@@ -63,8 +63,9 @@ TEST_F(RecordedResults, CheckpointsTrainOnToTheSameModels) {
   const Json all = cases("v1-checkpoints.json");
   for (const auto& [file, steps] : all.items()) {
     SCOPED_TRACE(file);
-    // The sampler keeps 16-bit copies of its draws, which magnify a change of rounding.
-    replay(steps, file.starts_with("v1-bpmf") ? 1e-4 : 1e-5);
+    // bpmf rounds its draws to bfloat16. Where a change in the last bit tips one of them over,
+    // predictions move by up to 0.004. Another chain's differ by tenths.
+    replay(steps, file.starts_with("v1-bpmf") ? 5e-3 : 1e-5);
   }
 }
 
