@@ -34,31 +34,53 @@ class Accuracy : public ProgramTest {
   }
 };
 
-TEST_F(Accuracy, Defaults) {
+// The figures of docs/accuracy.md, whose deviation over seeds is at most 0.0006.
+struct DocumentedRmse {
+  std::string model;
+  double ml100k;
+  double ml1m;
+};
+const DocumentedRmse kDocumentedSgd[] = {{"biased", 0.9177, 0.8394},
+                                         {"mf", 0.9242, 0.8383},
+                                         {"pmf --link logistic", 0.9437, 0.8516},
+                                         {"pmf", 0.9537, 0.8551}};
+constexpr double kRmseSlack = 0.0015;
+
+TEST_F(Accuracy, DefaultsReachTheDocumentedFigures) {
   REQUIRE_REAL_DATA();
-  EXPECT_LE(ml100k(""), 0.925);
-  const double dsgd = ml1m("");
-  EXPECT_LE(dsgd, 0.848);
-  EXPECT_NEAR(ml1m("--scheduler hogwild --threads 2"), dsgd, 0.003);
+  for (const auto& [model, small, large] : kDocumentedSgd) {
+    EXPECT_LE(ml100k("--model " + model), small + kRmseSlack) << model;
+    EXPECT_LE(ml1m("--model " + model), large + kRmseSlack) << model;
+  }
+  EXPECT_NEAR(ml1m("--scheduler hogwild --threads 2"), ml1m(""), 0.003);
+}
+
+TEST_F(Accuracy, BpmfReachesTheFigureOfTheReadme) {
+  REQUIRE_REAL_DATA();
+  EXPECT_LE(ml1m("--model bpmf"), 0.8157 + 0.0005);
+}
+
+TEST_F(Accuracy, HoldsOnEveryInstructionSetOfThisCpu) {
+  REQUIRE_REAL_DATA();
+  write("t.csv", kTinyCsv);
+  for (const std::string isa : {"avx512", "avx2", "sse4", "neon", "scalar"}) {
+    if (isa != "scalar" && run("train t.csv --isa " + isa).exit_code == 2) continue;
+    for (const DocumentedRmse& figures : kDocumentedSgd) {
+      const std::string flags = "--isa " + isa + " --model " + figures.model;
+      EXPECT_LE(ml100k(flags), figures.ml100k + kRmseSlack) << flags;
+    }
+  }
 }
 
 TEST_F(Accuracy, ShortRunsTakeLongerSteps) {
   REQUIRE_REAL_DATA();
-  EXPECT_LE(ml100k("--epochs 8"), 0.925);
+  EXPECT_LE(ml100k("--epochs 8"), 0.920);
   for (const std::string model : {"mf", "biased", "pmf", "pmf --link logistic"}) {
     const std::string flags = " --epochs 4 --model " + model;
     EXPECT_LT(ml100k(flags), 1.0) << model;
     // A few users have thousands of rarely rated items here, which is hard on a long step.
     const Json small = run_json("train " + real_data("ml-latest-small") + flags);
     EXPECT_LT(small["history"].back()["train_rmse"], 1.0) << model;
-  }
-}
-
-TEST_F(Accuracy, PmfOnBothLinks) {
-  REQUIRE_REAL_DATA();
-  for (const std::string link : {"identity", "logistic"}) {
-    EXPECT_LE(ml100k("--model pmf --link " + link), 0.970) << link;
-    EXPECT_LE(ml1m("--model pmf --link " + link), 0.868) << link;
   }
 }
 

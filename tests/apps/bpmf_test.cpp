@@ -99,7 +99,7 @@ TEST_F(Bpmf, ReachesThePublishedAccuracyWithTheSavedModel) {
   const auto saved = [&](const std::string& ratings) {
     return run_json(fmt::format("eval m '{}'", ratings))["rmse"].get<double>();
   };
-  EXPECT_LE(run["valid_rmse"], 0.891);
+  EXPECT_LE(run["valid_rmse"], 0.8809 + 0.0015);
   EXPECT_NEAR(run["valid_rmse"], saved(valid), 1e-6);
   EXPECT_NEAR(run["history"].back()["train_rmse"], saved(train), 1e-6);
 }
