@@ -29,6 +29,7 @@ class Checkpoint : public ProgramTest {
 };
 
 TEST_F(Checkpoint, ASignalLeavesOneFromWhichTheRunGoesOnExactly) {
+  synth_for_threads("g.csv");
   for (const auto& [signal, code, flags] : {std::tuple{"INT", 130, " --rank 5 --lr-decay none"},
                                             {"TERM", 143, " --rank 5 --model bpmf"}}) {
     const Outcome stopped =
@@ -40,7 +41,7 @@ TEST_F(Checkpoint, ASignalLeavesOneFromWhichTheRunGoesOnExactly) {
     EXPECT_THAT(stopped.out, HasSubstr("Stopped after epoch " + std::to_string(done) + ":"));
 
     const std::string train = "train g.csv --epochs " + std::to_string(done + 12) + flags;
-    run_json(train + " -o whole");
+    run_json(train + " --threads 1 -o whole");
     run_json(train + " --resume c --checkpoint c --threads 3 -o resumed");
     EXPECT_TRUE(same_files("whole", "resumed")) << flags;
     shell("rm c whole resumed");

@@ -66,9 +66,10 @@ TEST_F(Train, ModelBytesFollowTheSeedAndNotTheThreads) {
 }
 
 TEST_F(Train, TextAndItsStoreGiveOneModel) {
-  run_json("convert g.csv -o g.store");
-  run_json("train g.csv -o a --threads 64");
-  run_json("train g.store -o b");
+  synth_for_threads("many.csv");
+  run_json("convert many.csv -o many.store");
+  run_json("train many.csv --epochs 3 -o a --threads 64");
+  run_json("train many.store --epochs 3 -o b --threads 1");
   EXPECT_TRUE(read("a") == read("b"));
 }
 

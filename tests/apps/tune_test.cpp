@@ -50,10 +50,12 @@ TEST_F(Tune, BeatsTheDefaultsAndDropsPoorTrials) {
 }
 
 TEST_F(Tune, FollowsTheSeedAndNotTheThreads) {
-  const std::string first = run("tune r.csv --trials 6 --threads 1").out;
-  EXPECT_THAT(first, HasSubstr("the best of 6 trials\ntilemf train r.csv --model biased"));
-  EXPECT_EQ(run("tune r.csv --trials 6 --threads 3").out, first);
-  EXPECT_NE(run("tune r.csv --trials 6 --seed 2").out.substr(0, 20), first.substr(0, 20));
+  synth_for_threads("many");
+  const std::string tune = "tune many --trials 6 --rank 8 --epochs 4";
+  const std::string first = run(tune + " --threads 1").out;
+  EXPECT_THAT(first, HasSubstr("the best of 6 trials\ntilemf train many --model biased"));
+  EXPECT_EQ(run(tune + " --threads 3").out, first);
+  EXPECT_NE(run(tune + " --seed 2").out.substr(0, 20), first.substr(0, 20));
 }
 
 TEST_F(Tune, RecordsDivergedTrialsAndGoesOn) {

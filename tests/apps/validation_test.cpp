@@ -59,11 +59,11 @@ TEST_F(Validation, BaselinesMatchThePublishedOnesOnMovieLens) {
   const Json result = run_json("train '" + real_data("ml-100k/u1.base") + "' --valid '" +
                                real_data("ml-100k/u1.test") + "' --rank 1 --epochs 1");
   EXPECT_NEAR(result["baselines"]["mean_rmse"], 1.1537, 1e-4);
-  EXPECT_NEAR(result["baselines"]["biases_rmse"], 0.960, 0.01);
+  EXPECT_NEAR(result["baselines"]["biases_rmse"], 0.9556, 1e-4);
 }
 
 TEST_F(Validation, FoldsGiveTheMeanAndTheSpread) {
-  const Json result = run_json("train all.csv --folds 3 --rank 4 --threads 1");
+  const Json result = run_json("train all.csv --folds 3 --rank 4");
   ASSERT_EQ(result["folds"].size(), 3);
   double sum = 0;
   double squares = 0;
@@ -79,11 +79,16 @@ TEST_F(Validation, FoldsGiveTheMeanAndTheSpread) {
   EXPECT_GT(result["valid_rmse_sd"], 0);
   EXPECT_EQ(result["ratings"], 6000);
 
-  EXPECT_EQ(run_json("train all.csv --folds 3 --rank 4 --threads 3 -o m")["folds"],
-            result["folds"]);
+  EXPECT_EQ(run_json("train all.csv --folds 3 --rank 4 -o m")["folds"], result["folds"]);
   run_json("train all.csv --rank 4 -o plain");
   EXPECT_TRUE(read("m") == read("plain"));
   EXPECT_THAT(run("train t.csv --folds 6 --patience 1").out, HasSubstr("over 6 folds"));
+}
+
+TEST_F(Validation, FoldsDoNotDependOnTheThreads) {
+  synth_for_threads("many");
+  const std::string train = "train many --folds 3 --rank 4 --epochs 3 --threads ";
+  EXPECT_EQ(run_json(train + "3").at("folds"), run_json(train + "1").at("folds"));
 }
 
 TEST_F(Validation, PairsThatAlsoOccurInTrainingAreCounted) {

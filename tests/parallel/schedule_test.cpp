@@ -1,5 +1,8 @@
 #include "parallel/schedule/schedule.h"
 
+#include <numeric>
+#include <utility>
+
 #include <gtest/gtest.h>
 
 #include "io/store/write_ratings.h"
@@ -37,6 +40,35 @@ TEST(EpochOrder, VisitsEachRatingOnce) {
         EXPECT_EQ(learner.run_blocks(plan_epoch(skewed_ratings(), 1, 0), 0), expected);
       });
     }
+  }
+}
+
+// So a store that outgrows memory is read once an epoch.
+TEST(EpochOrder, HasAtMost256UserStripesUnderWayAndLinksPassesAcrossThem) {
+  constexpr uint32_t kItemStripes = 9;
+  for (const uint32_t count : {256, 257, 512, 513, 2000}) {
+    SCOPED_TRACE(count);
+    std::vector<uint32_t> stripes(count);
+    std::iota(stripes.begin(), stripes.end(), 0);
+    const EpochPlan plan =
+        plan_epoch(stripes, {stripes.begin(), stripes.begin() + kItemStripes}, 1);
+    std::vector<uint32_t> last_of_user(count, kNoPass);
+    std::vector<uint32_t> last_of_item(kItemStripes, kNoPass);
+    std::vector<uint32_t> blocks_done(count);
+    uint32_t under_way = 0;
+    for (uint32_t at = 0; at < plan.passes.size(); ++at) {
+      const Pass& pass = plan.passes[at];
+      ASSERT_EQ(pass.after_user, std::exchange(last_of_user[pass.user_stripe], at));
+      for (const uint32_t item : std::span(plan.item_order).subspan(pass.first, pass.blocks)) {
+        ASSERT_EQ(pass.after_items, std::exchange(last_of_item[item], at));
+      }
+      uint32_t& done = blocks_done[pass.user_stripe];
+      if (done == 0) ++under_way;
+      ASSERT_LE(under_way, 256);
+      done += pass.blocks;
+      if (done == kItemStripes) --under_way;
+    }
+    EXPECT_EQ(blocks_done, std::vector(count, kItemStripes));
   }
 }
 

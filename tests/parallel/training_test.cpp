@@ -6,7 +6,9 @@
 #include "io/model/checkpoint_file.h"
 #include "io/model/model_file.h"
 #include "io/store/split_store.h"
+#include "io/store/write_ratings.h"
 #include "parallel/evaluate/baselines.h"
+#include "parallel/learners/sgd/sgd_learner.h"
 #include "parallel/runtime/threads.h"
 #include "tests/support/files.h"
 #include "tests/support/ratings.h"
@@ -34,8 +36,9 @@ Store patterned_lattice() {
 using Resuming = FolderTest;
 
 TEST_F(Resuming, AtEpochFiveOfTenOnOtherThreadsGivesTheSameFile) {
-  const Store all = patterned_lattice();
+  const Store all = synthesize_store(custom_shape(3000, 1000, 230'000), 1);
   const SplitStore data = split_store(all, random_share(all, 0.1, 1));
+  ASSERT_GE(useful_threads(data.train, 3), 2);
   const TestSet valid(data.test, *data.train.users.ids, *data.train.items.ids);
   const Kernels& kernels = kernels_for("auto");
   const auto finish = [&](Training& training) {
@@ -51,11 +54,14 @@ TEST_F(Resuming, AtEpochFiveOfTenOnOtherThreadsGivesTheSameFile) {
       options.rank = 9;
       options.epochs = 10;
       const Settings settings = choose_settings(options, all);
-      Training whole(settings, data.train, kernels, &valid, {patience});
-      for (int epoch = 0; epoch < 5; ++epoch) whole.step();
-      save_checkpoint({settings, patience, "", {1, 1, 0}, whole.history(), whole.epoch_seconds()},
-                      whole.state(), path("checkpoint"));
-      const std::string expected = finish(whole);
+      std::string expected;
+      with_threads(3, [&] {
+        Training whole(settings, data.train, kernels, &valid, {patience});
+        for (int epoch = 0; epoch < 5; ++epoch) whole.step();
+        save_checkpoint({settings, patience, "", {1, 1, 0}, whole.history(), whole.epoch_seconds()},
+                        whole.state(), path("checkpoint"));
+        expected = finish(whole);
+      });
 
       with_threads(1, [&] {
         const CheckpointFile file(path("checkpoint"));

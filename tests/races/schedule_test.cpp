@@ -29,8 +29,9 @@ void run_on(uint32_t threads, const EpochPlan& plan, Scheduler scheduler, const 
     workers.emplace_back([&] { run.work(visit); });
 }
 
-constexpr std::pair<uint32_t, uint32_t> kGrids[] = {{1, 1}, {1, 5},  {7, 1},
-                                                    {2, 2}, {13, 9}, {70, 66}};
+// Above 256 user stripes, an epoch takes them in several windows.
+constexpr std::pair<uint32_t, uint32_t> kGrids[] = {{1, 1},  {1, 5},   {7, 1},   {2, 2},
+                                                    {13, 9}, {70, 66}, {257, 3}, {515, 9}};
 
 class Threads : public testing::TestWithParam<uint32_t> {};
 

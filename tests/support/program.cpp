@@ -51,4 +51,12 @@ void ProgramTest::expect_error(const std::string& arguments, int exit_code,
   }
 }
 
+void ProgramTest::synth_for_threads(const std::string& name) const {
+  run_json("synth --users 3000 --items 1000 --ratings 320000 -o " + name);
+  const Json bench = run_json("bench " + name +
+                              " --holdout 0.34 --rank 1 --epochs 1 --repeats 1 --threads 1"
+                              " --scheduler dsgd");
+  EXPECT_GE(bench.at("useful_threads"), 2);
+}
+
 }  // namespace tilemf::test

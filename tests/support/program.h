@@ -33,6 +33,8 @@ class ProgramTest : public FolderTest {
   // Expects this exit code, no result, and a message that holds each of `parts`.
   void expect_error(const std::string& arguments, int exit_code,
                     const std::vector<std::string>& parts) const;
+  // Generates ratings, and fails the test unless SGD uses several threads on two thirds of them.
+  void synth_for_threads(const std::string& name) const;
   std::string read(const std::string& name) const { return read_file(path(name)); }
 };
 

@@ -6,6 +6,7 @@
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
+#include <sys/mman.h>
 
 #include "core/error.h"
 #include "core/random.h"
@@ -285,9 +286,11 @@ TEST(StoreSums, StayExactWhereAFloatWouldNot) {
 }
 
 TEST(BlockOffsets, Pass32Bits) {
-  constexpr uint64_t kRatings = (uint64_t{1} << 31) + 5;
-  const Buffer<uint16_t> column(kRatings);  // never touched
-  const Buffer<uint8_t> codes(kRatings);
+  constexpr uint64_t kRatings = (uint64_t{1} << 32) + 5;
+  constexpr size_t kBytes = kRatings * sizeof(uint16_t);
+  // Addresses without memory, since no rating is read.
+  void* const space = mmap(nullptr, kBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(space, MAP_FAILED);
   const std::array<uint32_t, 3> bounds{0, 1, 2};
   const std::array<BlockStart, 3> starts{
       {{0, 0}, {kRatings - 2, kRatings - 2}, {kRatings, kRatings}}};
@@ -295,10 +298,14 @@ TEST(BlockOffsets, Pass32Bits) {
   ratings.users.stripe_bounds = std::span(bounds).first(2);
   ratings.items.stripe_bounds = bounds;
   ratings.block_starts = starts;
-  ratings.user_column = ratings.item_column = column;
-  ratings.codes = codes;
-  EXPECT_EQ(ratings.block(0, 0).size() + ratings.block(0, 1).size(), 2'147'483'653);
-  EXPECT_EQ(ratings.block(0, 1).users - column.data(), 2'147'483'651);
+  ratings.user_column = ratings.item_column = {static_cast<const uint16_t*>(space), kRatings};
+  ratings.codes = {static_cast<const uint8_t*>(space), kRatings};
+  const Block last = ratings.block(0, 1);
+  EXPECT_EQ(ratings.block(0, 0).size() + last.size(), 4'294'967'301);
+  EXPECT_EQ(last.users - ratings.user_column.data(), 4'294'967'299);
+  EXPECT_EQ(last.items - ratings.item_column.data(), 4'294'967'299);
+  EXPECT_EQ(last.codes - ratings.codes.data(), 4'294'967'299);
+  munmap(space, kBytes);
 }
 
 }  // namespace

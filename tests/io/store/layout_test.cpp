@@ -47,13 +47,15 @@ TEST(StoreLayout, BalancesStripesByRatingCount) {
 }
 
 TEST(StoreLayout, AddressesBlocksPast32Bits) {
-  constexpr uint64_t kFar = (uint64_t{1} << 31) + 5;
-  const BlockStart starts[] = {{0, 0}, {kFar, kFar}};
+  constexpr uint64_t kFar = (uint64_t{1} << 32) + 5;
+  // That many fans, and as many single ratings.
+  const BlockStart starts[] = {{0, 0}, {(kFanSize + 1) * kFar, 2 * kFar}};
   const uint32_t bounds[] = {0, 1};
   Ratings ratings;
   ratings.users.stripe_bounds = ratings.items.stripe_bounds = bounds;
   ratings.block_starts = starts;
-  EXPECT_EQ(ratings.block(0, 0).size(), 2'147'483'653);
+  EXPECT_EQ(ratings.block(0, 0).fans, 4'294'967'301);
+  EXPECT_EQ(ratings.block(0, 0).size(), 21'474'836'505);
 }
 
 }  // namespace
