@@ -7,19 +7,43 @@ if(TILEMF_FUZZERS)
   file(GLOB_RECURSE kernels ${PROJECT_SOURCE_DIR}/core/*kernels.cpp)
   set_source_files_properties(${kernels} TARGET_DIRECTORY tilemf_core
                               PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+else()
+  target_sources(tilemf_fuzz_support PRIVATE replay.cpp)
+  target_link_libraries(tilemf_fuzz_support PUBLIC tilemf_test_support)
 endif()
 
-# Without libFuzzer a target is compiled but not linked, so it keeps up with the code and is linted.
+# Only libFuzzer can link this. Without it, it is still compiled and linted.
+add_library(tilemf_container_mutator OBJECT container_mutator.cpp)
+target_link_libraries(tilemf_container_mutator PRIVATE tilemf_fuzz_support)
+
+# Gathers the files that match the patterns in seeds/NAME. Without libFuzzer, a test runs them.
 function(tilemf_add_fuzzer name)
-  if(TILEMF_FUZZERS)
-    add_executable(${name} ${name}.cpp ${ARGN})
-  else()
-    add_library(${name} OBJECT ${name}.cpp ${ARGN})
-    target_compile_options(${name} PRIVATE -O0)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE tilemf_fuzz_support)
+  file(GLOB seeds CONFIGURE_DEPENDS ${ARGN})
+  file(REMOVE_RECURSE ${CMAKE_CURRENT_BINARY_DIR}/seeds/${name})
+  foreach(seed IN LISTS seeds)
+    cmake_path(GET seed FILENAME file)
+    configure_file(${seed} seeds/${name}/${file} COPYONLY)
+  endforeach()
+  if(NOT TILEMF_FUZZERS)
+    add_test(NAME ${name}_seeds COMMAND ${name}_fuzzer seeds/${name})
+  elseif(NOT name STREQUAL text)
+    target_link_libraries(${name}_fuzzer PRIVATE tilemf_container_mutator)
   endif()
-  target_link_libraries(${name} PRIVATE tilemf_fuzz_support)
 endfunction()
 
-tilemf_add_fuzzer(text_fuzzer)
-tilemf_add_fuzzer(store_fuzzer container_mutator.cpp)
-tilemf_add_fuzzer(model_fuzzer container_mutator.cpp)
+tilemf_add_fuzzer(text tables/*)
+tilemf_add_fuzzer(store ../fixtures/*.store)
+tilemf_add_fuzzer(model ../fixtures/*.model ../fixtures/*.checkpoint)
+
+# One table in each packed form. The fuzzer takes the last byte for its flags.
+set(text_seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds/text)
+foreach(packer GZip BZip2 XZ Zstd)
+  file(ARCHIVE_CREATE OUTPUT ${text_seeds}/plain.${packer} PATHS ${text_seeds}/plain.csv
+       FORMAT raw COMPRESSION ${packer})
+  file(APPEND ${text_seeds}/plain.${packer} "\n")
+endforeach()
+execute_process(COMMAND ${CMAKE_COMMAND} -E tar cf plain.zip --format=zip plain.csv
+                WORKING_DIRECTORY ${text_seeds} COMMAND_ERROR_IS_FATAL ANY)
+file(APPEND ${text_seeds}/plain.zip "\n")
