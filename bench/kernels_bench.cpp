@@ -54,7 +54,7 @@ namespace {
 
 void repeat_block(benchmark::State& state, SgdKernel kernel, uint32_t rank) {
   const Ratings& ratings = generated_ratings();
-  Factorization model({.rank = rank}, ratings);
+  Factorization model({.model = ModelKind::kBiased, .rank = rank}, ratings);
   const std::vector<float> penalties(std::max(ratings.users.rows(), ratings.items.rows()), 0.05F);
   const auto side = [&](Factors& factors) {
     kernels_for(Isa::kAuto).fill_normal(factors.rows(), 0.1F, factors.vectors);
@@ -75,24 +75,24 @@ void repeat_block(benchmark::State& state, SgdKernel kernel, uint32_t rank) {
   state.SetItemsProcessed(state.iterations() * static_cast<int64_t>(block.size()));
 }
 
-void register_isa(std::string_view isa, int64_t target, SgdKernel (*ceiling)(uint32_t)) {
-  if (ceiling == nullptr || (hwy::SupportedTargets() & target) == 0) return;
+void register_isa(Isa isa) {
+  const auto ceiling = TILEMF_FOR_ISA(isa, ceiling_kernel);
   const auto sgd = kernels_for(isa).sgd;
   for (const uint32_t rank : {16, 32, 64, 128, 256}) {
     for (const auto& [name, kernel] :
          {std::pair{"ceiling", ceiling(rank)},
-          {"biased", sgd({ModelKind::kBiased}, rank)},
-          {"mf", sgd({ModelKind::kMf}, rank)},
-          {"pmf", sgd({ModelKind::kPmf}, rank)},
-          {"logistic", sgd({ModelKind::kPmf, Link::kLogistic}, rank)}}) {
-      benchmark::RegisterBenchmark(fmt::format("{}/rank:{}/{}", isa, rank, name).c_str(),
+          {"biased", sgd({.has_biases = true}, rank)},
+          {"mf", sgd({}, rank)},
+          {"pmf", sgd({.regularizes_rows = true}, rank)},
+          {"logistic", sgd({.regularizes_rows = true, .link = Link::kLogistic}, rank)}}) {
+      benchmark::RegisterBenchmark(fmt::format("{}/rank:{}/{}", name_of(isa), rank, name).c_str(),
                                    repeat_block, kernel, rank);
     }
   }
 }
 
 [[maybe_unused]] const bool kRegistered = [] {
-  TILEMF_FOR_EACH_TARGET(register_isa, ceiling_kernel);
+  std::ranges::for_each(available_isas(), register_isa);
   return true;
 }();
 

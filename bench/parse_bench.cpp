@@ -40,7 +40,7 @@ void time_parser(benchmark::State& state, const char* line, Parse parse) {
 }
 
 void reader(benchmark::State& state, const char* line) {
-  with_threads(1, [&] {
+  with_thread_limit(1, [&] {
     time_parser(state, line, [](const std::string& path) {
       read_text_ratings(path, {}, [](const RowBatch&) {});
     });

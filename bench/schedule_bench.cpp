@@ -19,10 +19,8 @@ void epoch(benchmark::State& state, Scheduler scheduler, uint32_t rank) {
   ModelOptions options;
   options.rank = rank;
   options.scheduler = scheduler;
-  with_threads(static_cast<uint32_t>(state.range(0)), [&] {
-    Factorization model(choose_settings(options, ratings), ratings);
-    SgdLearner learner(model, ratings, kernels_for(Isa::kAuto));
-    learner.start();
+  with_thread_limit(static_cast<uint32_t>(state.range(0)), [&] {
+    SgdLearner learner({choose_settings(options, ratings), ratings, kernels_for(Isa::kAuto)});
     for ([[maybe_unused]] const auto round : state) benchmark::DoNotOptimize(learner.run_epoch(0));
   });
   state.SetItemsProcessed(state.iterations() * static_cast<int64_t>(ratings.size()));
@@ -36,7 +34,7 @@ BENCHMARK_CAPTURE(epoch, hogwild_rank_128, Scheduler::kHogwild, 128)->Apply(by_t
 void empty_epoch(benchmark::State& state, Scheduler scheduler) {
   const Ratings& ratings = generated_ratings();
   const auto threads = static_cast<uint32_t>(state.range(0));
-  with_threads(threads, [&] {
+  with_thread_limit(threads, [&] {
     for ([[maybe_unused]] const auto round : state) {
       const EpochPlan plan = plan_epoch(ratings, kDefaultSeed, 0);
       EpochRun run(plan, scheduler);

@@ -33,7 +33,9 @@ void store_build(benchmark::State& state) {
   const Store& store = store_input().store;
   std::vector<std::vector<Rating>> batches(store.users.stripes());
   for (uint32_t stripe = 0; stripe < batches.size(); ++stripe) {
-    gather_by_user(store, stripe, batches[stripe], std::identity());
+    SparseRows<Rating> rows;
+    gather_by_user(store, stripe, rows, std::identity());
+    batches[stripe].assign(rows.entries().begin(), rows.entries().end());
   }
   for ([[maybe_unused]] const auto round : state) {
     RatingLog log({static_cast<uint64_t>(state.range(0)) << 20, store_input().folder});

@@ -28,6 +28,7 @@ class Family {
   explicit Family(Options options);
   virtual ~Family() = default;
 
+  const Options& options() const { return options_; }
   bool takes(std::string_view option) const;
   bool has(std::string_view option) const;
 

@@ -5,6 +5,7 @@
 #include "core/kernels/kernels.h"
 #include "core/model/factorization.h"
 #include "parallel/evaluate/evaluate.h"
+#include "tilemf/metric.h"
 
 namespace tilemf {
 

@@ -117,14 +117,15 @@ TEST_F(Checkpoint, ADamagedOrForeignFileIsRefusedByName) {
   expect_error("eval c g.csv", 1, {"not a tilemf model but a checkpoint"});
 
   const Forgery original = Forgery::of(whole).value();
-  for (const char* name : {"settings", "patience", "inputs", "history", "seconds", "state.0"}) {
+  for (const char* name :
+       {"settings", "patience", "inputs", "history", "seconds", "user.vectors"}) {
     Forgery forged = original;
     forged.section(name).clear();
     expect_refusal(forged.file(), std::string("section ") + name);
   }
   Forgery forged = original;
   const float nan = std::nanf("");
-  std::memcpy(forged.section("state.0").data(), &nan, sizeof nan);
+  std::memcpy(forged.section("user.vectors").data(), &nan, sizeof nan);
   expect_refusal(forged.file(), "impossible values");
 }
 

@@ -167,7 +167,7 @@ TEST_F(Input, CuttingAFileThatResultsComeFromGivesAMessage) {
   for (const auto& [command, file] :
        {std::pair<std::string, std::string>{"recommend m.model --all --top 300 >rows", "m.model"},
         {"predict m.model s.store >rows", "s.store"},
-        {"split s.store --train rows --test test.store", "s.store"}}) {
+        {"convert s.store -o rows", "s.store"}}) {
     // The pipe is not drained until the cut is made, so the command cannot end first.
     const Outcome outcome =
         shell("cp whole.store s.store; cp whole.model m.model; rm -f rows; mkfifo rows; tilemf " +

@@ -25,7 +25,7 @@ class Lists : public ProgramTest {
         if (found != vectors.end()) std::ranges::copy(found->second, side->row(row));
       }
     }
-    save_model(model, store, path("m"));
+    save_model({model, {}, SeenItems(store)}, path("m"));
   }
 
   // User a rated only s, and ranks the others x, p, y, q, r. The most rated are r, then y.

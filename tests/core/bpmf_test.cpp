@@ -185,7 +185,7 @@ void expect_closed_form_row(TinyChain& chain, uint32_t user) {
 TEST(BpmfDraws, RowsFollowTheirRegression) {
   for (const Kernels& kernels : available_kernels()) {
     for (const uint32_t rank : {1, 9, 17, 32, 33, 70}) {
-      SCOPED_TRACE(testing::Message() << kernels.isa << ", rank " << rank);
+      SCOPED_TRACE(testing::Message() << name_of(kernels.isa) << ", rank " << rank);
       TinyChain chain(rank, kernels);
       for (uint32_t user = 0; user < chain.users.rows(); ++user) {
         expect_closed_form_row(chain, user);
@@ -196,7 +196,7 @@ TEST(BpmfDraws, RowsFollowTheirRegression) {
 
 TEST(BpmfDraws, InfluencesFollowTheirRegression) {
   for (const Kernels& kernels : available_kernels()) {
-    SCOPED_TRACE(kernels.isa);
+    SCOPED_TRACE(name_of(kernels.isa));
     TinyChain chain(kLineFloats, kernels);
     const MatrixXd spread = chain.spread();
     const uint32_t users = chain.users.rows();

@@ -15,8 +15,15 @@ namespace tilemf {
 namespace {
 
 constexpr uint32_t kRanks[] = {1, 3, 7, 8, 9, 16, 17, 32, 33, 64, 65, 128, 200, 1024};
+std::string describe(const SgdForm& form) {
+  return form.has_biases ? "biased" : form.regularizes_rows ? "pmf" : "mf";
+}
+
+constexpr SgdForm kMf{};
+constexpr SgdForm kBiased{.adds_mean = true, .has_biases = true};
+constexpr SgdForm kPmf{.adds_mean = true, .regularizes_rows = true};
 constexpr SgdForm kForms[] = {
-    {ModelKind::kMf}, {ModelKind::kBiased}, {ModelKind::kPmf}, {ModelKind::kPmf, Link::kLogistic}};
+    kMf, kBiased, kPmf, {.regularizes_rows = true, .link = Link::kLogistic}};
 
 struct RandomRows {
   RandomRows(uint32_t rows, uint32_t rank, Random& random)
@@ -97,13 +104,13 @@ struct BlockProblem {
     const auto& p = at[ratings.user(rating)];
     const auto& q = at[kRows + ratings.item(rating)];
     double score = std::inner_product(p.begin(), p.end() - 1, q.begin(), 0.0);
-    if (form.model == ModelKind::kBiased) score += p.back() + q.back();
+    if (form.has_biases) score += p.back() + q.back();
     if (form.link == Link::kLogistic) score = step.range / (1 + std::exp(-score));
     return ratings.value(rating) - step.offset - score;
   }
 
   double penalty(size_t row) const {
-    if (form.model != ModelKind::kPmf) {
+    if (!form.regularizes_rows) {
       return row < kRows ? step.users.penalty : step.items.penalty;
     }
     return row < kRows ? users.penalties[row] : items.penalties[row - kRows];
@@ -118,7 +125,7 @@ struct BlockProblem {
       for (const size_t row : {ratings.user(rating), kRows + ratings.item(rating)}) {
         const auto& v = at[row];
         sum += penalty(row) * std::inner_product(v.begin(), v.end() - 1, v.begin(), 0.0);
-        if (form.model == ModelKind::kBiased) sum += step.bias_penalty * v.back() * v.back();
+        if (form.has_biases) sum += step.bias_penalty * v.back() * v.back();
       }
     }
     return sum / 2;
@@ -142,8 +149,7 @@ struct BlockProblem {
         for (size_t k = 0; k < step.stride; ++k) {
           v[k] += step.lr * (e * before[pair[1 - side]][k] - penalty(pair[side]) * v[k]);
         }
-        if (form.model == ModelKind::kBiased)
-          v.back() += step.bias_lr * (e - step.bias_penalty * v.back());
+        if (form.has_biases) v.back() += step.bias_lr * (e - step.bias_penalty * v.back());
       }
     }
     return after;
@@ -172,7 +178,7 @@ double largest_difference(const Rows& a, const Rows& b) {
   return largest;
 }
 
-class EachIsa : public testing::TestWithParam<std::string_view> {
+class EachIsa : public testing::TestWithParam<Isa> {
  protected:
   static const Kernels& kernels() { return kernels_for(GetParam()); }
   static float run(const BlockProblem& problem, bool coded = true) {
@@ -184,7 +190,7 @@ TEST_P(EachIsa, StepsMatchTheReference) {
   for (const SgdForm form : kForms) {
     for (const uint32_t rank : kRanks) {
       for (const bool coded : {true, false}) {
-        SCOPED_TRACE(fmt::format("{} {}, rank {}", name_of(form.model), name_of(form.link), rank));
+        SCOPED_TRACE(fmt::format("{} {}, rank {}", describe(form), name_of(form.link), rank));
         const BlockProblem problem(form, rank, false, 0.002F);
         double squared = 0;
         const Rows before = problem.rows();
@@ -219,8 +225,7 @@ TEST_P(EachIsa, SmallStepsFollowTheLossesFiniteDifferences) {
         at[row][k] = start;
         const double lr = k == 16 ? problem.step.bias_lr : problem.step.lr;
         EXPECT_NEAR((start - after[row][k]) / lr, slope, 0.02 + 0.01 * std::abs(slope))
-            << name_of(form.model) << ' ' << name_of(form.link) << ", row " << row << ", column "
-            << k;
+            << describe(form) << ' ' << name_of(form.link) << ", row " << row << ", column " << k;
       }
     }
   }
@@ -249,7 +254,7 @@ TEST_P(EachIsa, ALongBlockGivesEachRatingItsOwnRowsAndValue) {
       item_vectors[item * size_t{16}] = static_cast<float>(item + 1);
     const SgdStep step{
         .users = {user_vectors.data()}, .items = {item_vectors.data()}, .stride = 16, .lr = 1};
-    kernels().sgd({ModelKind::kMf}, 16)(step, block);
+    kernels().sgd(kMf, 16)(step, block);
     for (size_t at = 0; at < block.size(); ++at) {
       ASSERT_EQ(user_vectors[block.user(at) * size_t{16}],
                 block.value(at) * static_cast<float>(block.item(at) + 1))
@@ -259,7 +264,7 @@ TEST_P(EachIsa, ALongBlockGivesEachRatingItsOwnRowsAndValue) {
 }
 
 TEST_P(EachIsa, AHugePriorShrinksARowToZeroAndNoFurther) {
-  BlockProblem problem({ModelKind::kPmf}, 8, false, 0.001F);
+  BlockProblem problem(kPmf, 8, false, 0.001F);
   std::ranges::fill(problem.users.penalties, 1e6F);
   run(problem);
   const std::vector<double> row = problem.users.row(problem.block(true).user(0));
@@ -317,19 +322,13 @@ TEST_P(EachIsa, MaxMagnitudeSeesEveryPosition) {
   }
 }
 
-std::vector<std::string_view> isa_names() {
-  std::vector<std::string_view> names;
-  for (const Kernels& kernels : available_kernels()) names.push_back(kernels.isa);
-  return names;
-}
-
-INSTANTIATE_TEST_SUITE_P(Kernels, EachIsa, testing::ValuesIn(isa_names()),
-                         [](const auto& test) { return std::string(test.param); });
+INSTANTIATE_TEST_SUITE_P(Kernels, EachIsa, testing::ValuesIn(available_isas()),
+                         [](const auto& test) { return std::string(name_of(test.param)); });
 
 TEST(IsaChoice, AMissingSetIsAnErrorAndNotACrash) {
-  const bool arm = kernels_for(Isa::kAuto).isa == "neon";
-  EXPECT_THROW(kernels_for(arm ? "avx2" : "neon"), UsageError);
-  EXPECT_EQ(available_kernels().back().isa, "scalar");
+  const bool arm = kernels_for(Isa::kAuto).isa == Isa::kNeon;
+  EXPECT_THROW(kernels_for(arm ? Isa::kAvx2 : Isa::kNeon), UsageError);
+  EXPECT_EQ(available_kernels().back().isa, Isa::kScalar);
 }
 
 TEST(FactorBytes, DoNotOverflow32Bits) { EXPECT_EQ(factor_bytes(40'000'000, 64), 10'240'000'000); }

@@ -60,11 +60,9 @@ struct ListCase {
 
 void check_lists(const ListCase& shape) {
   Random random(shape.rank);
-  Factorization model;
-  model.settings.rank = shape.rank;
-  model.stats.mean = 3;
-  model.users = whole_factors(shape.users, shape.rank, random);
-  model.items = whole_factors(shape.items, shape.rank, random);
+  const Factors users = whole_factors(shape.users, shape.rank, random);
+  const Factorization model({.model = ModelKind::kBiased, .rank = shape.rank}, {.mean = 3}, users,
+                            whole_factors(shape.items, shape.rank, random));
 
   // Each user has rated some items that would otherwise lead the list.
   std::vector<uint32_t> rated_items;
@@ -76,19 +74,19 @@ void check_lists(const ListCase& shape) {
     expected.push_back(
         brute_force_list(model, user, std::span(rated_items).last(count), shape.min_ratings));
   }
-  const RatedItems rated{bounds_of(model.users.counts), rated_items};
+  const SparseRows<uint32_t> seen(model.users.counts, rated_items);
 
-  for (const Kernels& kernels : available_kernels()) {
+  for (const Isa isa : available_isas()) {
+    const Recommender recommender(model, candidate_items(model.items, shape.min_ratings), isa);
     for (const uint32_t top : {1, 10, 200}) {
-      const Recommender recommender(model, rated, candidate_items(model.items, shape.min_ratings),
-                                    top, kernels);
-      const std::vector<Ranking> rankings = recommender.recommend(rows_by_id(model.users.ids));
+      const std::vector<Ranking> rankings =
+          recommender.recommend({model.users, seen}, rows_by_id(model.users.ids), top);
       for (uint32_t user = 0; user < shape.users; ++user) {
         PlainList found;
         for (const auto& [item, score] : rankings[user]) found.emplace_back(item, score);
         PlainList wanted = expected[user];
         if (wanted.size() > top) wanted.resize(top);
-        ASSERT_EQ(found, wanted) << kernels.isa << ", rank " << shape.rank << ", top " << top
+        ASSERT_EQ(found, wanted) << name_of(isa) << ", rank " << shape.rank << ", top " << top
                                  << ", user " << user;
       }
     }

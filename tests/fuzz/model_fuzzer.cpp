@@ -18,8 +18,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       }
       return 0;
     }
-    const ModelFile file = open_model(path);
-    test::report_if_broken(test::broken_rule(file.model, file.rated));
+    const TrainedModel file = open_model(path);
+    test::report_if_broken(test::broken_rule(file));
   } catch (const Error&) {
     // Refused.
   }

@@ -7,7 +7,7 @@ namespace {
 
 class MpiFailure : public MpiTest {
  protected:
-  // Starts a long run of three ranks, and signals the last once there is a checkpoint.
+  // Starts a long run of three processes, and signals the last once there is a checkpoint.
   Outcome signal_a_rank(const std::string& signal, const std::string& flags) const {
     const std::string arguments = "train --epochs 1000000 --checkpoint saved -o model " + flags;
     return shell(mpirun() + on(2, arguments) + " : -n 1 sh -c 'echo $$ >pid; exec tilemf " +
@@ -44,11 +44,11 @@ TEST_F(MpiFailure, AnErrorIsShownOnceWhereverItArises) {
   write("a.csv", grid_csv());
   expect_one_error(on(3, "train a.csv --lr 50"), 1, "training diverged in epoch 1");
   expect_one_error(on(3, "train a.csv --no-such-flag"), 2, "--no-such-flag");
-  expect_one_error(on(2, "train a.csv : ") + on(1, "train missing"), 1, "MPI rank 2: ");
+  expect_one_error(on(2, "train a.csv : ") + on(1, "train missing"), 1, "MPI process 2: ");
   expect_one_error(on(2, "train a.csv -o missing/model"), 1, "missing/model");
 }
 
-TEST_F(MpiFailure, RanksMustSeeTheSameRatingsAndSettings) {
+TEST_F(MpiFailure, ProcessesMustSeeTheSameRatingsAndSettings) {
   make_store();
   std::string bytes = read("a");
   const Store store = open_store(path("a"));
@@ -58,7 +58,7 @@ TEST_F(MpiFailure, RanksMustSeeTheSameRatingsAndSettings) {
   write("tiny.csv", kTinyCsv);
   const auto expect_difference = [&](const std::string& other, const std::string& what) {
     expect_one_error(on(1, "train a : ") + on(1, "train " + other), 1,
-                     "MPI ranks 0 and 1 differ in " + what);
+                     "MPI processes 0 and 1 differ in " + what);
   };
   expect_difference("damaged", "the training ratings");
   expect_difference("a --valid tiny.csv", "the validation ratings");
@@ -68,6 +68,7 @@ TEST_F(MpiFailure, RanksMustSeeTheSameRatingsAndSettings) {
 
 TEST_F(MpiFailure, RefusesByNameWhatItCannotShare) {
   write("a.csv", kTinyCsv);
+  run_json("train a.csv -o old");
   for (const auto& [arguments, name] : {std::pair("train a.csv --model bpmf", "--model bpmf"),
                                         {"train a.csv --folds 2", "--folds"},
                                         {"train a.csv --warm-start old", "--warm-start"},

@@ -25,13 +25,13 @@ class MpiTest : public ProgramTest {
   static std::string mpirun(const std::string& transport = "vader") {
     return kMpirun + "--mca btl self," + transport + ' ';
   }
-  static std::string on(int ranks, const std::string& arguments) {
-    return "-n " + std::to_string(ranks) + " tilemf " + arguments;
+  static std::string on(int processes, const std::string& arguments) {
+    return "-n " + std::to_string(processes) + " tilemf " + arguments;
   }
 
-  Json train(int ranks, const std::string& arguments,
+  Json train(int processes, const std::string& arguments,
              const std::string& transport = "vader") const {
-    const Outcome outcome = shell(mpirun(transport) + on(ranks, "train --json " + arguments));
+    const Outcome outcome = shell(mpirun(transport) + on(processes, "train --json " + arguments));
     if (outcome.exit_code != 0) throw std::runtime_error(arguments + " failed: " + outcome.err);
     return Json::parse(outcome.out);
   }
@@ -45,7 +45,7 @@ class MpiTest : public ProgramTest {
     EXPECT_EQ(outcome.err.find("error: "), outcome.err.rfind("error: ")) << outcome.err;
   }
 
-  // Enough ratings for each of two ranks to use two threads.
+  // Enough ratings for each of two processes to use two threads.
   void make_store() const { run_json("synth --users 3000 --items 1000 --ratings 220000 -o a"); }
 };
 

@@ -18,10 +18,10 @@ TEST_F(MpiTraining, IsAsAccurateAsOneProcess) {
   for (const auto& [model, counts] : cases) {
     const std::string flags = "a --rank 16 --threads 1 -o model --model " + model;
     const double alone = run_json("train --valid probe " + flags)["valid_rmse"];
-    for (const int ranks : counts) {
-      const Json result = train(ranks, "--valid probe " + flags);
-      EXPECT_EQ(result["processes"], ranks);
-      EXPECT_NEAR(result["valid_rmse"], alone, 0.002) << model << " on " << ranks;
+    for (const int processes : counts) {
+      const Json result = train(processes, "--valid probe " + flags);
+      EXPECT_EQ(result["processes"], processes);
+      EXPECT_NEAR(result["valid_rmse"], alone, 0.002) << model << " on " << processes;
       EXPECT_NEAR(run_json("eval model probe")["rmse"], result["valid_rmse"], 1e-6);
     }
   }
@@ -30,28 +30,28 @@ TEST_F(MpiTraining, IsAsAccurateAsOneProcess) {
 TEST_F(MpiTraining, RepeatsItsBytesOnAnyThreadsAndTransport) {
   make_store();
   const std::string flags = "a --rank 8 --epochs 3 -o ";
-  for (const int ranks : {1, 2, 3, 4}) {
-    train(ranks, flags + "first --threads 1");
-    train(ranks, flags + "second --threads 2", "tcp");
-    EXPECT_TRUE(read("first") == read("second")) << ranks;
+  for (const int processes : {1, 2, 3, 4}) {
+    train(processes, flags + "first --threads 1");
+    train(processes, flags + "second --threads 2", "tcp");
+    EXPECT_TRUE(read("first") == read("second")) << processes;
   }
 }
 
 // No row is lost, stale or trained in two places at once.
-TEST_F(MpiTraining, EqualsItsStepsTakenInOneProcess) {
+TEST_F(MpiTraining, EqualsItsStagesTakenInOneProcess) {
   make_store();
-  constexpr uint32_t kRanks = 3;
-  train(kRanks, "a --model pmf --link logistic --rank 20 --epochs 4 -o model");
+  constexpr uint32_t kProcesses = 3;
+  train(kProcesses, "a --model pmf --link logistic --rank 20 --epochs 4 -o model");
   const Factorization trained = open_model(path("model")).model;
   const Store ratings = open_store(path("a"));
 
-  Factorization model(trained.settings, ratings);
-  SgdLearner sgd(model, ratings, kernels_for(Isa::kAuto));
-  const Ring ring(ratings, kRanks);
-  sgd.start();
+  SgdLearner sgd({trained.settings, ratings, kernels_for(Isa::kAuto)});
+  const Factorization& model = sgd.publish();
+  const Ring ring(ratings, kProcesses);
   for (uint32_t epoch = 0; epoch < model.settings.epochs; ++epoch) {
-    for (uint32_t at = 0; at < kRanks * ring.steps(); ++at) {
-      sgd.run_blocks(ring.plan(at % kRanks, epoch, at / kRanks, model.settings.seed), epoch);
+    for (uint32_t at = 0; at < kProcesses * ring.stages(); ++at) {
+      sgd.run_blocks(ring.plan(at % kProcesses, epoch, at / kProcesses, model.settings.seed),
+                     epoch);
     }
   }
   EXPECT_TRUE(std::ranges::equal(model.users.vectors, trained.users.vectors));
@@ -72,26 +72,26 @@ TEST_F(MpiTraining, VisitsEachRatingOnceAnEpoch) {
     items[rating.item] += 3 * error;
     least = std::min(least, std::abs(error));
   });
-  for (const int ranks : {1, 2, 3, 4}) {
-    train(ranks,
+  for (const int processes : {1, 2, 3, 4}) {
+    train(processes,
           "a --epochs 3 --rank 1 --lr 1e-8 --reg 0 --lr-decay none --init-scale 1e-6 -o model");
     const Factorization model = open_model(path("model")).model;
     for (const auto& [side, sums] : {std::pair(&model.users, users), {&model.items, items}}) {
       for (uint32_t row = 0; row < side->rows(); ++row) {
-        ASSERT_NEAR(side->biases[row] / 1e-8, sums[row], least / 4) << ranks << " ranks";
+        ASSERT_NEAR(side->biases[row] / 1e-8, sums[row], least / 4) << processes << " processes";
       }
     }
   }
 }
 
-TEST_F(MpiTraining, TakesMoreRanksThanStripes) {
+TEST_F(MpiTraining, TakesMoreProcessesThanStripes) {
   write("a.csv", kTinyCsv);
   write("valid.csv", "new,x,4\na,new,4\nb,y,1\n");
   const double alone = run_json("train a.csv --valid valid.csv --epochs 200")["valid_rmse"];
   const Outcome outcome =
       shell(mpirun() + on(4, "train a.csv --valid valid.csv --epochs 200 -o model --json"));
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
-  EXPECT_THAT(outcome.err, testing::HasSubstr("work for only 1 of the 4 MPI ranks"));
+  EXPECT_THAT(outcome.err, testing::HasSubstr("work for only 1 of the 4 MPI processes"));
   EXPECT_EQ(outcome.err.find("epoch   1/"), outcome.err.rfind("epoch   1/"));
   // One block leaves no order to differ in.
   EXPECT_DOUBLE_EQ(Json::parse(outcome.out)["valid_rmse"], alone);

@@ -9,5 +9,7 @@ int64_t SupportedTargets() { return -1; }
 }  // namespace hwy
 
 // Without this, the other tests could pass on the scalar kernels alone.
-TEST(Neon, IsBuiltAndPreferred) { EXPECT_EQ(tilemf::kernels_for("auto").isa, "neon"); }
+TEST(Neon, IsBuiltAndPreferred) {
+  EXPECT_EQ(tilemf::kernels_for(tilemf::Isa::kAuto).isa, tilemf::Isa::kNeon);
+}
 #endif

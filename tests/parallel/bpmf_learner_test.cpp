@@ -7,6 +7,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/families/bpmf/user_prior.h"
 #include "core/families/bpmf/variates.h"
 #include "core/limits.h"
 #include "parallel/evaluate/evaluate.h"
@@ -39,8 +40,7 @@ Store drawn_from_model(double noise, double offset = 0, double scale = 1) {
 
 struct SamplerRun {
   SamplerRun(const Ratings& ratings, uint32_t rank, uint32_t sweeps)
-      : model(settings(ratings, rank, sweeps), ratings),
-        learner(model, ratings, available_kernels().front()) {}
+      : learner({settings(ratings, rank, sweeps), ratings, available_kernels().front()}) {}
 
   static Settings settings(const Ratings& ratings, uint32_t rank, uint32_t sweeps) {
     ModelOptions options;
@@ -52,17 +52,17 @@ struct SamplerRun {
 
   // Returns the last training RMSE.
   double run(uint32_t first = 0, uint32_t end = kMaxEpochs) {
-    if (first == 0) learner.start();
-    double rmse = 0;
+    std::vector<Score> scores;
     for (uint32_t sweep = first; sweep < std::min(end, model.settings.epochs); ++sweep) {
-      rmse = learner.run_epoch(sweep);
+      scores = learner.run_epoch(sweep);
     }
-    return rmse;
+    if (end >= model.settings.epochs) learner.refine(model, scores);
+    return scores.front().value;
   }
 
   std::vector<float> numbers() const {
     std::vector<float> all;
-    const UserPrior& prior = model.user_prior;
+    const bpmf::UserPrior<const float> prior(model);
     for (const std::span<const float> part : std::initializer_list<std::span<const float>>{
              model.users.vectors, model.users.biases, model.items.vectors, model.items.biases,
              prior.penalties, prior.means, prior.influences}) {
@@ -71,8 +71,8 @@ struct SamplerRun {
     return all;
   }
 
-  Factorization model;
   BpmfLearner learner;
+  Factorization& model = learner.publish();
 };
 
 TEST(BpmfLearner, RecoversTheNoiseOnAnyScale) {
@@ -104,7 +104,7 @@ TEST(BpmfLearner, GivesOneModelOnAnyThreads) {
   const Store ratings = drawn_from_model(0.5);
   std::vector<std::vector<float>> models;
   for (const uint32_t threads : {1, 2, 7}) {
-    with_threads(threads, [&] {
+    with_thread_limit(threads, [&] {
       SamplerRun run(ratings, 33, 12);
       run.run();
       models.push_back(run.numbers());
@@ -120,7 +120,8 @@ TEST(BpmfLearner, ContinuesExactlyFromItsState) {
   SamplerRun resumed(ratings, 17, 13);
   const auto saved = whole.learner.state();
   const auto restored = resumed.learner.state();
-  for (size_t n = 0; n < saved.size(); ++n) std::ranges::copy(saved[n], restored[n].begin());
+  for (size_t n = 0; n < saved.size(); ++n)
+    std::ranges::copy(saved[n].bytes, restored[n].bytes.begin());
   EXPECT_EQ(whole.run(7), resumed.run(7));
   EXPECT_TRUE(whole.numbers() == resumed.numbers());
 }
@@ -132,7 +133,7 @@ TEST(BpmfLearner, StartsFromTheModel) {
   SamplerRun warm(ratings, 4, 1);
   warm.model.users = trained.model.users;
   warm.model.items = trained.model.items;
-  EXPECT_LT(warm.learner.run_epoch(0), SamplerRun(ratings, 4, 1).run() / 2);
+  EXPECT_LT(warm.run(), SamplerRun(ratings, 4, 1).run() / 2);
 }
 
 TEST(BpmfLearner, ForgetsAStartOnAnotherScale) {
@@ -164,7 +165,7 @@ TEST(BpmfLearner, StaysSoundOnDegenerateRatings) {
       const double rounding = static_cast<float>(ratings.stats.mean) - ratings.stats.mean;
       EXPECT_LE(run.run(), std::hypot(ratings.stats.deviation, rounding) * (1 + 1e-9));
       EXPECT_TRUE(std::ranges::all_of(run.numbers(), [](float v) { return std::isfinite(v); }));
-      EXPECT_GT(std::ranges::min(run.model.user_prior.penalties), 0);
+      EXPECT_GT(std::ranges::min(bpmf::UserPrior<float>(run.model).penalties), 0);
     }
   }
 }
@@ -192,7 +193,9 @@ TEST(BpmfLearner, LearnsTasteFromWhoRatedWhat) {
   // A typical user of the first half, whose ratings are not known.
   std::vector<uint32_t> rated(by_parity[0].begin(), by_parity[0].begin() + 18);
   rated.insert(rated.end(), by_parity[1].begin(), by_parity[1].begin() + 3);
-  const std::vector<float> user = model.user_prior.centre(rated);
+  std::vector<ItemRating> unknown_values(rated.size());
+  for (size_t at = 0; at < rated.size(); ++at) unknown_values[at].item = rated[at];
+  const std::vector<float> user = bpmf::UserPrior<const float>(model).centre(unknown_values);
   const auto score = [&](uint32_t item) {
     return std::inner_product(user.begin(), user.end() - 1, model.items.row(item),
                               model.scoring.offset + user.back() + model.items.biases[item]);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/model/solve_user.h"
+#include "core/families/bpmf/user_prior.h"
 #include "io/store/load_ratings.h"
 #include "io/store/split_store.h"
 #include "io/store/write_ratings.h"
@@ -13,39 +13,42 @@ namespace tilemf::test {
 namespace {
 
 Factorization model_for_fold_in(const ModelOptions& options, const Ratings& ratings) {
-  Training training(choose_settings(options, ratings), ratings, kernels_for(Isa::kAuto), nullptr);
-  while (!training.done()) training.step();
-  return training.model();
+  Training training({choose_settings(options, ratings), ratings, kernels_for(Isa::kAuto)});
+  while (!training.done()) training.run_epoch();
+  return training.finish();
 }
 
 // One user's part of a model's objective, as docs/models.md writes it. `x` is (p, b_u).
 double user_objective(const Factorization& model, const std::vector<float>& x,
-                      const std::vector<uint32_t>& items, const std::vector<float>& ratings) {
+                      const std::vector<ItemRating>& ratings) {
   const Settings& settings = model.settings;
   const uint32_t rank = settings.rank;
   double squared_length = 0;
   for (uint32_t k = 0; k < rank; ++k) squared_length += double{x[k]} * x[k];
 
   double sum = settings.model == ModelKind::kPmf ? settings.user_reg * squared_length : 0;
-  for (size_t n = 0; n < items.size(); ++n) {
+  for (size_t n = 0; n < ratings.size(); ++n) {
     double dot = 0;
-    for (uint32_t k = 0; k < rank; ++k) dot += double{x[k]} * model.items.row(items[n])[k];
+    for (uint32_t k = 0; k < rank; ++k) dot += double{x[k]} * model.items.row(ratings[n].item)[k];
     if (settings.link == Link::kLogistic) {
-      const double target = (ratings[n] - model.stats.min) / (model.stats.max - model.stats.min);
+      const double target =
+          (ratings[n].value - model.stats.min) / (model.stats.max - model.stats.min);
       sum += std::pow(target - 1 / (1 + std::exp(-dot)), 2);
     } else {
-      const double bias =
-          settings.has_biases() ? x[rank] + double{model.items.biases[items[n]]} : 0;
-      sum += std::pow(double{ratings[n]} - model.scoring.offset - bias - dot, 2);
+      const double bias = family_of(settings.model).has_biases()
+                              ? x[rank] + double{model.items.biases[ratings[n].item]}
+                              : 0;
+      sum += std::pow(double{ratings[n].value} - model.scoring.offset - bias - dot, 2);
     }
     if (settings.model == ModelKind::kMf || settings.model == ModelKind::kBiased) {
       sum += settings.user_reg * squared_length + settings.bias_reg * x[rank] * x[rank];
     }
   }
   if (settings.model == ModelKind::kBpmf) {
-    const auto centre = model.user_prior.centre(items);
+    const bpmf::UserPrior<const float> prior(model);
+    const auto centre = prior.centre(ratings);
     for (uint32_t k = 0; k <= rank; ++k) {
-      sum += model.user_prior.penalties[k] * std::pow(double{x[k]} - centre[k], 2);
+      sum += prior.penalties[k] * std::pow(double{x[k]} - centre[k], 2);
     }
   }
   return sum;
@@ -67,19 +70,18 @@ TEST(FoldIn, FindsTheMinimumOfEachModelsObjective) {
         options(ModelKind::kBiased, {}, 0), options(ModelKind::kPmf, {}, 1),
         options(ModelKind::kPmf, Link::kLogistic, 0.05), options(ModelKind::kBpmf, {}, {})}) {
     const Factorization model = model_for_fold_in(each, store);
-    std::vector<uint32_t> items;
-    std::vector<float> ratings;
+    std::vector<ItemRating> ratings;
     for (uint32_t count = 0; count < 30; ++count) {
-      const std::vector<float> best = solve_user(model, items, ratings);
-      const double least = user_objective(model, best, items, ratings);
+      const std::vector<float> best = family_of(model.settings.model).fold_in(model, ratings);
+      const double least = user_objective(model, best, ratings);
       for (size_t move = 0; move < 2 * best.size(); ++move) {
         std::vector<float> moved = best;
         moved[move / 2] += move % 2 == 0 ? 1e-3F : -1e-3F;
-        ASSERT_GE(user_objective(model, moved, items, ratings), least - 1e-9)
-            << name_of(each.model) << ", " << count << " ratings, coordinate " << move / 2;
+        ASSERT_GE(user_objective(model, moved, ratings), least - 1e-9)
+            << name_of(model.settings.model) << ", " << count << " ratings, coordinate "
+            << move / 2;
       }
-      items.push_back(count * 2);
-      ratings.push_back(static_cast<float>(1 + count * count % 5));
+      ratings.push_back({count * 2, static_cast<float>(1 + count * count % 5)});
     }
   }
 }
@@ -103,7 +105,9 @@ TEST(FoldIn, ScoresHeldOutUsersAlmostAsTrainingDoes) {
   };
 
   Factorization without = model_for_fold_in({}, users.train);
-  without.users = fold_in(without, users.test).factors;
+  without.users =
+      fold_in(without, users.test, IdIndex(without.items.ids).find_all(*users.test.items.ids))
+          .factors;
   EXPECT_NEAR(rmse(without), rmse(model_for_fold_in({}, all)), 0.01);
 }
 

@@ -33,10 +33,10 @@ TEST(EpochOrder, VisitsEachRatingOnce) {
   skewed_ratings().for_each([&](const Rating& rating) { expected += rating.value * rating.value; });
   for (const Scheduler scheduler : {Scheduler::kDsgd, Scheduler::kHogwild}) {
     for (const uint32_t threads : {1, 3, 64}) {
-      Factorization model({.model = ModelKind::kMf, .rank = 4, .epochs = 1, .scheduler = scheduler},
-                          skewed_ratings());
-      SgdLearner learner(model, skewed_ratings(), kernels_for(Isa::kAuto));
-      with_threads(threads, [&] {
+      SgdLearner learner({{.model = ModelKind::kMf, .rank = 4, .epochs = 1, .scheduler = scheduler},
+                          skewed_ratings(),
+                          kernels_for(Isa::kAuto)});
+      with_thread_limit(threads, [&] {
         EXPECT_EQ(learner.run_blocks(plan_epoch(skewed_ratings(), 1, 0), 0), expected);
       });
     }
@@ -74,11 +74,11 @@ TEST(EpochOrder, HasAtMost256UserStripesUnderWayAndLinksPassesAcrossThem) {
 
 TEST(LinearDecay, HoldsForAnEpochAndEndsAtZero) {
   const Settings settings{.epochs = 5};
-  EXPECT_EQ(share_of_step(settings, 0.9), 1);
-  EXPECT_EQ(share_of_step(settings, 2), 0.75);
-  EXPECT_EQ(share_of_step(settings, 4.5), 0.125);
-  EXPECT_EQ(share_of_step({.epochs = 1}, 0.99), 1);
-  EXPECT_EQ(share_of_step({.epochs = 5, .lr_decay = Decay::kNone}, 4.5), 1);
+  EXPECT_EQ(share_of_rate(settings, 0.9), 1);
+  EXPECT_EQ(share_of_rate(settings, 2), 0.75);
+  EXPECT_EQ(share_of_rate(settings, 4.5), 0.125);
+  EXPECT_EQ(share_of_rate({.epochs = 1}, 0.99), 1);
+  EXPECT_EQ(share_of_rate({.epochs = 5, .lr_decay = Decay::kNone}, 4.5), 1);
 }
 
 TEST(Simulation, IsNearlyIdealOnFewThreadsAndCappedByTheStripes) {

@@ -66,16 +66,16 @@ std::string_view broken_rule(const Ratings& ratings) {
   return counted ? "" : "counts are true";
 }
 
-std::string_view broken_rule(const Factorization& model, const RatedItems& rated) {
+std::string_view broken_rule(const TrainedModel& trained) {
+  const Factorization& model = trained.model;
   const uint32_t rank = model.settings.rank;
   for (const Factors* side : {&model.users, &model.items}) {
     if (!are_ids(side->ids, side->counts.size())) return "each row has an id that is text";
     if (side->vectors.size() * sizeof(float) != factor_bytes(side->rows(), rank)) return "rows fit";
   }
-  if (rated.bounds.size() != model.users.rows() + 1 || rated.bounds.back() > rated.items.size()) {
-    return "each user has a list of rated items";
-  }
-  for (const uint32_t item : rated.items) {
+  const SparseRows<uint32_t>& seen = trained.seen.rows();
+  if (seen.rows() != model.users.rows()) return "each user has a list of rated items";
+  for (const uint32_t item : seen.entries()) {
     if (item >= model.items.rows()) return "rated items exist";
   }
   for (uint32_t at = 0; at < std::max(model.users.rows(), model.items.rows()); ++at) {

@@ -4,13 +4,12 @@
 
 #include <string_view>
 
-#include "core/model/factorization.h"
-#include "core/model/seen_items.h"
+#include "core/model/trained_model.h"
 
 namespace tilemf::test {
 
 // Each returns the first rule that is broken, or nothing.
 std::string_view broken_rule(const Ratings& ratings);
-std::string_view broken_rule(const Factorization& model, const RatedItems& rated);
+std::string_view broken_rule(const TrainedModel& trained);
 
 }  // namespace tilemf::test

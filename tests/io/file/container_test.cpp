@@ -1,5 +1,7 @@
 // Stores and models: round trips, damage and forgery.
 
+#include "io/file/container.h"
+
 #include <cmath>
 #include <cstring>
 #include <map>
@@ -38,19 +40,19 @@ std::vector<Rating> random_ratings(uint64_t seed, size_t count, uint32_t side, u
   return ratings;
 }
 
-Factorization random_model(const Ratings& ratings, uint32_t rank) {
+TrainedModel random_model(const Ratings& ratings, uint32_t rank) {
   Settings settings;
   settings.rank = rank;
   settings.epochs = 2;
   Factorization model(settings, ratings);
-  model.history = {{0.9, 1.1}, {0.8, std::nullopt}};
   Random random(rank);
   const auto draw = [&] { return static_cast<float>(random.uniform() - 0.5); };
   for (Factors* side : {&model.users, &model.items}) {
     std::ranges::generate(side->biases, draw);
     for (uint32_t row = 0; row < side->rows(); ++row) std::generate_n(side->row(row), rank, draw);
   }
-  return model;
+  const auto rmse = [](double value) { return std::vector{Score{{}, value}}; };
+  return {model, {{rmse(0.9), rmse(1.1)}, {rmse(0.8), {}}}, SeenItems(ratings)};
 }
 
 template <class T>
@@ -66,7 +68,7 @@ class BinaryFile : public FolderTest {
     const auto side = static_cast<uint32_t>(3 * std::sqrt(count));
     const Store store = store_of(random_ratings(1, count, side, levels), true);
     save_store(store, path("store"));
-    save_model(random_model(store, 3), store, path("model"));
+    save_model(random_model(store, 3), path("model"));
     return {read_file(path("store")), read_file(path("model"))};
   }
 
@@ -78,8 +80,8 @@ class BinaryFile : public FolderTest {
       if (original.starts_with(kStoreFile.magic)) {
         EXPECT_EQ(broken_rule(load_ratings(suspect, {}).store), "");
       } else {
-        const ModelFile file = open_model(suspect);
-        EXPECT_EQ(broken_rule(file.model, file.rated), "");
+        const TrainedModel file = open_model(suspect);
+        EXPECT_EQ(broken_rule(file), "");
       }
     } catch (const Error& error) {
       return error.what();
@@ -117,24 +119,25 @@ RC_GTEST_FIXTURE_PROP(BinaryFile, AStoreKeepsTheLatestRatingOfEachPair,
 
 RC_GTEST_FIXTURE_PROP(BinaryFile, AModelComesBackBitForBit, (uint64_t seed)) {
   const Store store = store_of(random_ratings(seed, *rc::gen::inRange(1, 400), 30, 5));
-  const Factorization model = random_model(store, *rc::gen::inRange(1U, 70U));
-  save_model(model, store, path("model"));
-  const ModelFile file = open_model(path("model"));
+  const TrainedModel saved = random_model(store, *rc::gen::inRange(1U, 70U));
+  const Factorization& model = saved.model;
+  save_model(saved, path("model"));
+  const TrainedModel file = open_model(path("model"));
   for (const auto side : {&Factorization::users, &Factorization::items}) {
     RC_ASSERT((file.model.*side).ids == (model.*side).ids);
     RC_ASSERT((file.model.*side).counts == (model.*side).counts);
     RC_ASSERT(bytes_of((file.model.*side).vectors) == bytes_of((model.*side).vectors));
     RC_ASSERT(bytes_of((file.model.*side).biases) == bytes_of((model.*side).biases));
   }
-  RC_ASSERT(file.model.history == model.history);
+  RC_ASSERT(file.history == saved.history);
   RC_ASSERT(file.model.stats.mean == store.stats.mean);
   store.for_each([&](const Rating& rating) {
-    RC_ASSERT(std::ranges::count(file.rated.of(rating.user), rating.item) == 1);
+    RC_ASSERT(std::ranges::count(file.seen.rows()[rating.user], rating.item) == 1);
   });
 }
 
 TEST_F(BinaryFile, SectionsOfAnySizeAreFramedAsDocumented) {
-  ContainerWriter writer(kStoreFile, path("frame"));
+  ContainerWriter writer(kStoreFile, kStoreFile.version, path("frame"));
   Forgery expected{{.version = kStoreFile.version}, {}};
   kStoreFile.magic.copy(expected.header.magic.data(), kStoreFile.magic.size());
   for (const uint64_t size :
@@ -183,8 +186,10 @@ TEST_F(BinaryFile, ForeignAndNewerFilesAreRefusedByName) {
   EXPECT_THAT(refusal(model, "f 0\nm 3\nn 3\nk 8\n"), HasSubstr("not a tilemf model"));
   for (const std::string& file : {store, model}) {
     Forgery forgery = *Forgery::of(file);
-    forgery.header.version = 2;
-    EXPECT_THAT(refusal(file, forgery.file()), HasSubstr("format version 2, newer"));
+    forgery.header.version =
+        1 + (file.starts_with(kStoreFile.magic) ? kStoreFile : kModelFile).version;
+    EXPECT_THAT(refusal(file, forgery.file()),
+                HasSubstr(fmt::format("format version {}, newer", forgery.header.version)));
     forgery.header.version = 0;
     EXPECT_THAT(refusal(file, forgery.file()), HasSubstr("version is 0"));
   }

@@ -230,7 +230,7 @@ TEST_F(Source, AByteOrderMarkOrTheFlagNamesTheEncoding) {
   EXPECT_EQ(rows("\xff\xfe\0\0"s + widen(latin1, 4, false)), expected);
   EXPECT_EQ(rows(widen(latin1, 2, false), encoded("UTF-16LE")), expected);
   EXPECT_THAT(error(latin1),
-              AllOf(HasSubstr("line 2"), HasSubstr("caf\\xe9"), HasSubstr("`encoding`")));
+              AllOf(HasSubstr("line 2"), HasSubstr("caf\\xe9"), HasSubstr("--encoding")));
   EXPECT_THAT(error(widen(latin1, 2, false)), HasSubstr("--encoding UTF-16LE"));
 }
 
