@@ -1,7 +1,7 @@
 #include <exception>
 #include <new>
 
-#include "apps/cli/commands/commands.h"
+#include "apps/cli/commands/command.h"
 #include "apps/cli/flags/command_line.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/process/job.h"

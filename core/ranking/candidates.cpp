@@ -4,6 +4,8 @@
 #include <cmath>
 #include <functional>
 
+#include "core/model/factorization.h"
+
 namespace tilemf {
 
 std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings) {
@@ -20,6 +22,20 @@ uint32_t default_min_ratings(const Factorization& model, uint32_t top) {
   uint32_t* const last_kept = &counts[choice - 1];
   std::nth_element(counts.data(), last_kept, counts.data() + counts.size(), std::greater());
   return std::min(*last_kept, static_cast<uint32_t>(std::sqrt(model.users.rows())));
+}
+
+Ranking similar_items(const Factors& items, const std::vector<uint32_t>& candidates, uint32_t item,
+                      uint32_t top) {
+  const double length = row_length(items, item);
+  TopList list(top);
+  for (uint32_t place = 0; place < candidates.size(); ++place) {
+    const uint32_t other = candidates[place];
+    if (other == item) continue;
+    const double lengths = length * row_length(items, other);
+    list.offer(place,
+               lengths > 0 ? static_cast<float>(row_product(items, item, other) / lengths) : 0);
+  }
+  return std::move(list).finish(candidates);
 }
 
 }  // namespace tilemf

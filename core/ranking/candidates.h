@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/model/factorization.h"
+#include "core/ranking/top_list.h"
 
 namespace tilemf {
 
@@ -12,8 +13,13 @@ namespace tilemf {
 std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings);
 
 // The `min_ratings` for lists of `top` items where the user gives none. The highest scores belong
-// to items that a few people seen, and all by chance well; the more users, the more such items.
+// to items that a few people rated, and all by chance well; the more users, the more such items.
 // It is the square root of the number of users, but low enough to leave a wide choice.
 uint32_t default_min_ratings(const Factorization& model, uint32_t top);
+
+// The `top` other candidates whose vectors have the largest cosine with that of `item`. A vector of
+// zeros has the cosine 0 with every other.
+Ranking similar_items(const Factors& items, const std::vector<uint32_t>& candidates, uint32_t item,
+                      uint32_t top);
 
 }  // namespace tilemf

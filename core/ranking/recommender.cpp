@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "core/limits.h"
-#include "core/ranking/row_product.h"
+#include "core/model/factorization.h"
 
 namespace tilemf {
 namespace {

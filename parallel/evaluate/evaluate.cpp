@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include "parallel/evaluate/by_user.h"
 #include "parallel/runtime/threads.h"
 
 namespace tilemf {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "parallel/evaluate/by_user.h"
+#include "parallel/evaluate/evaluate.h"
 
 namespace tilemf {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/families/family.h"
-#include "parallel/evaluate/by_user.h"
+#include "parallel/evaluate/evaluate.h"
 
 namespace tilemf {
 

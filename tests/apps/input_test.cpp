@@ -49,9 +49,13 @@ TEST_F(Input, EveryFormOfATableGivesTheSameStore) {
 
 TEST_F(Input, TheSummarySaysWhatWasRead) {
   write("t.csv", std::string("userId,movieId,rating\nc,z,0\n") + kTinyCsv);
-  EXPECT_EQ(run("info t.csv").err,
-            "Read t.csv: comma-separated (userId, movieId, rating)\n"
-            "  6 ratings from 1 to 5 (mean 3), 3 users, 3 items, 1 duplicate dropped\n");
+  const std::string source = "Read t.csv: comma-separated (userId, movieId, rating)\n";
+  const std::string contents =
+      "6 ratings from 1 to 5 (mean 3), 3 users, 3 items, 1 duplicate dropped\n";
+  EXPECT_THAT(run("train t.csv").err, testing::StartsWith(source + "  " + contents));
+  const Outcome info = run("info t.csv");
+  EXPECT_EQ(info.err, source);
+  EXPECT_THAT(info.out, testing::HasSubstr(contents));
 }
 
 TEST_F(Input, IdsAreNeitherPositionsNorNumbers) {

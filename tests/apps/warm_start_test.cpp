@@ -99,7 +99,7 @@ TEST_F(WarmStarting, MisfitsAreNamed) {
   write("other.csv", "p,q,10\n");
   const Outcome outcome = run("train other.csv --warm-start old -q");
   EXPECT_THAT(outcome.err, HasSubstr("knows none of these users and items"));
-  EXPECT_THAT(outcome.err, HasSubstr("from 1 to 5, and these go from 10 to 10"));
+  EXPECT_THAT(outcome.err, HasSubstr("from 10 to 10, but the model's from 1 to 5"));
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "apps/cli/commands/commands.h"
-#include "apps/cli/flags/input.h"
-#include "apps/cli/flags/model_flags.h"
+#include "apps/cli/commands/command.h"
 #include "apps/cli/flags/outputs.h"
+#include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/bench_report.h"
 #include "apps/cli/output/console.h"
 

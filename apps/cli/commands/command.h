@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "apps/cli/flags/flags.h"
 #include "apps/cli/output/log_observer.h"
@@ -50,5 +52,21 @@ class Command {
   LogObserver observer_;
   Context context_{.observer = &observer_};
 };
+
+// In the order of --help.
+std::vector<std::unique_ptr<Command>> all_commands();
+
+std::unique_ptr<Command> train_command();
+std::unique_ptr<Command> eval_command();
+std::unique_ptr<Command> convert_command();
+std::unique_ptr<Command> info_command();
+std::unique_ptr<Command> synth_command();
+std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> split_command();
+std::unique_ptr<Command> tune_command();
+std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> recommend_command();
+std::unique_ptr<Command> similar_command();
+std::unique_ptr<Command> export_command();
 
 }  // namespace tilemf

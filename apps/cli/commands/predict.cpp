@@ -1,9 +1,9 @@
 
 #include <atomic>
 
-#include "apps/cli/commands/commands.h"
-#include "apps/cli/flags/input.h"
-#include "apps/cli/output/result_table.h"
+#include "apps/cli/commands/command.h"
+#include "apps/cli/flags/shared_flags.h"
+#include "apps/cli/output/console.h"
 #include "tilemf/model.h"
 
 namespace tilemf {

@@ -1,6 +1,6 @@
 
-#include "apps/cli/commands/commands.h"
-#include "apps/cli/flags/input.h"
+#include "apps/cli/commands/command.h"
+#include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/list_printer.h"
 
 namespace tilemf {

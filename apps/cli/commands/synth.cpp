@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "apps/cli/commands/commands.h"
+#include "apps/cli/commands/command.h"
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"

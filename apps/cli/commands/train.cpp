@@ -1,9 +1,8 @@
-#include "apps/cli/commands/commands.h"
-#include "apps/cli/flags/input.h"
+#include "apps/cli/commands/command.h"
 #include "apps/cli/flags/outputs.h"
+#include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/summary.h"
-#include "apps/cli/plot/history_plot.h"
 #include "apps/cli/process/job.h"
 #include "apps/cli/process/signals.h"
 

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "apps/cli/commands/commands.h"
-#include "apps/cli/flags/input.h"
-#include "apps/cli/flags/model_flags.h"
+#include "apps/cli/commands/command.h"
+#include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
-#include "apps/cli/output/shell_word.h"
 
 namespace tilemf {
 namespace {

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/os.h>
 
-#include "apps/cli/commands/commands.h"
+#include "apps/cli/commands/command.h"
 #include "apps/cli/flags/command_line.h"
 
 namespace tilemf {

@@ -2,13 +2,18 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <mutex>
+#include <string>
 #include <system_error>
 
+#include <fmt/format.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
+
+#include "apps/library/program/support.h"
 
 namespace tilemf {
 namespace {
@@ -78,6 +83,38 @@ std::string flag_for(std::string_view option) {
   std::string flag = "--" + std::string(option);
   std::ranges::replace(flag, '_', '-');
   return flag;
+}
+
+ProgressBar::~ProgressBar() { show_status(""); }
+
+void ProgressBar::update(double share) const {
+  constexpr int kWidth = 30;
+  std::string text = fmt::format(
+      "[{:.<{}}] {:3.0f}%", std::string(std::lround(share * kWidth), '#'), kWidth, 100 * share);
+  if (share > 0) {
+    const long left = std::lround(std::ceil(watch_.seconds() * (1 - share) / share));
+    text += fmt::format("  {}:{:02} left", left / 60, left % 60);
+  }
+  show_status(std::move(text));
+}
+
+std::string shell_word(std::string_view text) {
+  const auto plain = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+           std::string_view("_-+./,:@").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
+
+  std::string word;
+  if (is_utf8(text) && printable(text) == text) {
+    for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
+    return "'" + word + "'";
+  }
+  // Only this form, of bash, zsh and POSIX 2024, can spell any byte in printable ones.
+  for (const char c : text) {
+    word += plain(c) ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return "$'" + word + "'";
 }
 
 }  // namespace tilemf

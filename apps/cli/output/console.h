@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <unistd.h>
+
 #include "apps/library/program/support.h"
 
 namespace tilemf {
@@ -31,5 +33,29 @@ std::string spelled(const Message& message);
 
 // "--bias-lr" for "bias_lr".
 std::string flag_for(std::string_view option);
+
+// A bar with the time remaining, on a terminal only. It goes when this does.
+class ProgressBar {
+ public:
+  ProgressBar() { update(0); }
+  ~ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  // `share` is the part of the work that is done, from 0 to 1.
+  void update(double share) const;
+
+ private:
+  Stopwatch watch_;
+};
+
+// `text` as one word of a shell command, without control codes.
+std::string shell_word(std::string_view text);
+
+// A table on standard output.
+inline Table result_table(const std::vector<std::string_view>& columns, bool json) {
+  if (json) return {columns, TableStyle::kJson, print};
+  return {columns, isatty(STDOUT_FILENO) != 0 ? TableStyle::kTerminalCsv : TableStyle::kCsv, print};
+}
 
 }  // namespace tilemf

@@ -1,7 +1,6 @@
 #include "apps/cli/output/list_printer.h"
 
 #include "apps/cli/output/console.h"
-#include "apps/cli/output/result_table.h"
 
 namespace tilemf {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "apps/cli/output/progress.h"
+#include "apps/cli/output/console.h"
 #include "tilemf/context.h"
 
 namespace tilemf {

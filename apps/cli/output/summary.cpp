@@ -5,7 +5,9 @@
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
 #include "apps/cli/output/log_observer.h"
+#include "apps/cli/plot/chart.h"
 #include "apps/cli/process/job.h"
+#include "apps/library/program/support.h"
 
 namespace tilemf {
 namespace {
@@ -79,6 +81,24 @@ std::string describe(const std::vector<Baseline>& baselines) {
 void print_summary(const RunSummary& summary, bool json) {
   if (json) return print_json(summary_json(summary));
   print(summary_text(summary));
+}
+
+void plot_history(const RunReport& run, const std::string& path) {
+  const std::string label(run.outcome.scores.train.front().metric.label());
+  Chart chart{
+      "Error by epoch", "epoch", label, ChartScale::kTight, {{"training", {}}, {"validation", {}}}};
+  double epoch = 0;
+  for (const Scores& scores : run.history) {
+    chart.lines[0].points.push_back({++epoch, scores.train.front().value});
+    if (!scores.valid.empty()) chart.lines[1].points.push_back({epoch, scores.valid.front().value});
+  }
+  if (chart.lines[1].points.empty()) chart.lines.pop_back();
+
+  OutputFile file(path);
+  file.write(to_svg({&chart, 1},
+                    fmt::format("{}, rank {}, on {}", name_of(*run.settings.model),
+                                *run.settings.rank, counted(run.data.stats.ratings, "rating"))));
+  file.publish();
 }
 
 }  // namespace tilemf

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "apps/cli/output/json.h"
 #include "tilemf/fit.h"
 
@@ -19,5 +21,8 @@ struct RunSummary {
 };
 
 void print_summary(const RunSummary& summary, bool json);
+
+// Writes an SVG of the training and validation errors by epoch.
+void plot_history(const RunReport& run, const std::string& path);
 
 }  // namespace tilemf

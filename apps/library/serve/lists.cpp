@@ -4,7 +4,7 @@
 
 #include "apps/library/data/dataset.h"
 #include "apps/library/serve/model.h"
-#include "core/ranking/similar.h"
+#include "core/ranking/candidates.h"
 #include "core/wording.h"
 #include "io/text/values.h"
 #include "parallel/evaluate/fold_in.h"

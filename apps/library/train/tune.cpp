@@ -26,7 +26,7 @@ void validate(const TuneOptions& plan, const ModelOptions& options) {
   throw UsageError(
       "nothing is left to search: drop {}, or use {}",
       searches_rank_alone(options)
-          ? option("rank")
+          ? fmt::format("{}, which is all that {} has", option("rank"), name_of(kind_of(options)))
           : fmt::format("{}, {} or what sets the regularization", option("rank"), option("lr")),
       operation("train"));
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <Eigen/Eigenvalues>
+
 #include "core/limits.h"
 
 namespace tilemf::bpmf {
@@ -14,14 +16,6 @@ void for_each_batch(Range range, Visit visit) {
   constexpr uint32_t kRows = 32;
   for (uint32_t row = range.first; row < range.last; row += kRows) {
     visit(row, std::min(kRows, range.last - row));
-  }
-}
-
-void turn_rows(float* a, float* b, size_t size, float cos, float sin) {
-  for (size_t k = 0; k < size; ++k) {
-    const float first = a[k];
-    a[k] = cos * first + sin * b[k];
-    b[k] = cos * b[k] - sin * first;
   }
 }
 
@@ -69,32 +63,17 @@ float average_weight(uint32_t sweep) {
   return static_cast<float>(6 * t / ((t + 1) * (2 * t + 1)));
 }
 
-// Jacobi's method: each plane in turn takes the angle that makes the trace of R^T x overlap
-// greatest. The drift is slow, so a few passes find it. Unlike a polar decomposition, this needs no
-// special case for a singular overlap.
-Buffer<float> best_rotation(Buffer<float> overlap, uint32_t rank) {
-  constexpr int kPasses = 3;
-  const size_t stride = stride_for(rank);
-  Buffer<float> rotation(rank * stride);
-  for (size_t k = 0; k < rank; ++k) rotation[k * stride + k] = 1;
-  for (int pass = 0; pass < kPasses; ++pass) {
-    for (size_t i = 0; i < rank; ++i) {
-      for (size_t j = i + 1; j < rank; ++j) {
-        const float along = overlap[i * stride + i] + overlap[j * stride + j];
-        const float across = overlap[j * stride + i] - overlap[i * stride + j];
-        const float length = std::hypot(along, across);
-        if (length == 0) continue;
-        for (Buffer<float>* matrix : {&overlap, &rotation}) {
-          turn_rows(&(*matrix)[i * stride], &(*matrix)[j * stride], rank, along / length,
-                    across / length);
-        }
-      }
-    }
-  }
-  // Turning rows has built R^T.
-  for (size_t i = 0; i < rank; ++i) {
-    for (size_t j = 0; j < i; ++j) std::swap(rotation[i * stride + j], rotation[j * stride + i]);
-  }
+// Orthogonal Procrustes: R = M (M^T M)^(-1/2), for the overlap M. A little of the identity is added
+// to M, so that directions in which the rows have no extent stay as they are.
+Buffer<float> best_rotation(const Buffer<float>& overlap, uint32_t rank) {
+  using Rows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const uint32_t stride = stride_for(rank);
+  Eigen::MatrixXd m = Rows::Map(overlap.data(), rank, stride).leftCols(rank).cast<double>();
+  m.diagonal().array() += 1e-6 * m.norm() + 1e-30;
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> square(m.transpose() * m);
+  Buffer<float> rotation(size_t{rank} * stride);
+  Rows::Map(rotation.data(), rank, stride).leftCols(rank) =
+      (m * square.operatorInverseSqrt()).cast<float>();
   return rotation;
 }
 

@@ -43,6 +43,6 @@ class Average {
 float average_weight(uint32_t sweep);
 
 // The rotation R that brings (average x R) nearest to the draws.
-Buffer<float> best_rotation(Buffer<float> overlap, uint32_t rank);
+Buffer<float> best_rotation(const Buffer<float>& overlap, uint32_t rank);
 
 }  // namespace tilemf::bpmf

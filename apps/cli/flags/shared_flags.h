@@ -1,7 +1,13 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+
 #include "apps/cli/flags/flags.h"
 #include "tilemf/dataset.h"
+#include "tilemf/options.h"
 
 namespace tilemf {
 
@@ -27,5 +33,15 @@ struct ValidationFlags {
   void declare(Flags& flags, std::string_view otherwise);
   std::optional<Data> valid(const InputFlags& input) const;
 };
+
+// Declares a flag for each option of a model, except those that the command declares itself.
+// `defaults` has, by option, what --help states where this command's default is not the usual one.
+void declare_model_flags(Flags& flags, ModelOptions& options,
+                         const std::map<std::string_view, std::string>& defaults,
+                         const std::set<std::string_view>& except = {});
+
+// Reads the value of --memory: "512M", "1.5g", "2GB", "2GiB" or a number of bytes. Units are powers
+// of 1024. Throws UsageError.
+uint64_t parse_memory_size(const std::string& text);
 
 }  // namespace tilemf
