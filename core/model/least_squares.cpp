@@ -48,12 +48,22 @@ VectorXd least_squares_step(const UserProblem& problem, const VectorXd& x, const
                             const VectorXd& errors) {
   // Without a penalty, few ratings leave directions free. This keeps the step short in them.
   constexpr double kRidge = 1e-10;
-  MatrixXd normal = problem.penalties.asDiagonal();
-  normal.selfadjointView<Eigen::Lower>().rankUpdate(slopes.transpose());
-  normal.diagonal() *= 1 + kRidge;
-  const VectorXd descent =
-      slopes.transpose() * errors - problem.penalties.cwiseProduct(x - problem.centre);
-  return normal.ldlt().solve(descent);
+  const VectorXd diagonal =
+      problem.penalties + kRidge * (problem.penalties + slopes.colwise().squaredNorm().transpose());
+  const VectorXd pull = problem.penalties.cwiseProduct(problem.centre - x);
+  // With J for the slopes and D for the diagonal, the step is (D + J^T J)^-1 (J^T errors + pull).
+  if (slopes.rows() >= slopes.cols()) {
+    MatrixXd normal = diagonal.asDiagonal();
+    normal.selfadjointView<Eigen::Lower>().rankUpdate(slopes.transpose());
+    return normal.ldlt().solve(slopes.transpose() * errors + pull);
+  }
+  // Woodbury's identity needs only an equation for each rating. With s = D^-1 pull, the step is
+  // s + D^-1 J^T (I + J D^-1 J^T)^-1 (errors - J s).
+  const VectorXd inverse = diagonal.unaryExpr([](double d) { return d > 0 ? 1 / d : 0; });
+  const VectorXd s = inverse.cwiseProduct(pull);
+  MatrixXd gram = MatrixXd::Identity(slopes.rows(), slopes.rows());
+  gram.selfadjointView<Eigen::Lower>().rankUpdate(slopes * inverse.cwiseSqrt().asDiagonal());
+  return s + inverse.cwiseProduct(slopes.transpose() * gram.ldlt().solve(errors - slopes * s));
 }
 
 VectorXd solve_linear(const UserProblem& problem) {

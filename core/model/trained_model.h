@@ -11,6 +11,9 @@ struct TrainedModel {
   Factorization model;
   History history;  // up to the epoch that gave the model
   SeenItems seen;
+  // By user, the items whose ratings were held out of training. Lists leave them out too, but
+  // evaluation does not. It has no rows if there are none.
+  SparseRows<uint32_t> held_out{};
 };
 
 }  // namespace tilemf

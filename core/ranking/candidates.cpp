@@ -15,11 +15,11 @@ std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings
   return rows;
 }
 
-uint32_t default_min_ratings(const Factorization& model, uint32_t top) {
-  const size_t choice = std::max<size_t>(1000, size_t{10} * top);
-  if (model.items.rows() <= choice) return 1;
+uint32_t default_min_ratings(const Factorization& model) {
+  constexpr size_t kFewestItems = 1000;
+  if (model.items.rows() <= kFewestItems) return 1;
   std::vector<uint32_t> counts = model.items.counts;
-  uint32_t* const last_kept = &counts[choice - 1];
+  uint32_t* const last_kept = &counts[kFewestItems - 1];
   std::nth_element(counts.data(), last_kept, counts.data() + counts.size(), std::greater());
   return std::min(*last_kept, static_cast<uint32_t>(std::sqrt(model.users.rows())));
 }

@@ -26,16 +26,19 @@ double median_length(const Factors& users) {
 
 }  // namespace
 
-// What a batch's users seen, bucketed by tile, so that no list of items is sorted or searched.
+// What a batch's users have seen, bucketed by tile, so that no list of items is sorted or searched.
 class Recommender::SeenByTile {
  public:
   SeenByTile(const Recommender& owner, const UserView& view, std::span<const uint32_t> users)
       : starts_(owner.remainders_.size() + 1), masks_(users.size()) {
     const auto for_each_mark = [&](auto visit) {
       for (uint32_t index = 0; index < users.size(); ++index) {
-        for (const uint32_t item : view.seen[users[index]]) {
-          const uint32_t slot = owner.slot_by_item_[item];
-          if (slot != kUnknownRow) visit(slot / kTileItems, Mark{index, slot});
+        for (const SparseRows<uint32_t>* seen : {&view.seen, view.also_seen}) {
+          if (seen == nullptr) continue;
+          for (const uint32_t item : (*seen)[users[index]]) {
+            const uint32_t slot = owner.slot_by_item_[item];
+            if (slot != kUnknownRow) visit(slot / kTileItems, Mark{index, slot});
+          }
         }
       }
     };

@@ -15,7 +15,9 @@ namespace tilemf {
 // Users to make lists for: a model's own, or new ones who were folded into it.
 struct UserView {
   const Factors& factors;
-  const SparseRows<uint32_t>& seen;  // by user, the items that a list leaves out
+  // By user, the items that a list leaves out. The second may be null.
+  const SparseRows<uint32_t>& seen;
+  const SparseRows<uint32_t>* also_seen = nullptr;
 };
 
 // Exact top-N lists by unclipped score. It is a blocked matrix product whose result is never

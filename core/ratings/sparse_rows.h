@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cassert>
 #include <cstdint>
 #include <span>
@@ -54,7 +55,11 @@ class SparseRows {
   std::span<T> room(size_t row) {
     return {memory_.data() + starts_[row], memory_.data() + starts_[row + 1]};
   }
-  void truncate(size_t row, size_t size) { ends_[row] = starts_[row] + size; }
+  void sort_and_drop_repeats(size_t row) {
+    const std::span<T> own = room(row).first(ends_[row] - starts_[row]);
+    std::ranges::sort(own);
+    ends_[row] -= std::ranges::unique(own).size();
+  }
 
  private:
   void lay_out(std::span<const uint32_t> capacities, size_t alignment) {

@@ -99,8 +99,12 @@ void Table::add(size_t parts, const std::function<void(size_t, TableRows&)>& fil
   });
 }
 
-void Table::finish() {
-  if (style_ == TableStyle::kJson) pending_ += has_rows_ ? "}\n]}" : "]}";
+void Table::finish(const std::map<std::string_view, uint64_t>& settings) {
+  if (style_ == TableStyle::kJson) {
+    pending_ += has_rows_ ? "}\n]" : "]";
+    for (const auto& [key, value] : settings) pending_ += fmt::format(", \"{}\": {}", key, value);
+    pending_ += '}';
+  }
   write_(pending_ += '\n');
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,7 +49,8 @@ class Table {
   void add(size_t parts, const std::function<void(size_t, TableRows&)>& fill);
 
   // A short table is written only now, so a run that fails early writes nothing.
-  void finish();
+  // In JSON, `settings` follow the rows as further keys.
+  void finish(const std::map<std::string_view, uint64_t>& settings = {});
 
  private:
   TableStyle style_;

@@ -61,13 +61,25 @@ void write_seen(ContainerWriter& file, const SeenItems& seen) {
   check_mapped_file(seen.source());
 }
 
-SparseRows<uint32_t> read_seen(const Container& file, const Factorization& model) {
-  const std::vector<uint32_t>& counts = model.users.counts;
+void write_held_out(ContainerWriter& file, const SparseRows<uint32_t>& held_out) {
+  std::vector<uint32_t> counts(held_out.rows());
+  file.begin("rated.held_out");
+  for (uint32_t user = 0; user < held_out.rows(); ++user) {
+    file.append(bytes_of(held_out[user]));
+    counts[user] = static_cast<uint32_t>(held_out[user].size());
+  }
+  file.add("user.held_out", counts);
+}
+
+// A view of a section with `counts` item rows for each user.
+SparseRows<uint32_t> read_items_by_user(const Container& file, std::string_view section,
+                                        std::span<const uint32_t> counts,
+                                        const Factorization& model) {
   const auto items =
-      file.array<uint32_t>("rated", std::reduce(counts.begin(), counts.end(), uint64_t{0}));
+      file.array<uint32_t>(section, std::reduce(counts.begin(), counts.end(), uint64_t{0}));
   uint32_t largest = 0;
   for (const uint32_t item : items) largest = std::max(largest, item);
-  file.require(largest < model.items.rows(), "rated");
+  file.require(largest < model.items.rows(), section);
   return {counts, items};
 }
 
@@ -75,8 +87,8 @@ SparseRows<uint32_t> read_seen(const Container& file, const Factorization& model
 
 void save_model(const TrainedModel& trained, const std::string& path) {
   const Factorization& model = trained.model;
-  const bool as_version1 =
-      version1::can_hold(model.settings) && version1::can_hold(trained.history);
+  const bool as_version1 = version1::can_hold(model.settings) &&
+                           version1::can_hold(trained.history) && trained.held_out.rows() == 0;
   ContainerWriter file(kModelFile, as_version1 ? 1 : kModelFile.version, path);
   write_settings(file, model.settings);
   write_stats(file, model.stats);
@@ -84,6 +96,7 @@ void save_model(const TrainedModel& trained, const std::string& path) {
   write_factors(file, "user", model.users, model.settings.rank);
   write_factors(file, "item", model.items, model.settings.rank);
   for (const ExtraArray& extra : model.extras) file.add(extra.shape.name, extra.values);
+  if (trained.held_out.rows() > 0) write_held_out(file, trained.held_out);
   write_seen(file, trained.seen);
   file.publish();
 }
@@ -101,8 +114,13 @@ TrainedModel open_model(const std::string& path) {
         read_numbers(*file, std::string(shape.name), shape.size, shape.least, shape.most),
         values.begin());
   }
-  SeenItems seen(read_seen(*file, model), file);
-  return {std::move(model), std::move(history), std::move(seen)};
+  SeenItems seen(read_items_by_user(*file, "rated", model.users.counts, model), file);
+  SparseRows<uint32_t> held_out;
+  if (file->has("user.held_out")) {
+    held_out = read_items_by_user(
+        *file, "rated.held_out", file->array<uint32_t>("user.held_out", model.users.rows()), model);
+  }
+  return {std::move(model), std::move(history), std::move(seen), std::move(held_out)};
 }
 
 }  // namespace tilemf

@@ -55,24 +55,32 @@ ErrorSums TestSet::evaluate(const Factorization& model, const Kernels& kernels, 
   return total;
 }
 
-uint64_t TestSet::count_seen_pairs(const SeenItems& seen) const {
-  const auto tested = rows_by_user<uint32_t>(ratings_, [&](const Rating& rating) {
-    const uint32_t item = items_[rating.item];
-    return item != kUnknownRow ? std::optional(item) : std::nullopt;
-  });
-  std::vector<uint32_t> test_rows(model_users_, kUnknownRow);
-  for (uint32_t row = 0; row < users_.size(); ++row) {
-    if (users_[row] != kUnknownRow) test_rows[users_[row]] = row;
+SparseRows<uint32_t> TestSet::known_pairs() const {
+  std::vector<uint32_t> counts(model_users_);
+  for (uint32_t user = 0; user < users_.size(); ++user) {
+    if (users_[user] != kUnknownRow) counts[users_[user]] = ratings_.users.counts[user];
   }
+  SparseRows<uint32_t> pairs(counts);
+  for_each_index(ratings_.users.stripes(), [&](size_t stripe) {
+    ratings_.for_each_in_stripe(static_cast<uint32_t>(stripe), [&](const Rating& rating) {
+      const uint32_t user = users_[rating.user];
+      const uint32_t item = items_[rating.item];
+      if (user != kUnknownRow && item != kUnknownRow) pairs.push_back(user, item);
+    });
+  });
+  return pairs;
+}
 
+uint64_t TestSet::count_seen_pairs(const SeenItems& seen) const {
+  const SparseRows<uint32_t> tested = known_pairs();
   std::atomic<uint64_t> shared = 0;
   for_each_index(seen.parts(), [&](size_t part) {
     SparseRows<uint32_t> scratch;
     std::vector<uint32_t> tested_by(model_items_, kUnknownRow);
     uint64_t found = 0;
     seen.visit(part, scratch, [&](uint32_t user, std::span<const uint32_t> items) {
-      if (test_rows[user] == kUnknownRow) return;
-      for (const uint32_t item : tested[test_rows[user]]) tested_by[item] = user;
+      if (tested[user].empty()) return;
+      for (const uint32_t item : tested[user]) tested_by[item] = user;
       for (const uint32_t item : items) found += int{tested_by[item] == user};
     });
     shared += found;

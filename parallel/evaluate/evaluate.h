@@ -30,6 +30,8 @@ class TestSet {
   ErrorSums evaluate(const Factorization& model, const Kernels& kernels, uint32_t first_user = 0,
                      uint64_t end_user = UINT64_MAX) const;
 
+  // The pairs of which the model knows both ids, as its item rows by its user rows.
+  SparseRows<uint32_t> known_pairs() const;
   // How many of these pairs the model was trained on.
   uint64_t count_seen_pairs(const SeenItems& seen) const;
 

@@ -19,6 +19,7 @@ WarmStart::Rows::Rows(const IdList& old_ids, IdList new_ids)
 
 WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings)
     : old_(old.model),
+      old_held_out_(old.held_out),
       present_(ratings.size()),
       users_(old_.users.ids, *ratings.users.ids),
       items_(old_.items.ids, *ratings.items.ids),
@@ -29,7 +30,13 @@ WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings)
              .mean = old_.stats.mean,
              .deviation = std::max(old_.stats.deviation, ratings.stats.deviation),
              .min = std::min(old_.stats.min, ratings.stats.min),
-             .max = std::max(old_.stats.max, ratings.stats.max)} {}
+             .max = std::max(old_.stats.max, ratings.stats.max)} {
+  // A bounded link spans the range, so a wider one would change every prediction.
+  if (is_bounded(old_.scoring.link)) {
+    stats_.min = old_.stats.min;
+    stats_.max = old_.stats.max;
+  }
+}
 
 // Also sets the counts of both sides.
 SparseRows<uint32_t> WarmStart::merge_seen(const SparseRows<uint32_t>& old_seen,
@@ -53,16 +60,34 @@ SparseRows<uint32_t> WarmStart::merge_seen(const SparseRows<uint32_t>& old_seen,
   });
   for_each_range(counts.size(), 256, [&](size_t begin, size_t end) {
     for (size_t user = begin; user < end; ++user) {
-      const std::span<uint32_t> items = seen.room(user);
-      std::ranges::sort(items);
-      counts[user] = static_cast<uint32_t>(items.size() - std::ranges::unique(items).size());
-      seen.truncate(user, counts[user]);
+      seen.sort_and_drop_repeats(user);
+      counts[user] = static_cast<uint32_t>(seen[user].size());
     }
   });
   for (uint32_t user = 0; user < seen.rows(); ++user) {
     for (const uint32_t item : seen[user]) ++items_.counts[item];
   }
   return seen;
+}
+
+SparseRows<uint32_t> WarmStart::join_held_out(SparseRows<uint32_t> more) const {
+  if (old_held_out_.rows() == 0) return more;
+  std::vector<uint32_t> counts(users_.ids.size());
+  for (uint32_t user = 0; user < more.rows(); ++user)
+    counts[user] = static_cast<uint32_t>(more[user].size());
+  for (uint32_t user = 0; user < old_held_out_.rows(); ++user) {
+    counts[users_.of_old[user]] += static_cast<uint32_t>(old_held_out_[user].size());
+  }
+  SparseRows<uint32_t> joined(counts);
+  for (uint32_t user = 0; user < more.rows(); ++user) {
+    for (const uint32_t item : more[user]) joined.push_back(user, item);
+  }
+  for (uint32_t user = 0; user < old_held_out_.rows(); ++user) {
+    for (const uint32_t item : old_held_out_[user])
+      joined.push_back(users_.of_old[user], items_.of_old[item]);
+  }
+  for (uint32_t user = 0; user < joined.rows(); ++user) joined.sort_and_drop_repeats(user);
+  return joined;
 }
 
 Factorization WarmStart::model_of_zeros(const Settings& settings) const {

@@ -20,11 +20,17 @@ class WarmStart {
   std::span<const uint32_t> new_user_rows() const { return users_.of_old; }
   std::span<const uint32_t> new_item_rows() const { return items_.of_old; }
 
+  const RatingStats& stats() const { return stats_; }
   const IdList& user_ids() const { return users_.ids; }
   const IdList& item_ids() const { return items_.ids; }
   // What each user has rated, then or now.
   const SeenItems& seen() const { return seen_; }
   SeenItems take_seen() && { return std::move(seen_); }
+  // The old model's held-out pairs in the new model's rows, joined with `more`, which may have no
+  // rows.
+  SparseRows<uint32_t> join_held_out(SparseRows<uint32_t> more) const;
+  // How many of the new ratings are of pairs that the old model was trained on.
+  uint64_t overlap() const { return old_.stats.ratings + present_ - stats_.ratings; }
   // Whether the new ratings are at most half of those.
   bool is_small_update() const { return 2 * present_ <= stats_.ratings; }
 
@@ -44,6 +50,7 @@ class WarmStart {
   SparseRows<uint32_t> merge_seen(const SparseRows<uint32_t>& old_seen, const Ratings& ratings);
 
   const Factorization& old_;
+  const SparseRows<uint32_t>& old_held_out_;
   uint64_t present_;
   Rows users_;
   Rows items_;

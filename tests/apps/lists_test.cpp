@@ -46,7 +46,8 @@ TEST_F(Lists, RankUnratedItemsByUnclippedScore) {
             "user,rank,item,score\na,1,x,5.4\na,2,p,5.1\na,3,y,3\n");
   EXPECT_EQ(run("recommend m --user a --min-ratings 2 --top 4000000000").out,
             "user,rank,item,score\na,1,y,3\na,2,r,1\n");
-  EXPECT_EQ(run_json("recommend m --user b --min-ratings 2"), Json({{"rows", Json::array()}}));
+  EXPECT_EQ(run_json("recommend m --user b --min-ratings 2"),
+            Json({{"rows", Json::array()}, {"min_ratings", 2}}));
 }
 
 TEST_F(Lists, SettleTiesByRatingsThenIdAndOrderUsersById) {
@@ -89,7 +90,7 @@ TEST_F(Lists, LeaveOutBarelyRatedItemsOfALargeCatalogByDefault) {
     return run_json("recommend m --user a " + flags)["rows"][0]["item"];
   };
   EXPECT_EQ(best_among(999, ""), "rare");
-  EXPECT_EQ(best_among(1000, "--top 101"), "rare");
+  EXPECT_EQ(best_among(1000, "--top 101"), "7");
   EXPECT_EQ(best_among(1000, "--min-ratings 1"), "rare");
   EXPECT_EQ(best_among(1000, ""), "7");
   EXPECT_THAT(run("recommend m --user a").err, HasSubstr("1,000 of 1,002 items with 2 or more"));

@@ -8,6 +8,7 @@
 #include "io/store/write_ratings.h"
 #include "parallel/train/training.h"
 #include "tests/support/files.h"
+#include "tests/support/ratings.h"
 
 namespace tilemf::test {
 namespace {
@@ -84,6 +85,21 @@ TEST(FoldIn, FindsTheMinimumOfEachModelsObjective) {
       ratings.push_back({count * 2, static_cast<float>(1 + count * count % 5)});
     }
   }
+}
+
+// At this rank, a system with an equation for each factor would take terabytes.
+TEST(FoldIn, SolvesASystemOfTheSmallerSize) {
+  constexpr uint32_t kRank = 1 << 20;
+  Factorization model({.model = ModelKind::kMf, .rank = kRank, .user_reg = 0.5},
+                      store_of({{0, 0, 1}, {0, 1, 2}}));
+  model.items.row(0)[7] = 1;
+  model.items.row(1)[kRank - 1] = 2;
+  const std::vector<float> x =
+      family_of(ModelKind::kMf).fold_in(model, std::vector<ItemRating>{{0, 4}, {1, 5}});
+  // Each factor is q r / (q^2 + n reg).
+  EXPECT_FLOAT_EQ(x[7], 2);
+  EXPECT_FLOAT_EQ(x[kRank - 1], 2);
+  EXPECT_EQ(std::ranges::count(x, 0), kRank - 1);
 }
 
 TEST(FoldIn, ScoresHeldOutUsersAlmostAsTrainingDoes) {

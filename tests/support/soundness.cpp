@@ -73,10 +73,14 @@ std::string_view broken_rule(const TrainedModel& trained) {
     if (!are_ids(side->ids, side->counts.size())) return "each row has an id that is text";
     if (side->vectors.size() * sizeof(float) != factor_bytes(side->rows(), rank)) return "rows fit";
   }
-  const SparseRows<uint32_t>& seen = trained.seen.rows();
-  if (seen.rows() != model.users.rows()) return "each user has a list of rated items";
-  for (const uint32_t item : seen.entries()) {
-    if (item >= model.items.rows()) return "rated items exist";
+  if (trained.seen.rows().rows() != model.users.rows())
+    return "each user has a list of rated items";
+  if (trained.held_out.rows() % model.users.rows() != 0)
+    return "all users have held-out items, or none";
+  for (const SparseRows<uint32_t>* rated : {&trained.seen.rows(), &trained.held_out}) {
+    for (const uint32_t item : rated->entries()) {
+      if (item >= model.items.rows()) return "rated items exist";
+    }
   }
   for (uint32_t at = 0; at < std::max(model.users.rows(), model.items.rows()); ++at) {
     const uint32_t user = at % model.users.rows();

@@ -18,7 +18,9 @@ Json keyed_by_kind(const std::vector<Score>& scores) {
 Json evaluation_json(const Evaluation& result) {
   Json json{{"ratings", result.ratings}};
   json.update(keyed_by_kind(result.errors));
-  json.update({{"unknown_users", result.unknown_users}, {"unknown_items", result.unknown_items}});
+  json.update({{"unknown_users", result.unknown_users},
+               {"unknown_items", result.unknown_items},
+               {"trained_pairs", result.trained_pairs}});
   if (const std::optional<ListQuality>& lists = result.lists) {
     json.update({{"top", lists->top},
                  {"min_ratings", lists->min_ratings},

@@ -54,9 +54,11 @@ void ListPrinter::print(std::span<const std::string_view> owners, uint32_t top,
   const size_t length = std::clamp<size_t>(top, 1, items.size());
   const size_t owners_at_once = std::max<size_t>(kRowsAtOnce / length, arena_threads());
   const size_t owners_per_part = kRowsPerPart / length + 1;
+  uint32_t min_ratings = 0;
   for (size_t first = 0; first < owners.size(); first += owners_at_once) {
     const auto some = owners.subspan(first, std::min(owners_at_once, owners.size() - first));
     const Lists lists = make(some);
+    min_ratings = lists.min_ratings;
     if (first == 0) log_candidates(lists.candidates, lists.min_ratings, *model_);
     table.add((some.size() - 1) / owners_per_part + 1, [&](size_t part, TableRows& rows) {
       const size_t end = std::min(some.size(), (part + 1) * owners_per_part);
@@ -68,7 +70,7 @@ void ListPrinter::print(std::span<const std::string_view> owners, uint32_t top,
       }
     });
   }
-  table.finish();
+  table.finish({{"min_ratings", min_ratings}});
 }
 
 }  // namespace tilemf

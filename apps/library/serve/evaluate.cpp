@@ -4,6 +4,7 @@
 
 #include "apps/library/data/dataset.h"
 #include "apps/library/serve/model.h"
+#include "core/wording.h"
 #include "parallel/evaluate/evaluate_ranking.h"
 
 namespace tilemf {
@@ -46,11 +47,21 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
     const Store ratings = load(data, call);
     const TestSet test(ratings, state.user_index(), state.item_index());
     warn_if_foreign(test, name_of(data), call);
+    warn_if_off_scale(ratings.stats, state.model.stats, name_of(data), call);
+    const uint64_t trained_pairs = test.count_seen_pairs(state.seen);
+    if (trained_pairs > 0) {
+      call.warn(
+          fmt::format("{}: the model was trained on {} of its {}, so the error is too low; score "
+                      "ratings that were kept out of training, as {} makes them",
+                      name_of(data), grouped(trained_pairs), counted(ratings.size(), "pair"),
+                      operation("split")));
+    }
 
     const ErrorSums sums = test.evaluate(state.model, call.kernels());
     Evaluation result{sums.ratings,
                       sums.unknown_users,
                       sums.unknown_items,
+                      trained_pairs,
                       {{{MetricKind::kRmse}, sums.rmse()}, {{MetricKind::kMae}, sums.mae()}},
                       {},
                       {}};

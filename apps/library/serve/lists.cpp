@@ -95,8 +95,9 @@ Lists Model::recommend(std::span<const std::string_view> users, const ListOption
   return call.run([&] {
     const std::string remedy = ", or give a new user's ratings with " + option("ratings");
     const IdSource ids{state_->user_index(), user_ids()[0], state_->name, "user", remedy};
-    return recommend_rows(*state_, {state_->model.users, state_->seen.rows()}, ids.rows_of(users),
-                          options, call);
+    const UserView view{state_->model.users, state_->seen.rows(),
+                        state_->held_out.rows() > 0 ? &state_->held_out : nullptr};
+    return recommend_rows(*state_, view, ids.rows_of(users), options, call);
   });
 }
 

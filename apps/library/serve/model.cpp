@@ -18,7 +18,7 @@ const IdIndex& Model::State::item_index() const {
 
 uint32_t Model::State::min_ratings(const ListOptions& options) const {
   if (options.top == 0) throw UsageError("{}: give at least 1", option("top", 0));
-  return options.min_ratings ? *options.min_ratings : default_min_ratings(model, options.top);
+  return options.min_ratings ? *options.min_ratings : default_min_ratings(model);
 }
 
 std::vector<uint32_t> Model::State::candidates(uint32_t min_ratings) const {

@@ -39,6 +39,11 @@ void warn_of_no_gain(const RunReport& report, const Family& family, Call& call) 
 void check_validation(const TestSet& valid, const ValidationSource& source, const Ratings& train,
                       const WarmStart* warm_start, Call& call) {
   warn_if_foreign(valid, source.name(), call);
+  if (source.valid) {
+    warn_if_off_scale(valid.ratings().stats,
+                      warm_start != nullptr ? warm_start->stats() : train.stats, source.name(),
+                      call);
+  }
   if (warm_start == nullptr && source.holdout) return;
   const uint64_t shared = warm_start != nullptr ? valid.count_seen_pairs(warm_start->seen())
                                                 : valid.count_seen_pairs(SeenItems(train));

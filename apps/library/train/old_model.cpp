@@ -31,6 +31,23 @@ WarmStart match_old_model(const Model::State& old, const Ratings& ratings,
                           option("columns")));
   }
   warn_if_off_scale(ratings.stats, old.model.stats, source, call);
+  const RatingStats& kept = start.stats();
+  if (ratings.stats.min < kept.min || ratings.stats.max > kept.max) {
+    call.warn(fmt::format(
+        "under {}, {} cannot predict outside {} to {}: for a wider range, train without {}",
+        mention("link", old.model.scoring.link), old.name, kept.min, kept.max,
+        option("warm_start")));
+  }
+  // People do rate a few items again.
+  constexpr uint64_t kRatingsPerRepeat = 10;
+  if (start.overlap() * kRatingsPerRepeat > ratings.size()) {
+    call.warn(
+        fmt::format("{}: {} of its {} are of pairs that {} was trained on, and fitting them again "
+                    "overfits more each time; give {} only the ratings that are new, or train on "
+                    "all without it",
+                    source, grouped(start.overlap()), counted(ratings.size(), "rating"), old.name,
+                    option("warm_start")));
+  }
   return start;
 }
 

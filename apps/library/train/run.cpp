@@ -95,10 +95,15 @@ FinishedRun run_training(RunPlan plan, Call& call) {
   }
   plan.data.check_unchanged();
 
-  SeenItems seen = plan.warm_start != nullptr ? std::move(*plan.warm_start).take_seen()
-                                              : SeenItems(train, train.owner);
+  WarmStart* const warm = plan.warm_start;
+  SparseRows<uint32_t> held_out;
+  if (plan.data.is_holdout) held_out = plan.valid->known_pairs();
+  if (warm != nullptr) held_out = warm->join_held_out(std::move(held_out));
   TrainedModel trained{
-      std::move(model), {history.begin(), history.begin() + kept}, std::move(seen)};
+      std::move(model),
+      {history.begin(), history.begin() + kept},
+      warm != nullptr ? std::move(*warm).take_seen() : SeenItems(train, train.owner),
+      std::move(held_out)};
   return {Model(std::make_shared<const Model::State>(std::move(trained), "the model")),
           std::move(report)};
 }

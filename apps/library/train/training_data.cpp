@@ -55,7 +55,7 @@ TrainingData load_training_data(const Data& data, const ValidationSource& source
   SplitStore parts =
       split_store(ratings, random_share(ratings, *source.holdout, seed), call.workspace());
   call.note(fmt::format("Held out {} for validation", counted(parts.test.size(), "rating")));
-  return {std::move(parts.train), std::move(parts.test)};
+  return {std::move(parts.train), std::move(parts.test), true};
 }
 
 }  // namespace tilemf

@@ -22,6 +22,7 @@ struct ValidationSource {
 struct TrainingData {
   Store train;
   std::optional<Store> valid{};
+  bool is_holdout = false;  // the validation ratings were taken out of the data
 
   // The validation ratings, matched to a model with these rows. This must stay in place meanwhile.
   std::optional<TestSet> match_valid(const IdList& users, const IdList& items) const;

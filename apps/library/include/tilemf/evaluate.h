@@ -28,7 +28,8 @@ struct Evaluation {
   uint64_t ratings = 0;
   uint64_t unknown_users = 0;  // these two count ratings, not ids
   uint64_t unknown_items = 0;
-  std::vector<Score> errors;  // RMSE and MAE
+  uint64_t trained_pairs = 0;  // those that the model was trained on
+  std::vector<Score> errors;   // RMSE and MAE
   std::optional<ListQuality> lists;
   std::vector<Message> warnings;
 };
