@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
+#include <utility>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -12,6 +15,18 @@
 #include "core/printable.h"
 
 namespace tilemf {
+namespace {
+
+// As std::tmpfile, which ignores TMPDIR.
+std::FILE* open_nameless_file(const std::string& folder) {
+  std::string path = folder + "/.tilemf-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) return nullptr;
+  unlink(path.c_str());
+  return fdopen(descriptor, "w+b");
+}
+
+}  // namespace
 
 size_t ByteStream::pull(std::span<char> into) {
   if (ended_) return 0;
@@ -70,15 +85,20 @@ size_t FileStream::produce(std::span<char> into) {
 
 int FileStream::seekable_descriptor() {
   if (lseek(fileno(file_.get()), 0, SEEK_CUR) < 0) {
-    File copy(std::tmpfile());
+    const char* const chosen = std::getenv("TMPDIR");
+    const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+    File copy(open_nameless_file(folder));
     bool written = copy != nullptr;
     for (std::string_view block; written && !(block = peek(kBlockBytes)).empty();) {
       written = std::fwrite(block.data(), 1, block.size(), copy.get()) == block.size();
       skip(block.size());
     }
     if (!written || std::fflush(copy.get()) != 0) {
-      throw IoError("{}: cannot make a temporary copy: {}; save it to a file and pass that", name(),
-                    std::strerror(errno));
+      const int cause = errno;
+      throw IoError(
+          "{}: cannot make a temporary copy in {}: {}; set TMPDIR to another folder, or save it to "
+          "a file and pass that",
+          name(), printable(folder), std::strerror(cause));
     }
     file_ = std::move(copy);
   }

@@ -56,7 +56,7 @@ class FileStream final : public ByteStream {
   explicit FileStream(const std::string& path);
 
   // A descriptor of the whole input that can seek, and lives as long as this stream. A pipe is
-  // first copied to a nameless temporary file. Nothing may have been consumed yet.
+  // first copied to a nameless file under TMPDIR. Nothing may have been consumed yet.
   int seekable_descriptor();
 
  private:

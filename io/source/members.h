@@ -9,7 +9,8 @@ namespace tilemf {
 // What to look for in a folder or an archive.
 struct Wanted {
   std::string_view contents;            // in words, such as "ratings"
-  std::vector<std::string_view> names;  // the usual file names, in lower case
+  std::vector<std::string_view> names;  // MovieLens's file names, in lower case
+  std::string_view stems;               // other usual names, without suffix and between spaces
 };
 
 // The one path with a usual name, or else the only table. Throws when there is no single answer.

@@ -68,9 +68,15 @@ class ZipReader {
  private:
   [[noreturn]] void fail() const {
     if (encrypted_) throw DataError("{}: the zip archive is encrypted; unpack it first", name_);
-    const char* const cause = archive_error_string(archive_.get());
+    const char* const reported = archive_error_string(archive_.get());
+    const std::string cause = printable(reported != nullptr ? reported : "unreadable");
+    // libarchive gives this the same error number as damage.
+    if (cause.starts_with("Unsupported ZIP compression method")) {
+      throw DataError("{}: the zip archive cannot be read as it is ({}); unpack it first", name_,
+                      cause);
+    }
     throw DataError("{}: the zip archive is damaged or cut short ({}); download or copy it again",
-                    name_, printable(cause != nullptr ? cause : "unreadable"));
+                    name_, cause);
   }
 
   std::string name_;

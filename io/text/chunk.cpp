@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/limits.h"
+#include "io/text/remedies.h"
 
 namespace tilemf {
 namespace {
@@ -26,7 +27,10 @@ bool swallows_a_row(const Record& record, const Layout& layout) {
 
 void Tally::append(const Tally& next) {
   const auto keep_first = [&](std::optional<LineFault>& ours, const std::optional<LineFault>& its) {
-    if (!ours && its) ours = LineFault{lines + its->line, its->cause};
+    if (!ours && its) {
+      ours = its;
+      ours->line += lines;
+    }
   };
   keep_first(fault, next.fault);
   keep_first(first_skipped, next.first_skipped);
@@ -57,7 +61,7 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
   const uint64_t line = tally_.lines + 1;
   tally_.lines += record_.lines;
   if (record_.text.size() > kMaxLineBytes) {
-    tally_.fault = {line, long_line_cause()};
+    tally_.fault = {line, long_line_cause(), true};
     return;
   }
   if (record_.blank()) return;
@@ -68,13 +72,13 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
     if (record_.lines > 1 && !tally_.first_swallowed && swallows_a_row(record_, layout)) {
       tally_.first_swallowed = tally_.lines;
     }
-  } else if (skip_bad_lines) {
-    tally_.skipped_lines += record_.lines;
-    if (!tally_.first_skipped) tally_.first_skipped = {line, std::move(*cause)};
-  } else {
-    tally_.fault = {line, *cause + "; if this is the right file, correct the line, or pass " +
-                              option("skip_bad_lines")};
+    return;
   }
+  if (skip_bad_lines) tally_.skipped_lines += record_.lines;
+  std::optional<LineFault>& first = skip_bad_lines ? tally_.first_skipped : tally_.fault;
+  if (first) return;
+  const auto escapes = advise_escapes(record_, layout.dialect);
+  first = {line, escapes ? *cause + "; " + *escapes : *cause, escapes.has_value()};
 }
 
 bool ChunkReader::read(Chunk& chunk) {

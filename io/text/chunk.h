@@ -16,6 +16,7 @@ namespace tilemf {
 struct LineFault {
   uint64_t line = 0;  // counted from 1
   std::string cause;
+  bool has_remedy = false;  // the cause ends with one
 };
 
 // What some consecutive lines came to. Line numbers count from the first of them.

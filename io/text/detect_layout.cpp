@@ -4,6 +4,7 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/limits.h"
 #include "io/source/ascii.h"
@@ -11,6 +12,7 @@
 #include "io/text/matrix_market.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"
+#include "io/text/time_column.h"
 #include "io/text/values.h"
 
 namespace tilemf {
@@ -30,6 +32,7 @@ class LayoutBuilder {
         rows_(start.first_row().sample(start.dialect, kSampleRows)) {
     layout_.dialect = start.dialect;
     layout_.columns = request.numbered_columns();
+    layout_.has_header = start.header.has_value();
     layout_.preamble_bytes = start.first_row().bytes_passed();
     layout_.preamble_lines = start.first_row().lines_passed();
     keep_rows_of_usual_width();
@@ -41,11 +44,16 @@ class LayoutBuilder {
     } else {
       use_positions();
     }
+    widen_to_chosen_columns();
     check_columns();
-    layout_.split_time = has_split_times();
+    const bool guessing = request_.chosen.empty();
+    if (guessing && request_.ratings) choose_time_column(start_, rows_, layout_);
+    settle_time_format(start_, rows_, layout_);
+    if (guessing) warn_of_unnamed_columns();
     // A surplus separator shifts the later fields. An ignored last column would hide that.
-    if (!is_used(layout_.width - 1) && !rows_.empty()) {
-      layout_.max_width = std::max(layout_.width, rows_.front().fields.size());
+    if (!layout_.uses(layout_.width - 1) && !rows_.empty()) {
+      layout_.max_width =
+          std::max({layout_.width, layout_.full_width, rows_.front().fields.size()});
     }
     layout_.description = describe();
     return std::move(layout_);
@@ -65,6 +73,7 @@ class LayoutBuilder {
 
   void use_header(const Record& header) {
     layout_.width = header.filled_width();
+    layout_.full_width = header.fields.size();
     for (size_t role = 0; role < request_.chosen.size(); ++role) {
       if (layout_.has(kRoles[role])) continue;
       assign(kRoles[role], columns_called(request_.chosen[role].name, header));
@@ -76,28 +85,20 @@ class LayoutBuilder {
       if (role < request_.roles) assign(role, columns_named_for(role, header));
     }
     fill_unnamed_roles(header);
-    const auto times = columns_named_for(kTime, header);
-    if (!request_.ratings || times.empty()) return;
-    if (rows_.empty() || count_times(times.front()) > 0) {
-      layout_.columns[kTime] = times.front();
-    } else {
-      warn_of_unread_times(times.front());
-    }
-  }
-
-  void warn_of_unread_times(size_t column) {
-    layout_.warnings.push_back(fmt::format(
-        "column {} holds neither numbers nor dates such as 2024-01-31, so times are left out and "
-        "of a repeated pair the later line is kept; write the dates that way, or pass {}",
-        label(column), layout_.columns_without_times()));
   }
 
   void assign(Role role, const std::vector<size_t>& candidates) {
     if (candidates.size() > 1) {
       throw column_error(fmt::format("both column {} and column {} could hold the {}",
-                                     label(candidates[0]), label(candidates[1]), kRoleNames[role]));
+                                     start_.label(candidates[0]), start_.label(candidates[1]),
+                                     kRoleNames[role]));
     }
     if (!candidates.empty()) layout_.columns[role] = candidates.front();
+  }
+
+  // Then the row labels below the empty cell are as likely to be the users as any other column.
+  static bool has_numbers_for_names(const Record& header) {
+    return counts_from_zero(std::span(header.fields).subspan(1));
   }
 
   // Roles without a known name take the columns without one, if those are just as many.
@@ -109,19 +110,22 @@ class LayoutBuilder {
     if (unnamed.empty()) return;
     std::vector<size_t> spare;
     for (size_t column = 0; column < layout_.width; ++column) {
-      if (!header.fields[column].text.empty() && !is_used(column)) spare.push_back(column);
+      const Field& name = header.fields[column];
+      if (!name.text.empty() && !layout_.uses(column) && !names_event_time(name))
+        spare.push_back(column);
     }
     for (const Role role : {kRating, kTime}) {
       for (const size_t column : columns_named_for(role, header)) std::erase(spare, column);
     }
-    if (spare.size() != unnamed.size()) {
+    if (spare.size() != unnamed.size() || has_numbers_for_names(header)) {
       throw column_error(fmt::format("the header {} names no {} column",
                                      quote_for_message(header.text), kRoleNames[unnamed.front()]));
     }
     std::vector<std::string> guesses;
     for (size_t at = 0; at < spare.size(); ++at) {
       layout_.columns[unnamed[at]] = spare[at];
-      guesses.push_back(fmt::format("{} as the {}", label(spare[at]), kRoleNames[unnamed[at]]));
+      guesses.push_back(
+          fmt::format("{} as the {}", start_.label(spare[at]), kRoleNames[unnamed[at]]));
     }
     layout_.warnings.push_back(fmt::format("taking column {}; {} confirms or changes that",
                                            fmt::join(guesses, ", "), option("columns")));
@@ -130,29 +134,13 @@ class LayoutBuilder {
   void use_positions() {
     layout_.width = request_.roles;
     for (const Record& row : rows_) layout_.width = std::max(layout_.width, row.filled_width());
+    if (!rows_.empty()) layout_.full_width = rows_.front().fields.size();
     const Record first = start_.at.record(layout_.dialect);
     layout_.may_start_with_title =
         !rows_.empty() && (first.fields.size() < request_.roles || first.filled_width() == 1);
-    if (!request_.ratings || !request_.chosen.empty()) return;
+    if (!request_.ratings) return;
     warn_of_numbering();
-    if (layout_.width <= kTime) return;
-    if (is_grid()) {
-      layout_.warnings.push_back(fmt::format(
-          "only the first of {} columns of numbers are read; if this is a user-by-item grid, write "
-          "one rating a line instead, and if not, {} confirms the choice",
-          layout_.width, option("columns")));
-    }
-    const auto is_datelike = [](const Record& row) {
-      const std::string_view text = row.fields[kTime].text;
-      const size_t digits = std::ranges::count_if(text, is_digit);
-      return digits >= 4 && 4 * digits >= text.size();
-    };
-    if (2 * count_times(kTime) >= rows_.size()) {
-      layout_.columns[kTime] = kTime;
-    } else if (std::ranges::all_of(rows_, is_datelike)) {
-      warn_of_unread_times(kTime);
-    }
-    if (has_split_ratings()) {
+    if (request_.chosen.empty() && layout_.width > kTime && has_split_ratings()) {
       throw start_.at.error(fmt::format(
           "{} could have a decimal comma; if so, quote the ratings or use decimal points, and if "
           "column 4 holds times, pass {}",
@@ -163,30 +151,54 @@ class LayoutBuilder {
   // Data frames are saved with their columns and rows numbered, and those numbers pass for data.
   void warn_of_numbering() {
     if (rows_.size() < 2) return;
-    const auto counts_up = [](const auto& sequence, auto text_of) {
-      size_t next = text_of(sequence.front()) == "1" ? 1 : 0;
-      return std::ranges::all_of(
-          sequence, [&](auto& entry) { return text_of(entry) == fmt::to_string(next++); });
-    };
-    const std::vector<Field>& first = rows_.front().fields;
-    if (first.front().text == "0" &&
-        counts_up(first, [](const Field& field) { return field.text; })) {
+    const std::span<const Field> first = rows_.front().fields;
+    // Above the row labels may stand a word, such as "index".
+    if (counts_from_zero(first) || (first.size() > request_.roles && !is_number(first.front()) &&
+                                    counts_from_zero(first.subspan(1)))) {
       layout_.warnings.push_back(
           fmt::format("{} is read as a rating; if it numbers the columns, put \"# \" before it",
                       quote_for_message(rows_.front().text)));
     }
-    if (layout_.width > kTime && rows_.size() >= kRowsThatShowCounting &&
-        counts_up(rows_, [](const Record& row) { return row.fields.front().text; })) {
+    size_t next = rows_.front().fields.front().text == "1" ? 1 : 0;
+    const auto is_next = [&](const Record& row) {
+      return row.fields.front().text == fmt::to_string(next++);
+    };
+    if (request_.chosen.empty() && layout_.width > kTime && rows_.size() >= kRowsThatShowCounting &&
+        std::ranges::all_of(rows_, is_next)) {
       layout_.warnings.push_back("column 1 is read as the user; if it numbers the rows, pass " +
                                  option("columns", "2,3,4"));
     }
   }
 
-  bool is_grid() const {
-    return layout_.width >= kColumnsOfAGrid &&
-           std::ranges::all_of(rows_.front().fields, [](const Field& field) {
-             return field.text.empty() || is_number(field);
-           });
+  // Without a name, any unread column could be the one that was meant. Below a header, those that
+  // come first are row labels. Beside pairs, a rating and a time are expected.
+  void warn_of_unnamed_columns() {
+    size_t first = request_.ratings ? 0 : kRoles.size();
+    if (start_.header) first = layout_.width;
+    std::vector<size_t> unread;
+    for (size_t column = first; column < layout_.full_width; ++column) {
+      const auto is_filled = [&](const Record& row) {
+        return column < row.fields.size() && !row.fields[column].text.empty();
+      };
+      const bool time_of_day = layout_.split_time && column == layout_.columns[kTime] + 1;
+      if (!layout_.uses(column) && !time_of_day && std::ranges::any_of(rows_, is_filled)) {
+        unread.push_back(column + 1);
+      }
+    }
+    if (unread.empty()) return;
+    const bool lacks_times = request_.ratings && !start_.header && !layout_.has(kTime);
+    layout_.warnings.push_back(fmt::format(
+        "{} not read{}; pass {} if that is right, or else choose other columns with it{}",
+        unread.size() == 1 ? fmt::format("column {} has no name and is", unread.front())
+                           : fmt::format("{} columns from column {} on have no name and are",
+                                         unread.size(), unread.front()),
+        lacks_times ? ", so times are left out (they would be numbers, or unambiguous dates such "
+                      "as 2024-01-31)"
+                    : "",
+        layout_.columns_option(layout_.columns[kTime]),
+        layout_.width >= kColumnsOfAGrid ? "; a user-by-item grid, or a list of items for each "
+                                           "user, must be rewritten with one rating a line"
+                                         : ""));
   }
 
   // Whether columns 3 and 4 look like the halves of "4,5".
@@ -203,6 +215,16 @@ class LayoutBuilder {
     return has_fraction;
   }
 
+  // A chosen column may be nameless, or empty in the sample. Without rows, the width is unknown.
+  void widen_to_chosen_columns() {
+    const bool unknown = !start_.header && rows_.empty();
+    for (const size_t column : layout_.columns) {
+      if (column != kAbsent && (unknown || column < layout_.full_width)) {
+        layout_.width = std::max(layout_.width, column + 1);
+      }
+    }
+  }
+
   void check_columns() const {
     for (const Role role : kRoles) {
       const size_t column = layout_.columns[role];
@@ -212,31 +234,9 @@ class LayoutBuilder {
                                        layout_.width, kRoleNames[role], column + 1));
       }
       if (std::ranges::count(layout_.columns, column) > 1) {
-        throw column_error(fmt::format("column {} is chosen twice", label(column)));
+        throw column_error(fmt::format("column {} is chosen twice", start_.label(column)));
       }
     }
-  }
-
-  bool has_split_times() const {
-    const size_t date = layout_.columns[kTime];
-    if (date == kAbsent || date + 1 >= layout_.width || is_used(date + 1)) return false;
-    return !rows_.empty() && std::ranges::all_of(rows_, [&](const Record& row) {
-      return date + 1 < row.fields.size() && !row.fields[date + 1].text.empty() &&
-             !row.fields[date].text.empty() && parse_time(joined_time(row, date));
-    });
-  }
-
-  size_t count_times(size_t column) const {
-    return std::ranges::count_if(rows_, [&](const Record& row) {
-      return column < row.fields.size() && parse_time(row.fields[column].text);
-    });
-  }
-
-  bool is_used(size_t column) const { return std::ranges::count(layout_.columns, column) > 0; }
-
-  std::string label(size_t column) const {
-    if (!start_.header) return fmt::to_string(column + 1);
-    return fmt::format("{} {}", column + 1, quote_for_message(start_.header->fields[column].text));
   }
 
   Error column_error(std::string_view cause) const {
@@ -251,6 +251,10 @@ class LayoutBuilder {
     std::vector<std::string> columns;
     for (const Role role : kRoles) {
       if (layout_.has(role)) columns.push_back(describe_column(role));
+    }
+    if (layout_.day_order != DayOrder::kUnknown) {
+      columns.back() += layout_.day_order == DayOrder::kDayFirst ? " with the day first"
+                                                                 : " with the month first";
     }
     return fmt::format("{}-separated{} ({})",
                        separator == "\t"  ? "tab"
@@ -276,19 +280,26 @@ class LayoutBuilder {
 
 }  // namespace
 
-Layout detect_layout(ByteStream& text, Request request) {
-  std::string_view lines = text.peek(kHeadBytes);
+FirstLines peek_first_lines(ByteStream& text) {
+  const std::string_view lines = text.peek(kHeadBytes);
   const bool whole = lines.size() < kHeadBytes;
-  if (!whole) lines = lines.substr(0, whole_records(lines, {" ", false}));
-  Head head(text.name(), lines);
+  return {text.name(),
+          std::string(whole ? lines : lines.substr(0, whole_records(lines, {" ", false}))), whole};
+}
+
+Layout detect_layout(const FirstLines& lines, Request request) {
+  Head head(lines.source, lines.text);
   if (is_matrix_market(head)) return matrix_market_layout(head, request);
   // Excel's way to state the separator.
   if (const std::string_view line = head.line(); line.size() == 5 && line.starts_with("sep=")) {
-    if (request.dialects.size() > 1) request.dialects = {{std::string(line.substr(4))}};
+    if (request.dialects.size() > 1) {
+      request.dialects.resize(1);
+      request.dialects.front().separator = line.substr(4);
+    }
     head = head.next_line();
   }
   const TableStart start = find_table_start(head, request);
-  if (!whole && start.first_row().at_end()) {
+  if (!lines.whole && start.first_row().at_end()) {
     throw start.first_row().error(fmt::format(
         "no row ends in the first {} bytes, and a line is limited to {}; check that this is a "
         "table with one rating a line",

@@ -1,12 +1,23 @@
 #pragma once
 
+#include <string>
+
 #include "io/source/byte_stream.h"
 #include "io/text/layout.h"
 #include "io/text/request.h"
 
 namespace tilemf {
 
-// Settles the layout from the first lines of `text`, without consuming them.
-Layout detect_layout(ByteStream& text, Request request);
+// The start of a source, up to a line end.
+struct FirstLines {
+  std::string source;  // its name
+  std::string text;
+  bool whole = false;  // nothing follows
+};
+
+// Consumes nothing.
+FirstLines peek_first_lines(ByteStream& text);
+
+Layout detect_layout(const FirstLines& lines, Request request);
 
 }  // namespace tilemf

@@ -78,7 +78,31 @@ std::string simplify_name(std::string_view name) {
   return simple;
 }
 
+// A type or a unit may follow a name, as in "user_id:token" and "Rating (1-5)".
+std::string_view bare_name(const Field& field) {
+  const std::string_view name = field.text.substr(0, field.text.find_first_of(":(["));
+  return name.size() > kMaxNameBytes ? "" : name;
+}
+
 }  // namespace
+
+bool names_event_time(const Field& field) {
+  // Not "watch_time" or "release_date", which are durations and properties of the item.
+  constexpr std::string_view kEvents =
+      "event interaction action activity log rating rate rated review reviewed vote voted click "
+      "clicked order ordered purchase purchased transaction checkin create created creation update "
+      "updated lastupdated modified lastmodified added submitted posted viewed watched played unix";
+  constexpr std::string_view kTimes = "time date datetime ts at on";
+  const std::string name = simplify_name(bare_name(field));
+  return name.find("timestamp") != std::string::npos || is_compound(name, kEvents, kTimes) ||
+         is_compound(name, "time date", kEvents) ||
+         is_compound(name, "time ts datetime epoch", "ms utc seconds");
+}
+
+bool mentions_time(const Field& field) {
+  const std::string name = simplify_name(bare_name(field));
+  return name.ends_with("time") || name.ends_with("date");
+}
 
 std::vector<size_t> columns_called(std::string_view name, const Record& header) {
   const std::string simple = simplify_name(name);
@@ -93,10 +117,8 @@ std::vector<size_t> columns_named_for(Role role, const Record& header) {
   std::vector<size_t> best;
   size_t best_tier = kNoMatch;
   for (size_t column = 0; column < header.fields.size(); ++column) {
-    std::string_view name = header.fields[column].text;
-    // A type or a unit may follow, as in "user_id:token" and "Rating (1-5)".
-    name = name.substr(0, name.find_first_of(":(["));
-    if (name.empty() || name.size() > kMaxNameBytes || is_digit(name.back())) continue;
+    const std::string_view name = bare_name(header.fields[column]);
+    if (name.empty() || is_digit(name.back())) continue;
     const size_t found = tier(simplify_name(name), role);
     if (found < best_tier) best.clear();
     best_tier = std::min(best_tier, found);

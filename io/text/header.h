@@ -16,6 +16,11 @@ std::vector<size_t> columns_called(std::string_view name, const Record& header);
 // The columns whose names suit `role` best. More than one means that the header is ambiguous.
 std::vector<size_t> columns_named_for(Role role, const Record& header);
 
+// Whether the name is one for the moment of an event, such as "event_time" or "rated_on".
+bool names_event_time(const Field& field);
+// Whether it ends in "time" or "date", whatever it is the time of.
+bool mentions_time(const Field& field);
+
 // For how many of user, item and rating the record has a usual name.
 size_t known_roles(const Record& record);
 

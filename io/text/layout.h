@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -10,6 +11,7 @@
 
 #include "core/error.h"
 #include "io/text/record.h"
+#include "io/text/values.h"
 
 namespace tilemf {
 
@@ -42,14 +44,18 @@ struct Layout {
   Dialect dialect;
   Columns columns = kNoColumns;
   bool split_time = false;  // the time column has a date, and the next one the time of day
-  // A row has from `width` to `max_width` fields, and those past `width` are empty.
+  DayOrder day_order = DayOrder::kUnknown;
+  // A row has from `width` to `max_width` fields. If it has more than `full_width`, as many as the
+  // header or else the usual row, then those past `width` are empty.
   size_t width = 0;
+  size_t full_width = 0;
   size_t max_width = std::numeric_limits<size_t>::max();
   std::optional<MatrixSize> matrix;  // what a MatrixMarket file promises
 
   // Titles, comments and the header.
   size_t preamble_bytes = 0;
   uint64_t preamble_lines = 0;
+  bool has_header = false;
   // There is no header, and the first line is too short for a row.
   bool may_start_with_title = false;
 
@@ -57,10 +63,14 @@ struct Layout {
   std::vector<std::string> warnings;
 
   bool has(Role role) const { return columns[role] != kAbsent; }
-  // For a message: the choice of columns that leaves the times out.
-  std::string columns_without_times() const {
-    return option("columns", fmt::format("{},{},{}", columns[kUser] + 1, columns[kItem] + 1,
-                                         columns[kRating] + 1));
+  bool uses(size_t column) const { return std::ranges::count(columns, column) > 0; }
+  // For a message: the present choice of columns, but with the times in this one or left out.
+  std::string columns_option(size_t time = kAbsent) const {
+    std::string list = fmt::format("{},{}", columns[kUser] + 1, columns[kItem] + 1);
+    for (const size_t column : {columns[kRating], time}) {
+      if (column != kAbsent) list += fmt::format(",{}", column + 1);
+    }
+    return option("columns", list);
   }
 };
 

@@ -22,8 +22,12 @@ bool read_banner(const Head& head, const Request& request) {
   require(1, "matrix", "is not a matrix");
   require(2, "coordinate", "cannot tell a missing rating from a rating of 0");
   const std::string field =
-      require(3, request.ratings ? "real double integer" : "real double integer pattern",
-              "entries are not ratings");
+      require(3, "real double integer unsigned-integer pattern", "entries are not ratings");
+  if (field == "pattern" && request.ratings) {
+    throw head.error(
+        "a MatrixMarket \"pattern\" lists user-item pairs without values, and ratings are needed "
+        "here; give each entry a rating, and change \"pattern\" to \"real\"");
+  }
   require(4, "general", "storage treats rows and columns alike, but users are not items");
   return field != "pattern";
 }

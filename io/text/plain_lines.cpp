@@ -30,12 +30,13 @@ uint64_t load_word(const void* from) {
   return word;
 }
 
-void mark_stops(const char* text, char separator, uint8_t* bits) {
+void mark_stops(const char* text, char separator, char escape, uint8_t* bits) {
   // Compilers vectorise this loop. As signed bytes, controls, space, the quote and all that is
   // not ASCII lie below '#'.
   std::array<uint8_t, kBlock> stop;
   for (size_t at = 0; at < kBlock; ++at) {
-    stop[at] = (static_cast<int8_t>(text[at]) < '#') | (text[at] == separator);
+    stop[at] =
+        (static_cast<int8_t>(text[at]) < '#') | (text[at] == separator) | (text[at] == escape);
   }
   // The product gathers the low bits of eight bytes in its top byte.
   for (size_t at = 0; at < kBlock / kWord; ++at) {
@@ -80,7 +81,7 @@ uint64_t join_digits(uint64_t digits) {
   return digits * (uint64_t{10000} << 32 | 1) >> 32;
 }
 
-inline bool read_plain_time(std::string_view text, int64_t& time) {
+inline bool read_plain_time(std::string_view text, DayOrder order, int64_t& time) {
   if (text.size() > kWord && text.size() <= 2 * kWord) [[likely]] {
     const size_t leading = text.size() - kWord;
     const uint64_t high = load_digits(text.data(), leading);
@@ -89,7 +90,7 @@ inline bool read_plain_time(std::string_view text, int64_t& time) {
     if (are_digits(high) && are_digits(low)) [[likely]]
       return true;
   }
-  const auto parsed = parse_time(text);
+  const auto parsed = parse_time(text, order);
   time = parsed.value_or(0);
   return parsed.has_value();
 }
@@ -121,7 +122,7 @@ void PlainLines::index(std::string_view text, const Layout& layout) {
   indexed_bytes_ = suits && text.size() > kWord ? (text.size() - kWord) / kBlock * kBlock : 0;
   stops_.resize(indexed_bytes_ / 8);
   for (size_t at = 0; at < indexed_bytes_; at += kBlock) {
-    mark_stops(text_ + at, separator[0], &stops_[at / 8]);
+    mark_stops(text_ + at, separator[0], layout.dialect.backslashes ? '\\' : '"', &stops_[at / 8]);
   }
   stops_.insert(stops_.end(), 2 * kWord, 0xFF);
 }
@@ -162,7 +163,10 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
         !read_plain_rating(fields[columns[kRating]], layout.dialect, value)) {
       return at;
     }
-    if (columns[kTime] != kAbsent && !read_plain_time(fields[columns[kTime]], time)) return at;
+    if (columns[kTime] != kAbsent &&
+        !read_plain_time(fields[columns[kTime]], layout.day_order, time)) {
+      return at;
+    }
     const std::string_view user = fields[columns[kUser]];
     const std::string_view item = fields[columns[kItem]];
     if (matrix != nullptr && !is_inside(*matrix, user, item)) return at;

@@ -13,11 +13,14 @@
 #include "io/text/chunk.h"
 #include "io/text/detect_layout.h"
 #include "io/text/head.h"
+#include "io/text/remedies.h"
 
 namespace tilemf {
 namespace {
 
-Wanted wanted_ratings() { return {"ratings", {"ratings.csv", "ratings.dat", "u.data"}}; }
+Wanted wanted_ratings() {
+  return {"ratings", {"ratings.csv", "ratings.dat", "u.data"}, "ratings rating"};
+}
 
 // One thread reads for all, and cannot feed more than this.
 constexpr int kMaxChunksInFlight = 64;
@@ -67,10 +70,24 @@ Tally parse_rows(ByteStream& text, const Layout& layout, const TextOptions& opti
   return total;
 }
 
-void check_counts(const std::string& name, const Layout& layout, const Tally& tally) {
+// What is wrong with the line, and with the file if that explains it. `otherwise` is the remedy
+// for a stray bad line.
+std::string explain(const LineFault& fault, const FirstLines& lines, const Layout& layout,
+                    const std::string& otherwise = {}) {
+  if (fault.has_remedy) return fault.cause;
+  const std::string remedy =
+      advise_other_layout(std::string_view(lines.text).substr(layout.preamble_bytes), layout)
+          .value_or(otherwise);
+  return remedy.empty() ? fault.cause : fault.cause + "; " + remedy;
+}
+
+void check_counts(const FirstLines& lines, const Layout& layout, const Tally& tally,
+                  bool with_ratings) {
+  const std::string& name = lines.source;
   if (tally.rows == 0 && tally.first_skipped) {
-    throw line_error(name, tally.first_skipped->line,
-                     tally.first_skipped->cause + "; no other line is valid either");
+    LineFault fault = *tally.first_skipped;
+    fault.cause += "; no other line is valid either";
+    throw line_error(name, fault.line, explain(fault, lines, layout));
   }
   // A skipped line may or may not have been an entry.
   if (layout.matrix && (tally.rows > layout.matrix->entries ||
@@ -82,16 +99,17 @@ void check_counts(const std::string& name, const Layout& layout, const Tally& ta
   }
   if (tally.rows == 0) {
     throw DataError("{}: it holds no {}; check that it was saved or downloaded in full", name,
-                    layout.has(kRating) ? "ratings" : "user-item pairs");
+                    with_ratings ? "ratings" : "user-item pairs");
   }
 }
 
-TextReport make_report(const std::string& name, const Layout& layout, const Tally& tally) {
+TextReport make_report(const FirstLines& lines, const Layout& layout, const Tally& tally) {
   TextReport report{layout.description, tally.skipped_lines, layout.warnings};
   if (tally.first_skipped) {
     report.warnings.push_back(fmt::format("skipped {} bad line{}, starting with line {}: {}",
                                           tally.skipped_lines, tally.skipped_lines == 1 ? "" : "s",
-                                          tally.first_skipped->line, tally.first_skipped->cause));
+                                          tally.first_skipped->line,
+                                          explain(*tally.first_skipped, lines, layout)));
   }
   if (tally.first_swallowed) {
     report.warnings.push_back(
@@ -105,7 +123,7 @@ TextReport make_report(const std::string& name, const Layout& layout, const Tall
                     "over 100; {} chooses another column",
                     layout.columns[kRating] + 1, option("columns")));
   }
-  for (std::string& warning : report.warnings) warning.insert(0, name + ": ");
+  for (std::string& warning : report.warnings) warning.insert(0, lines.source + ": ");
   return report;
 }
 
@@ -113,10 +131,10 @@ TextReport read_text(const std::string& path, const TextOptions& options, const 
                      bool with_ratings) {
   const Request request(options, with_ratings);
   TextSource source(path, wanted_ratings(), options.encoding);
-  const std::string& name = source.text().name();
+  const FirstLines lines = peek_first_lines(source.text());
   Layout layout;
   try {
-    layout = detect_layout(source.text(), request);
+    layout = detect_layout(lines, request);
   } catch (const Cancelled&) {
     throw;
   } catch (const Error&) {
@@ -126,14 +144,15 @@ TextReport read_text(const std::string& path, const TextOptions& options, const 
   const Tally tally = parse_rows(source.text(), layout, options, sink, !with_ratings);
   if (tally.fault) {
     source.rule_out_damage();
-    const bool first =
-        layout.may_start_with_title && tally.fault->line == layout.preamble_lines + 1;
-    throw line_error(name, tally.fault->line,
-                     tally.fault->cause +
-                         (first ? "; a title needs a header below it, or \"# \" before it" : ""));
+    std::string remedy =
+        "if this is the right file, correct the line, or pass " + option("skip_bad_lines");
+    if (layout.may_start_with_title && tally.fault->line == layout.preamble_lines + 1) {
+      remedy += "; a title needs a header below it, or \"# \" before it";
+    }
+    throw line_error(lines.source, tally.fault->line, explain(*tally.fault, lines, layout, remedy));
   }
-  check_counts(name, layout, tally);
-  return make_report(name, layout, tally);
+  check_counts(lines, layout, tally, with_ratings);
+  return make_report(lines, layout, tally);
 }
 
 }  // namespace

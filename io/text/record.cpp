@@ -1,5 +1,7 @@
 #include "io/text/record.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "core/limits.h"
@@ -21,6 +23,7 @@ class FieldScanner {
         separator_(dialect.separator),
         blanks_(dialect.splits_on_blanks()),
         quotes_(dialect.quotes),
+        backslashes_(dialect.backslashes),
         // Joining files leaves their byte-order marks at the starts of lines.
         at_(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0) {}
 
@@ -34,12 +37,12 @@ class FieldScanner {
     if (opens) {
       if (const size_t close = closing_quote(); close != kNowhere) {
         at_ = blanks_ ? close + 1 : after_padding(close + 1);
-        return {text_.substr(begin + 1, close - begin - 1), Field::Quoting::kQuoted};
+        return {text_.substr(begin + 1, close - begin - 1), Field::Quoting::kQuoted, backslashes_};
       }
     }
-    while (!ends_field(at_)) ++at_;
+    while (!ends_field(at_)) at_ = after_character(at_);
     return {trim(text_.substr(begin, at_ - begin)),
-            opens ? Field::Quoting::kStray : Field::Quoting::kNone};
+            opens ? Field::Quoting::kStray : Field::Quoting::kNone, backslashes_};
   }
 
   // Steps over the separator behind a field. Returns false at the end of the record.
@@ -65,11 +68,22 @@ class FieldScanner {
     return at;
   }
 
+  size_t after_character(size_t at) const {
+    return std::min(at + (backslashes_ && text_[at] == '\\' ? 2 : 1), text_.size());
+  }
+
+  // The next quote that no backslash escapes.
+  size_t find_quote(size_t at) const {
+    if (!backslashes_) return text_.find('"', at);
+    while (at < text_.size() && text_[at] != '"') at = after_character(at);
+    return at < text_.size() ? at : kNowhere;
+  }
+
   // The first quote that is not doubled, provided that the field ends there.
   size_t closing_quote() {
-    size_t quote = text_.find('"', at_ + 1);
+    size_t quote = find_quote(at_ + 1);
     while (quote != kNowhere && text_.substr(quote + 1).starts_with('"')) {
-      quote = text_.find('"', quote + 2);
+      quote = find_quote(quote + 2);
     }
     if (quote == kNowhere) {
       ran_out_ = true;
@@ -85,6 +99,7 @@ class FieldScanner {
   std::string_view separator_;
   bool blanks_;
   bool quotes_;
+  bool backslashes_;
   size_t at_;
   bool ran_out_ = false;
 };
@@ -92,13 +107,31 @@ class FieldScanner {
 // The length of `text` up to and with its last line end.
 size_t whole_lines(std::string_view text) { return text.find_last_of("\r\n") + 1; }
 
+// What MySQL means by a backslash and this character.
+char escaped_character(char c) {
+  switch (c) {
+    case '0': return '\0';
+    case 'b': return '\b';
+    case 'n': return '\n';
+    case 'r': return '\r';
+    case 't': return '\t';
+    case 'Z': return '\x1a';
+    default: return c;
+  }
+}
+
 }  // namespace
 
 std::string Field::unescaped() const {
   std::string plain;
+  if (backslashes && text == "\\N") return plain;  // MySQL's NULL
   for (size_t at = 0; at < text.size(); ++at) {
-    plain += text[at];
-    if (text[at] == '"' && quoting == Quoting::kQuoted) ++at;
+    if (backslashes && text[at] == '\\' && at + 1 < text.size()) {
+      plain += escaped_character(text[++at]);
+    } else {
+      plain += text[at];
+      if (text[at] == '"' && quoting == Quoting::kQuoted) ++at;
+    }
   }
   return plain;
 }
@@ -110,7 +143,9 @@ void Record::split(std::string_view input, const Dialect& dialect) {
   lines = 1;
   do {
     const Field& field = fields.emplace_back(scanner.read_field());
-    if (field.quoting == Field::Quoting::kQuoted) lines += count_line_ends(field.text);
+    if (field.quoting == Field::Quoting::kQuoted || dialect.backslashes) {
+      lines += count_line_ends(field.text);
+    }
   } while (scanner.next_field());
 
   text = input.substr(0, scanner.position());
@@ -126,11 +161,15 @@ size_t Record::filled_width() const {
 }
 
 size_t whole_records(std::string_view text, const Dialect& dialect) {
-  // Only lines with quotes need splitting: any other line end is the end of a record.
+  // Only lines with quotes or escapes need splitting: any other line end is the end of a record.
+  const auto find_mark = [&](size_t from) {
+    if (dialect.backslashes) return text.find_first_of("\"\\", from);
+    return dialect.quotes ? text.find('"', from) : kNowhere;
+  };
   size_t whole = 0;
   Record record;
-  for (size_t quote = 0; dialect.quotes && (quote = text.find('"', whole)) != kNowhere;) {
-    whole += whole_lines(text.substr(whole, quote - whole));
+  for (size_t mark = 0; (mark = find_mark(whole)) != kNowhere;) {
+    whole += whole_lines(text.substr(whole, mark - whole));
     record.split(text.substr(whole), dialect);
     if (!record.settled) return whole;
     whole += record.bytes;

@@ -11,6 +11,7 @@ namespace tilemf {
 struct Dialect {
   std::string separator;  // " " stands for any run of spaces and tabs
   bool quotes = true;
+  bool backslashes = false;  // a backslash makes the next character part of the field
 
   bool splits_on_blanks() const { return separator == " "; }
 };
@@ -24,11 +25,14 @@ struct Field {
 
   std::string_view text;  // without the padding and the quotes around it
   Quoting quoting = Quoting::kNone;
+  bool backslashes = false;  // as in its dialect
 
-  bool has_doubled_quotes() const {
-    return quoting == Quoting::kQuoted && text.find('"') != std::string_view::npos;
+  // Whether the text differs from what it stands for.
+  bool has_escapes() const {
+    return (quoting == Quoting::kQuoted && text.find('"') != std::string_view::npos) ||
+           (backslashes && text.find('\\') != std::string_view::npos);
   }
-  // The text with each doubled quote made single.
+  // The text with each doubled quote made single, and each backslash escape resolved.
   std::string unescaped() const;
 };
 

@@ -24,8 +24,7 @@ std::vector<Dialect> parse_delimiter(const std::string& given) {
   };
   if (std::ranges::any_of(lower_case(given), is_unfit)) {
     throw UsageError(
-        "{} {} must be tab, space, or punctuation such as ';' or '::' without quotes in "
-        "it",
+        "{} {} must be tab, space, or punctuation such as ';' or '::' without quotes in it",
         option("delimiter"), quote_for_message(given));
   }
   return {{given}};
@@ -60,12 +59,19 @@ std::vector<ColumnChoice> parse_columns(const std::string& given, size_t roles) 
 
 }  // namespace
 
+bool parse_escape(const std::string& given) {
+  if (given.empty() || given == "backslash") return !given.empty();
+  throw UsageError("{} {} must be backslash, or be left out", option("escape"),
+                   quote_for_message(given));
+}
+
 Request::Request(const TextOptions& options, bool with_ratings)
     : ratings(with_ratings),
       roles(with_ratings ? 3 : 2),
       dialects(parse_delimiter(options.delimiter)),
       chosen(parse_columns(options.columns, roles)) {
   if (!ratings && !chosen.empty()) chosen.resize(roles);
+  for (Dialect& dialect : dialects) dialect.backslashes = parse_escape(options.escape);
 }
 
 bool Request::names_columns() const {

@@ -14,6 +14,9 @@ struct ColumnChoice {
   std::string name;
 };
 
+// Whether the option `escape` asks for backslashes. Throws UsageError.
+bool parse_escape(const std::string& given);
+
 // What the caller asks of a table, with the options checked.
 struct Request {
   // Throws UsageError.

@@ -19,19 +19,21 @@ using Fault = std::optional<std::string>;
 
 Fault check_width(const Record& record, const Layout& layout) {
   const size_t count = record.fields.size();
-  if (count >= layout.width && count <= layout.max_width && record.filled_width() <= layout.width) {
+  if (count >= layout.width && count <= layout.max_width &&
+      (count <= layout.full_width || record.filled_width() <= layout.width)) {
     return std::nullopt;
   }
+  const size_t expected = std::max(layout.width, count > layout.width ? layout.full_width : 0);
   const std::string hint = count > layout.width ? " (a field that holds the separator needs quotes)"
                            : count == 1
                                ? fmt::format(" ({} sets the separator)", option("delimiter"))
                                : "";
   return fmt::format("{} has {} field{}, not {}{}", quote_for_message(record.text), count,
-                     count == 1 ? "" : "s", layout.width, hint);
+                     count == 1 ? "" : "s", expected, hint);
 }
 
 Fault read_id(const Field& field, Role role, std::string_view& id, IdStorage& storage) {
-  id = field.has_doubled_quotes() ? storage.emplace_back(field.unescaped()) : field.text;
+  id = field.has_escapes() ? storage.emplace_back(field.unescaped()) : field.text;
   const auto fault = [&](std::string_view cause) {
     return fmt::format("the {} id {} {}", kRoleNames[role], quote_for_message(id), cause);
   };
@@ -56,6 +58,13 @@ std::string explain_bad_rating(const Record& record, std::string_view text) {
     hint = " (its comma could mark decimals or thousands)";
   }
   return fmt::format("the rating {} is not a finite number{}", quote_for_message(text), hint);
+}
+
+std::string_view explain_bad_time(std::string_view text, DayOrder order) {
+  if (!is_date(text)) return "is neither a number nor a date such as 2024-01-31";
+  return order == DayOrder::kUnknown ? "needs the form 2024-01-31, as the first rows do not show "
+                                       "whether days or months come first"
+                                     : "has day and month the other way round than the first rows";
 }
 
 }  // namespace
@@ -102,11 +111,10 @@ Fault read_row(const Record& record, const Layout& layout, TextRow& row, IdStora
   if (layout.has(kTime)) {
     const std::string joined = layout.split_time ? joined_time(record, layout.columns[kTime]) : "";
     const std::string_view text = layout.split_time ? joined : field(kTime).text;
-    const auto time = parse_time(text);
+    const auto time = parse_time(text, layout.day_order);
     if (!time) {
-      return fmt::format(
-          "the time {} is neither a number nor a date such as 2024-01-31 ({} leaves times out)",
-          quote_for_message(text), layout.columns_without_times());
+      return fmt::format("the time {} {} ({} leaves times out)", quote_for_message(text),
+                         explain_bad_time(text, layout.day_order), layout.columns_option());
     }
     row.time = *time;
   }

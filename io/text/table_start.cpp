@@ -143,7 +143,24 @@ void name_row_numbers(TableStart& start) {
   if (rows.size() > 1 && std::ranges::all_of(rows, is_numbered)) names.emplace(names.begin());
 }
 
+// A data frame with numbered columns is saved with an empty cell above its row labels.
+bool is_numbered_header(const Record& first, const Request& request) {
+  return first.fields.size() > request.roles && first.fields.front().text.empty() &&
+         counts_from_zero(std::span(first.fields).subspan(1));
+}
+
 }  // namespace
+
+std::string TableStart::label(size_t column) const {
+  if (!header) return fmt::to_string(column + 1);
+  return fmt::format("{} {}", column + 1, quote_for_message(header->fields[column].text));
+}
+
+bool counts_from_zero(std::span<const Field> fields) {
+  size_t next = 0;
+  return std::ranges::all_of(
+      fields, [&](const Field& field) { return field.text == fmt::to_string(next++); });
+}
 
 TableStart find_table_start(Head head, const Request& request) {
   const Dialect dialect = vote_on_dialect(head, request);
@@ -152,13 +169,14 @@ TableStart find_table_start(Head head, const Request& request) {
     return std::move(*start);
   }
   head = after_comments(head, request, dialect);
-  if (request.names_columns()) {
+  if (request.names_columns() && !head.sample(dialect, 1).empty()) {
     throw head.error(
         fmt::format("{} is not a header with the names in {}; check them, or give column numbers",
                     quote_for_message(head.line()), option("columns")));
   }
   TableStart start{dialect, head, head.record(dialect)};
-  if (!is_header_by_contrast(*start.header, head.next_line(), dialect, request)) {
+  if (!is_numbered_header(*start.header, request) &&
+      !is_header_by_contrast(*start.header, head.next_line(), dialect, request)) {
     start.header.reset();
   }
   return start;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string>
 
 #include "io/text/head.h"
 #include "io/text/request.h"
@@ -16,7 +18,12 @@ struct TableStart {
   std::optional<Record> header;
 
   Head first_row() const { return header ? at.after(at.record(dialect)) : at; }
+  // A column's number and name, for a message.
+  std::string label(size_t column) const;
 };
+
+// Whether the fields are 0, 1, 2 and so on, as a data frame numbers its columns.
+bool counts_from_zero(std::span<const Field> fields);
 
 // Finds the separator and the header. Lines above a header are titles. Without a header only
 // comments are passed over, because any other line could be a damaged row.

@@ -9,6 +9,7 @@
 #include "io/source/text_source.h"
 #include "io/text/head.h"
 #include "io/text/header.h"
+#include "io/text/request.h"
 #include "io/text/values.h"
 
 namespace tilemf {
@@ -33,8 +34,9 @@ struct TitleTable {
 };
 
 // Moves `head` past the header, if there is one.
-TitleTable read_header(Head& head) {
+TitleTable read_header(Head& head, bool backslashes) {
   TitleTable table{find_dialect(head)};
+  table.dialect.backslashes = backslashes;
   const Record first = head.record(table.dialect);
   table.width = std::max<size_t>(first.fields.size(), 2);
   const auto ids = columns_named_for(kItem, first);
@@ -56,8 +58,10 @@ TitleTable read_header(Head& head) {
 }  // namespace
 
 std::unordered_map<std::string, std::string> read_titles(const std::string& path,
-                                                         const std::string& encoding) {
-  TextSource source(path, {"titles", {"movies.csv", "movies.dat", "u.item"}}, encoding);
+                                                         const std::string& encoding,
+                                                         const std::string& escape) {
+  TextSource source(path, {"titles", {"movies.csv", "movies.dat", "u.item"}, "movies movie"},
+                    encoding);
   const std::string& name = source.text().name();
   std::string_view text = source.text().peek(kMaxTitlesBytes + 1);
   if (text.size() > kMaxTitlesBytes) {
@@ -70,7 +74,7 @@ std::unordered_map<std::string, std::string> read_titles(const std::string& path
   }
 
   Head head(name, text);
-  const TitleTable table = read_header(head);
+  const TitleTable table = read_header(head, parse_escape(escape));
   std::unordered_map<std::string, std::string> titles;
   for (Record record; !head.at_end(); head = head.after(record)) {
     record = head.record(table.dialect);

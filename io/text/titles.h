@@ -6,8 +6,10 @@
 namespace tilemf {
 
 // Item ids and their titles, in UTF-8, from MovieLens's movies.csv, movies.dat or u.item, or a
-// table like them. `path` is the file, or the zip or folder of a release. `encoding` may be empty.
+// table like them. `path` is the file, or the zip or folder of a release. The options are
+// those of TextOptions.
 std::unordered_map<std::string, std::string> read_titles(const std::string& path,
-                                                         const std::string& encoding);
+                                                         const std::string& encoding,
+                                                         const std::string& escape = {});
 
 }  // namespace tilemf

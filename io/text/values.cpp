@@ -1,5 +1,6 @@
 #include "io/text/values.h"
 
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <ctime>
@@ -56,6 +57,23 @@ std::optional<int64_t> parse_grouped(std::string_view text) {
   return parse_number<int64_t>(number);
 }
 
+struct DateForm {
+  const char* form;
+  DayOrder needed = DayOrder::kUnknown;
+};
+
+constexpr auto kDateForms = std::to_array<DateForm>({{"%Y-%m-%d"},
+                                                     {"%Y/%m/%d"},
+                                                     {"%Y.%m.%d"},
+                                                     {"%d.%m.%Y"},
+                                                     {"%d %b %Y"},
+                                                     {"%d-%b-%Y"},
+                                                     {"%b %d, %Y"},
+                                                     {"%d/%m/%Y", DayOrder::kDayFirst},
+                                                     {"%d-%m-%Y", DayOrder::kDayFirst},
+                                                     {"%m/%d/%Y", DayOrder::kMonthFirst},
+                                                     {"%m-%d-%Y", DayOrder::kMonthFirst}});
+
 // Reads a date from left to right. A failure is remembered, so it is checked once at the end.
 class DateScanner {
  public:
@@ -81,8 +99,8 @@ class DateScanner {
     return value;
   }
 
-  // yyyy-mm-dd, or another form in which day and month cannot be confused.
-  chrono::year_month_day date() {
+  // yyyy-mm-dd, or another form in which day and month cannot be confused, given `order`.
+  chrono::year_month_day date(DayOrder order) {
     if (rest_.size() >= 10 && rest_[4] == '-' && rest_[7] == '-' && is_digit(rest_[9])) {
       const int year = number(4, 9999);
       expect("-");
@@ -91,8 +109,8 @@ class DateScanner {
       return chrono::year(year) / month / number(2, 31);
     }
     const std::string text(rest_);
-    for (const char* form :
-         {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"}) {
+    for (const auto& [form, needed] : kDateForms) {
+      if (needed != DayOrder::kUnknown && needed != order) continue;
       std::tm parts{};
       const char* const end = strptime(text.c_str(), form, &parts);
       const int year = 1900 + parts.tm_year;
@@ -104,17 +122,22 @@ class DateScanner {
     return {};
   }
 
-  // h:mm[:ss[.fff]], in whole seconds.
+  // h:mm[:ss[.fff]][ AM| PM], in whole seconds.
   int time_of_day() {
-    int seconds = 3600 * number(rest_.find(':') == 1 ? 1 : 2, 23);
+    int hours = number(rest_.find(':') == 1 ? 1 : 2, 23);
     expect(":");
-    seconds += 60 * number(2, 59);
-    if (!accept(":")) return seconds;
-    seconds += number(2, 60);
-    if (accept(".") || accept(",")) {
-      while (at_digit()) rest_.remove_prefix(1);
+    int seconds = 60 * number(2, 59);
+    if (accept(":")) {
+      seconds += number(2, 60);
+      if (accept(".") || accept(",")) {
+        while (at_digit()) rest_.remove_prefix(1);
+      }
     }
-    return seconds;
+    if (const bool afternoon = accept(" PM"); afternoon || accept(" AM")) {
+      failed_ |= hours > 12;
+      hours = hours % 12 + (afternoon ? 12 : 0);
+    }
+    return 3600 * hours + seconds;
   }
 
   // Nothing, Z, UTC or +hh[[:]mm], in seconds east of Greenwich.
@@ -135,9 +158,9 @@ class DateScanner {
   bool failed_ = false;
 };
 
-std::optional<int64_t> parse_date(std::string_view text) {
+std::optional<int64_t> parse_date(std::string_view text, DayOrder order) {
   DateScanner scan(text);
-  const chrono::year_month_day date = scan.date();
+  const chrono::year_month_day date = scan.date(order);
   int64_t seconds = 0;
   if (scan.accept("T") || scan.accept(" ")) {
     seconds = scan.time_of_day();
@@ -158,14 +181,20 @@ std::optional<float> parse_rating(std::string_view text, bool commas_are_decimal
   return parse_decimal<float>(trim(text), commas_are_decimal);
 }
 
-std::optional<int64_t> parse_time(std::string_view text) {
+std::optional<int64_t> parse_time(std::string_view text, DayOrder order) {
   text = trim(text);
   if (const auto whole = parse_number<int64_t>(text)) return whole;
   if (text.size() > kMaxSpelledBytes) return std::nullopt;
   if (const auto fraction = parse_number<double>(text)) return rounded_down(*fraction);
-  if (const auto date = parse_date(text)) return date;
+  if (const auto date = parse_date(text, order)) return date;
   if (const auto fraction = parse_decimal<double>(text, false)) return rounded_down(*fraction);
   return parse_grouped(text);
+}
+
+bool is_date(std::string_view text) {
+  text = trim(text);
+  return text.size() <= kMaxSpelledBytes &&
+         (parse_date(text, DayOrder::kDayFirst) || parse_date(text, DayOrder::kMonthFirst));
 }
 
 std::string excerpt(std::string_view text) {

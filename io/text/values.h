@@ -13,8 +13,14 @@ namespace tilemf {
 // "1,234" could as well have a thousands separator, so it counts only if `commas_are_decimal`.
 std::optional<float> parse_rating(std::string_view text, bool commas_are_decimal);
 
-// A number, rounded down, or an unambiguous date as seconds since 1970. Without a zone it is UTC.
-std::optional<int64_t> parse_time(std::string_view text);
+// How to read 01/02/2024 and 01-02-2024. While that is unknown, they are not dates.
+enum class DayOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst };
+
+// A number, rounded down, or a date as seconds since 1970. Without a zone it is UTC.
+std::optional<int64_t> parse_time(std::string_view text, DayOrder order = DayOrder::kUnknown);
+
+// Whether the text is a date in either order, and not a number.
+bool is_date(std::string_view text);
 
 // The start of a field, safe to put in a message.
 std::string excerpt(std::string_view text);

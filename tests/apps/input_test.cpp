@@ -88,6 +88,23 @@ TEST_F(Input, TheLatestOfARepeatedPairWins) {
   }
 }
 
+TEST_F(Input, TheLatestWinsHoweverTheTimesAreNamedOrWritten) {
+  for (const char* text :
+       {"user_id,item_id,rating,event_time\nu,a,1,2024-06-01\nu,a,5,2020-01-01\n",
+        "u,a,1,01/02/2024\nu,a,5,31/01/2024\n"}) {
+    EXPECT_EQ(info(text)["mean"], 1) << text;
+  }
+}
+
+TEST_F(Input, APipedZipIsCopiedUnderTmpdir) {
+  write("t.csv", kTinyCsv);
+  ASSERT_EQ(shell("mkdir scratch; python3 -m zipfile -c t.zip t.csv").exit_code, 0);
+  EXPECT_EQ(shell("cat t.zip | TMPDIR=scratch tilemf info - && rmdir scratch").exit_code, 0);
+  const Outcome gone = shell("cat t.zip | TMPDIR=scratch tilemf info -");
+  EXPECT_EQ(gone.exit_code, 1);
+  EXPECT_THAT(gone.err, HasSubstr("temporary copy in scratch"));
+}
+
 TEST_F(Input, ABadValueStopsTheRunUnlessSkipped) {
   for (const std::string value : {"two", "", "nan"}) {
     EXPECT_EQ(

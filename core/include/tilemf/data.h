@@ -58,6 +58,7 @@ struct TextOptions {
   std::string columns;
   std::string delimiter;
   std::string encoding;
+  std::string escape;  // "backslash"; otherwise only a doubled quote is an escape
   bool skip_bad_lines = false;
   // The text behind one batch. No result depends on it.
   size_t chunk_bytes = size_t{512} << 10;

@@ -79,15 +79,17 @@ RC_GTEST_FIXTURE_PROP(Parser, AnyTextGivesTheSameOutcomeWhereverTheBordersFall, 
   const std::string separator = one_of({",", "\t", "::", " "});
   std::string text;
   for (size_t lines = any_below(120); lines > 0; --lines) {
-    text += any_below(10) > 0 ? fmt::format("{},{},{},{}\n", any_below(99), any_below(99999),
-                                            one_of({"4", "0.5", "10", "-1"}), any_below(1UL << 40))
-                              : any_text({"1", "4.5", ",", ",", "\"", " ", "\n", "\r", "\xe9"}, 9);
+    text += any_below(10) > 0
+                ? fmt::format("{},{},{},{}\n", any_below(99), any_below(99999),
+                              one_of({"4", "0.5", "10", "-1"}), any_below(1UL << 40))
+                : any_text({"1", "4.5", ",", ",", "\"", " ", "\n", "\r", "\xe9", "\\"}, 9);
   }
   text = replace_all(text, ",", separator);
   RC_LOG() << text;
   TextOptions small = any_chunks();
   TextOptions large;
   small.skip_bad_lines = large.skip_bad_lines = any_below(3) > 0;
+  small.escape = large.escape = one_of({"", "backslash"});
   const Reading cut = read(text, small);
   const Reading whole = read(text, large);
   RC_ASSERT(cut.error == whole.error);

@@ -8,7 +8,9 @@
 #include <archive_entry.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "core/error.h"
 #include "io/source/byte_stream.h"
@@ -155,6 +157,8 @@ TEST_F(Source, EveryMovieLensReleaseReadsAsZipAndFolder) {
   for (const auto& [folder, name, text] : {
            std::tuple{"ml-100k"s, "u.data", replace_all(kSmall, ",", "\t")},
            {"ml-10M100K", "ratings.dat", replace_all(kSmall, ",", "::")},
+           {"kaggle", "rating.csv", "userId,movieId,rating\n" + kSmall},
+           {"export", "Ratings.tsv", replace_all(kSmall, ",", "\t")},
            {"ml-32m", "ratings.csv", "userId,movieId,rating\r\n" + kSmall},
        }) {
     const Files files{{folder + "/README", "Summary"},
@@ -177,6 +181,42 @@ TEST_F(Source, AZipMayHoldOneTableOfAnyName) {
   EXPECT_THAT(error(zip({})), HasSubstr("is empty"));
   EXPECT_THAT(error(zip({{"README", "Hello"}})), HasSubstr("holds no table"));
   EXPECT_THAT(error(zip({{"t.csv", kSmall + "a"}})), HasSubstr("input (t.csv): line 7"));
+}
+
+TEST_F(Source, MovieLensNamesComeBeforeLikeOnes) {
+  EXPECT_EQ(rows(zip({{"rating.csv", "a,x,1\n"}, {"ratings.csv", kSmall}})), kSmallRows);
+}
+
+TEST_F(Source, PartFilesAreNamedAsSuch) {
+  write("out/_SUCCESS", "");
+  write("out/.part-00000.csv.gz.crc", "crc");
+  write("out/part-00000.csv.gz", compress(kSmall, ARCHIVE_FILTER_GZIP));
+  EXPECT_EQ(read_ratings_at(path("out")).rows, kSmallRows);
+  write("out/part-00001.csv.gz", compress(kSmall, ARCHIVE_FILTER_GZIP));
+  EXPECT_THAT(read_ratings_at(path("out")).error,
+              AllOf(HasSubstr("in parts"), HasSubstr("join them")));
+}
+
+TEST_F(Source, AnUnreadableSubfolderIsPassedOver) {
+  write("disk/ratings.csv", kSmall);
+  write("disk/lost+found/ratings.csv", "a,x,1\n");
+  for (const char* name : {"", "disk", "disk/ratings.csv"}) chmod(path(name).c_str(), 0755);
+  chmod(path("disk/lost+found").c_str(), 0);
+  constexpr uid_t kNobody = 65534;
+  setfsuid(kNobody);  // for root, who can list any folder; others stay who they are
+  EXPECT_EQ(read_ratings_at(path("disk")).rows, kSmallRows);
+  EXPECT_THAT(read_ratings_at(path("disk/lost+found")).error, HasSubstr("cannot list the folder"));
+  setfsuid(geteuid());
+  chmod(path("disk/lost+found").c_str(), 0755);
+}
+
+TEST_F(Source, AnUnsupportedZipMethodIsNotCalledDamage) {
+  for (const int method : {1, 6, 9}) {  // Shrink, Implode, Deflate64
+    std::string bytes = zip({{"ratings.csv", kSmall}});
+    bytes[8] = bytes[bytes.find("PK\1\2") + 10] = static_cast<char>(method);
+    EXPECT_THAT(error(bytes),
+                AllOf(HasSubstr("unpack it first"), testing::Not(HasSubstr("damaged"))));
+  }
 }
 
 TEST_F(Source, PipesAndStandardInputTakeEveryPacking) {
@@ -234,6 +274,13 @@ TEST_F(Source, AByteOrderMarkOrTheFlagNamesTheEncoding) {
   EXPECT_THAT(error(widen(latin1, 2, false)), HasSubstr("--encoding UTF-16LE"));
 }
 
+TEST_F(Source, TheLastLetterIsNotHeldBackForAnAccent) {
+  EXPECT_EQ(rows("rating,user,item\n1,a,abc\n2,b,abc", encoded("CP1258")),
+            (Rows{{"a", "abc", 1}, {"b", "abc", 2}}));
+  EXPECT_EQ(rows("rating,user,item\n1,a,\xe0\xe1", encoded("CP1255")),
+            (Rows{{"a", "\u05d0\u05d1", 1}}));
+}
+
 TEST_F(Source, WhatCannotBeConvertedSpoilsOnlyItsLine) {
   const std::string half_a_pair = "\x00\xd8"s;
   const std::string bytes =
@@ -277,6 +324,7 @@ TEST_F(Titles, ComeFromEachMovieLensFormat) {
   for (const auto& [name, text] : Files{
            {"movies.csv",
             "movieId,title,genres\r\n01,\"\"\"Café\"\" Tale, A\",A|B\r\n2,1984,C\r\n"},
+           {"movie.csv", "movieId,title\n01,\"\"\"Café\"\" Tale, A\"\n2,1984\n"},
            {"movies.dat", "01::\"Café\" Tale, A::A|B\n2::1984::C\n"},
            {"movies.dat", "01::\"Caf\xe9\" Tale, A::A|B\n2::1984::C\n"},
            {"u.item", "01|\"Caf\xe9\" Tale, A|01-Jan-1995||0\n2|1984|||1\n"},
@@ -301,6 +349,7 @@ TEST_F(Titles, OtherTablesAreRefused) {
                 ThrowsMessage<Error>(HasSubstr(entry.second)));
   }
   EXPECT_EQ(read_titles(write("table", "1,caf\xe9\n"), "latin1").at("1"), "café");
+  EXPECT_EQ(read_titles(write("table", R"("1";"a\"b")"), "", "backslash").at("1"), "a\"b");
 }
 
 TEST_F(Titles, ATableOfOtherIdsIsRefused) {

@@ -11,6 +11,7 @@ using namespace std::string_literals;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Not;
 
 using Table = ReadingTest;
 
@@ -58,7 +59,7 @@ TEST_F(Table, WaysOfSavingChangeNothing) {
            replace_all(kSmall, "\n", ",\n"),
            replace_all(table, "\n", ",,\n"),
            replace_all(table, "4\n", "4,\n"),
-           replace_all(kSmall, "\n", ",seen\n"),
+           replace_all(replace_all(table, "\n", ",seen\n"), "rating,seen", "rating,note"),
            '"' + replace_all(replace_all(table, ",", "\", \""), "\n", "\"\n\"") + '"',
            "sep=;\n" + replace_all(table, ",", ";"),
            "Ratings by user and movie\n\n" + table,
@@ -171,8 +172,9 @@ TEST_F(Table, LineBreaksInAnExtraColumnCountAsLines) {
 }
 
 TEST_F(Table, StrayQuotesThatEncloseRowsAreReported) {
-  EXPECT_THAT(read("a\tx\t5\t\"good\nb\tx\t4\tfine\nc\tx\t3\ta 12\"\n").report.warnings,
-              ElementsAre(HasSubstr("line 3 looks like a row")));
+  EXPECT_THAT(
+      read("a\tx\t5\t\"good\nb\tx\t4\tfine\nc\tx\t3\ta 12\"\n", columns("1,2,3")).report.warnings,
+      ElementsAre(HasSubstr("line 3 looks like a row")));
 }
 
 TEST_F(Table, AnUnquotedDecimalCommaNeverPasses) {
@@ -273,10 +275,144 @@ TEST_F(Table, WhatIsDoubtfulWithoutAHeaderGetsAWarning) {
   EXPECT_EQ(rows(numbered, columns("2,3,4")).back(), (Row{"7", "31", 2.5F}));
   EXPECT_EQ(rows("# 0,1,2\n" + kSmall), kSmallRows);
   EXPECT_THAT(error("My ratings\n" + kSmall), names("line 1", "a title needs a header"));
-  EXPECT_THAT(error("a,x,\n" + kSmall), testing::Not(HasSubstr("title")));
+  EXPECT_THAT(error("a,x,\n" + kSmall), Not(HasSubstr("title")));
+}
+
+TEST_F(Table, UnnamedColumnsThatAreNotReadGetAWarning) {
+  for (const auto& [text, list] :
+       {std::pair<std::string, std::string>{"1,10,7,901,5,2001-03-04\n2,10,7,902,4,2001-03-05\n",
+                                            "1,2,3,4"},
+        {"a,x,4,seen\nb,x,3,new\n", "1,2,3"},
+        {"a\tx\t4\t100\t\nb\tx\t3\t101\t1\n", "1,2,3,4"},
+        {"a x 4 2024-02-29 12:34:56 5\n", "1,2,3,4"},
+        {"item,user,rating,\nx,a,4,1\n", "2,1,3"}}) {
+    const Reading guessed = read(text);
+    EXPECT_THAT(guessed.report.warnings,
+                ElementsAre(AllOf(HasSubstr("no name"), HasSubstr("--columns " + list + " "))));
+    EXPECT_EQ(rows(text, columns(list)), guessed.rows);
+  }
+  EXPECT_EQ(rows("1,10,7,901,5,2001-03-04\n", columns("1,2,5,6")),
+            (Rows{{"1", "10", 5, 983664000}}));
+  EXPECT_THAT(read_pairs_at(write("pairs", "a,x,4,100\n")).report.warnings, ElementsAre());
+  EXPECT_THAT(read_pairs_at(write("pairs", "7,a,x,4,100\n")).report.warnings,
+              ElementsAre(HasSubstr("--columns 1,2 ")));
+}
+
+TEST_F(Table, ANamelessLastColumnMayBeFilledAnywhere) {
+  EXPECT_EQ(read("user,item,hours,\na,x,12,1\na,y,3,\nb,x,40,\nb,y,7,\n").rows,
+            (Rows{{"a", "x", 12}, {"a", "y", 3}, {"b", "x", 40}, {"b", "y", 7}}));
+  for (const char* header : {"user,item,rating,,\n", ""}) {
+    const std::string table = header + repeat("a,x,4,,\n", 200);
+    EXPECT_EQ(read(table + "b,x,3,,late\n").rows.size(), 201);
+    EXPECT_THAT(error(table + "b,x,3,5,,\n"), HasSubstr("6 fields, not 5"));
+  }
+  EXPECT_EQ(rows("user,item,hours,\na,x,12,1\n", columns("1,2,4")), (Rows{{"a", "x", 1}}));
+}
+
+TEST_F(Table, TheColumnNumbersOfADataFrameAreNoRating) {
+  const std::string body = "0,a,x,4\n1,b,x,2\n";
+  EXPECT_EQ(rows(",0,1,2\n" + body, columns("2,3,4")), (Rows{{"a", "x", 4}, {"b", "x", 2}}));
+  EXPECT_THAT(error(",0,1,2\n" + body), names("line 1", "--columns"));
+  for (const char* first : {"index,0,1,2\n", "0,1,2,3\n"}) {
+    EXPECT_THAT(read(first + body, columns("2,3,4")).report.warnings,
+                ElementsAre(HasSubstr("numbers the columns")));
+    EXPECT_EQ(rows("# "s + first + body, columns("2,3,4")).size(), 2);
+  }
+}
+
+TEST_F(Table, AColumnOfEventTimesIsReadOrWarnedOf) {
+  const auto table = [](const std::string& name, const std::string& time) {
+    return "user_id,item_id,rating," + name + "\nu,a,1," + time + "\n";
+  };
+  const Rows timed{{"u", "a", 1, 86400}};
+  for (const char* name : {"event_time", "eventTimestamp", "Rated On", "updated_at", "date_added",
+                           "timestamp_ms", "review_time"}) {
+    EXPECT_EQ(rows(table(name, "1970-01-02")), timed) << name;
+    EXPECT_EQ(rows(table(name, "86400")), timed) << name;
+  }
+  const Reading only_one_left = read(table("when", "1970-01-02"));
+  EXPECT_EQ(only_one_left.rows, timed);
+  EXPECT_THAT(only_one_left.report.warnings, ElementsAre(HasSubstr("\"when\" as the time")));
+
+  for (const auto& [text, warning] :
+       {std::pair{table("watch_time", "35"), "--columns 1,2,3,4 if"},
+        {table("born,seen", "1970-01-02,1990-01-02"), "--columns 1,2,3,4 if"},
+        {table("updated_at", "1970-01-02") + "u,b,2,\n", "times are left out"}}) {
+    const Reading reading = read(text);
+    EXPECT_FALSE(reading.has_times) << text;
+    EXPECT_THAT(reading.report.warnings, ElementsAre(HasSubstr(warning))) << text;
+  }
+  EXPECT_EQ(rows(table("created_at,updated_at", "86400,5")), timed);
+}
+
+TEST_F(Table, OneRowSettlesWhetherDaysOrMonthsComeFirst) {
+  constexpr int64_t kSecondOfJanuary = 1704153600;
+  constexpr int64_t kFirstOfFebruary = 1706745600;
+  const std::string unsettled = repeat("a,x,4,01/02/2024\n", 5000);
+  for (const std::string& header : {""s, "user,item,rating,date\n"s}) {
+    for (const char* mark : {"/", "-"}) {
+      for (const char* list : {"", "1,2,3,4"}) {
+        const auto first_time = [&](const std::string& last) {
+          return rows(replace_all(header + unsettled + "b,x,4," + last, "/", mark), columns(list))
+              .at(0)
+              .time;
+        };
+        EXPECT_EQ(first_time("31/01/2024"), kFirstOfFebruary);
+        EXPECT_EQ(first_time("1/31/2024"), kSecondOfJanuary);
+      }
+    }
+  }
+  EXPECT_EQ(rows("a,x,4,1/2/2024 12:30 AM\nb,x,4,1/13/2024 1:00:05 PM\n"),
+            (Rows{{"a", "x", 4, kSecondOfJanuary + 1800},
+                  {"b", "x", 4, kSecondOfJanuary + 11 * 86400 + 13 * 3600 + 5}}));
+  EXPECT_THAT(read("a,x,4,31/01/2024").report.layout, HasSubstr("time with the day first"));
+
+  const std::string mixed = "a,x,4,31/01/2024\nb,x,4,30/01/2024\nc,x,4,01/31/2024\n";
+  EXPECT_THAT(read(mixed).report.warnings, ElementsAre(HasSubstr("times are left out")));
+  EXPECT_THAT(error(mixed, columns("1,2,3,4")), names("line 3", "the other way round"));
+  EXPECT_THAT(error(unsettled, columns("1,2,3,4")), names("line 1", "days or months"));
+}
+
+TEST_F(Table, BackslashesEscapeOnlyWhenAskedTo) {
+  const TextOptions escaping = with(&TextOptions::escape, "backslash");
+  for (const auto& [line, item] : {std::pair<std::string, std::string>{R"("7";"a\"b";"5")", "a\"b"},
+                                   {R"("7";"a\"";"5")", "a\""},
+                                   {R"("7";"a\";b\\";"5")", "a\";b\\"},
+                                   {R"(7;a\;b;5)", "a;b"}}) {
+    const std::string others = repeat("1;x;4\n", 100);
+    for (const std::string& text : {line, line + "\n" + others, "sep=;\n" + line}) {
+      EXPECT_THAT(error(text), AllOf(HasSubstr("--escape backslash"), Not(HasSubstr("--skip"))));
+      EXPECT_EQ(rows(text, escaping).at(0), (Row{"7", item, 5}));
+    }
+  }
+  EXPECT_EQ(rows("7\ta\\\\b\\tc\\\nd\t5\n" + repeat("1\tx\t4\n", 100), escaping).at(0).item,
+            "a\\b\tc\nd");
+  EXPECT_THAT(error("7,a\\\nb,5\n7,\\N,5\n", escaping), names("line 3", "item id is empty"));
+  EXPECT_EQ(rows(R"("c:\";"x";"5")"), (Rows{{"c:\\", "x", 5}}));
+  EXPECT_THAT(error(R"("c:\";"x";"two")"), Not(HasSubstr("--escape")));
+  EXPECT_THROW(read(kSmall, with(&TextOptions::escape, "caret")), UsageError);
+}
+
+TEST_F(Table, SkippingIsOfferedOnlyWhereMostLinesAreGood) {
+  EXPECT_THAT(error(kSmall + "a,z,two\n"), HasSubstr("--skip-bad-lines"));
+  EXPECT_THAT(error(repeat("a,z,two\n", 200) + repeat(kSmall, 50)), HasSubstr("--skip-bad-lines"));
+  for (const auto& [text, looks] :
+       {std::pair{"0 4 9 2\n1 7\n2 5 3 8 1\n"s, "user item item"},
+        {"12:\n7,3,2005-09-06\n", "Netflix"},
+        {"12:\n" + repeat("7,3,2005\n", 50), "Netflix"},
+        {repeat(kSmall, 50) + repeat("a;x;4\n", 400), "400 of the first 700"}}) {
+    EXPECT_THAT(error(text), AllOf(HasSubstr(looks), Not(HasSubstr("--skip-bad-lines"))));
+    const Reading skipped = read(text, skipping());
+    EXPECT_THAT(skipped.error + testing::PrintToString(skipped.report.warnings), HasSubstr(looks));
+  }
 }
 
 TEST_F(Table, NoRatingsIsAnError) {
+  for (const std::string& text : {""s, "\n \n"s, "# nothing\n"s, ",,\n"s}) {
+    for (const char* list : {"1,2,5", "who,what,how"}) {
+      EXPECT_THAT(error(text, columns(list)), HasSubstr("holds no ratings")) << text;
+    }
+  }
   for (const std::string& text : {""s, "\n \n"s, kHeader, "# nothing\n"s, ",,\n"s}) {
     EXPECT_THAT(error(text), HasSubstr("holds no ratings")) << text;
   }
@@ -288,7 +424,7 @@ TEST_F(Table, LimitsHoldToTheByte) {
   EXPECT_THAT(error("a," + id + "i,4\n" + repeat(kSmall, 20)), names("line 1", "1024 bytes"));
 
   const std::string longest = "a,x,4," + std::string(kMaxLineBytes - 6, 'n');
-  EXPECT_EQ(rows("b,x,4,n\n" + longest + "\r\nc,x,4,n\n").size(), 3);
+  EXPECT_EQ(rows("b,x,4,n\n" + longest + "\r\nc,x,4,n\n", columns("1,2,3")).size(), 3);
   EXPECT_THAT(error("b,x,4,n\n" + longest + "n\n", skipping()), names("line 2", "1048576"));
   EXPECT_THAT(error(repeat(longest, 3)), names("line 1", "1048576"));
 }
@@ -297,6 +433,8 @@ TEST_F(Table, MatrixMarket) {
   const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
   const std::string entries = "1 3 4.5\n2 1 0\n";
   EXPECT_EQ(rows(banner + "% note\n\n2 3 2\n" + entries), (Rows{{"1", "3", 4.5F}, {"2", "1", 0}}));
+  EXPECT_EQ(rows(replace_all(banner, "real", "unsigned-integer") + "2 3 1\n2 3 4\n"),
+            (Rows{{"2", "3", 4}}));
   EXPECT_EQ(rows(banner + "2 3 2\n" + entries, columns("2,1,3")).front(), (Row{"3", "1", 4.5F}));
   EXPECT_THAT(error(banner + "2 3 3\n" + entries),
               HasSubstr("promises 3 entries, but there are 2"));
