@@ -2,7 +2,7 @@ find_package(BZip2 REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(LibArchive REQUIRED GLOBAL)  # the tests write archives
 find_package(LibLZMA REQUIRED)
-find_package(ZLIB REQUIRED GLOBAL)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -10,4 +10,4 @@ add_library(tilemf_io STATIC ${sources})
 target_link_libraries(tilemf_io
   PUBLIC tilemf_core
   PRIVATE TBB::tbb tsl::robin_map PkgConfig::xxhash nlohmann_json::nlohmann_json Iconv::Iconv
-          LibArchive::LibArchive ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA PkgConfig::zstd)
+          LibArchive::LibArchive PkgConfig::isal BZip2::BZip2 LibLZMA::LibLZMA PkgConfig::zstd)

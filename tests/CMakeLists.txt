@@ -20,7 +20,7 @@ function(tilemf_add_tests folder)
 endfunction()
 
 tilemf_add_tests(core Eigen3::Eigen)
-tilemf_add_tests(io TBB::tbb LibArchive::LibArchive ZLIB::ZLIB)
+tilemf_add_tests(io TBB::tbb LibArchive::LibArchive)
 tilemf_add_tests(parallel tilemf_parallel Eigen3::Eigen)
 tilemf_add_tests(library tilemf_library TBB::tbb)
 tilemf_add_tests(apps)

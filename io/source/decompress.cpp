@@ -8,10 +8,9 @@
 #include <new>
 #include <optional>
 
-#define ZLIB_CONST
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -33,7 +32,7 @@ struct Buffers {
   std::span<char> out;
 };
 
-// zlib, libbz2 and liblzma give their stream structs the same four members.
+// ISA-L, libbz2 and liblzma give their stream structs the same four members.
 template <class Stream, class Decode>
 auto run(Stream& stream, Buffers& buffers, Decode decode) {
   stream.next_in = reinterpret_cast<decltype(stream.next_in)>(const_cast<char*>(buffers.in.data()));
@@ -48,17 +47,21 @@ auto run(Stream& stream, Buffers& buffers, Decode decode) {
 
 struct Gzip {
   static constexpr std::string_view kName = "gzip";
-  z_stream stream{};
+  inflate_state stream;
 
   Gzip() {
-    if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();  // 16: gzip framing
+    isal_inflate_init(&stream);
+    stream.crc_flag = ISAL_GZIP;  // reads the header, and checks the CRC and the length
   }
-  ~Gzip() { inflateEnd(&stream); }
   Status step(Buffers& buffers) {
-    const int code = run(stream, buffers, [&] { return inflate(&stream, Z_NO_FLUSH); });
-    if (code == Z_STREAM_END) return Status::kFrameEnd;
-    return code == Z_OK || code == Z_BUF_ERROR ? Status::kMore : Status::kDamaged;
+    const int code = run(stream, buffers, [&] { return isal_inflate(&stream); });
+    if (code != ISAL_DECOMP_OK) return Status::kDamaged;
+    return stream.block_state == ISAL_BLOCK_FINISH ? Status::kFrameEnd : Status::kMore;
   }
+};
+
+struct ZipDeflate : Gzip {
+  static constexpr std::string_view kName = "zip";
 };
 
 struct Bzip2 {
@@ -183,6 +186,10 @@ std::unique_ptr<ByteStream> decompress(std::unique_ptr<ByteStream> stream) {
   const Opener opener = find_opener(*stream);
   assert(opener != nullptr);
   return opener(std::move(stream));
+}
+
+std::unique_ptr<ByteStream> inflate_zip_member(std::unique_ptr<ByteStream> as_gzip) {
+  return open<ZipDeflate>(std::move(as_gzip));
 }
 
 }  // namespace tilemf

@@ -1,6 +1,9 @@
 #include "io/source/zip.h"
 
+#include <algorithm>
+#include <cerrno>
 #include <clocale>
+#include <cstring>
 #include <optional>
 
 #include <archive.h>
@@ -9,6 +12,8 @@
 
 #include "core/error.h"
 #include "core/printable.h"
+#include "io/source/decompress.h"
+#include "io/source/zip_directory.h"
 
 namespace tilemf {
 namespace {
@@ -86,10 +91,15 @@ class ZipReader {
                                                                   archive_read_free};
 };
 
+std::string member_name(const FileStream& zip, const std::string& member) {
+  return fmt::format("{} ({})", zip.name(), printable(member));
+}
+
+// A member of any method, through libarchive.
 class ZipMember final : public ByteStream {
  public:
   ZipMember(std::unique_ptr<FileStream> zip, const std::string& member)
-      : ByteStream(fmt::format("{} ({})", zip->name(), printable(member))),
+      : ByteStream(member_name(*zip, member)),
         zip_(std::move(zip)),
         reader_(zip_->seekable_descriptor(), zip_->name()) {
     while (reader_.next().value_or(member) != member) continue;
@@ -104,6 +114,40 @@ class ZipMember final : public ByteStream {
   std::unique_ptr<FileStream> zip_;
   ZipReader reader_;
   uint64_t start_ = 0;
+};
+
+// A deflated member between gzip's header and trailer, which has the same CRC. In that form ISA-L
+// inflates and checks it, in less than half the time that libarchive's zlib takes.
+class MemberAsGzip final : public ByteStream {
+ public:
+  MemberAsGzip(std::unique_ptr<FileStream> zip, const std::string& name,
+               const DeflatedMember& member)
+      : ByteStream(member_name(*zip, name)), zip_(std::move(zip)), left_(member) {
+    const uint64_t crc_and_size = member.crc | member.bytes << 32;
+    std::memcpy(trailer_.data(), &crc_and_size, sizeof crc_and_size);
+  }
+
+ private:
+  size_t produce(std::span<char> into) override {
+    if (!header_.empty() || left_.stored_bytes == 0) {
+      std::string& frame = header_.empty() ? trailer_ : header_;
+      const size_t count = frame.copy(into.data(), into.size());
+      frame.erase(0, count);
+      return count;
+    }
+    const ssize_t count = pread(zip_->seekable_descriptor(), into.data(),
+                                std::min<uint64_t>(into.size(), left_.stored_bytes),
+                                static_cast<off_t>(left_.offset));
+    if (count < 0) throw IoError("{}: cannot read it: {}", name(), std::strerror(errno));
+    left_.offset += count;
+    left_.stored_bytes -= count;
+    return static_cast<size_t>(count);
+  }
+
+  std::unique_ptr<FileStream> zip_;
+  DeflatedMember left_;
+  std::string header_{"\x1f\x8b\x08\0\0\0\0\0\0\xff", 10};
+  std::string trailer_ = std::string(8, '\0');
 };
 
 }  // namespace
@@ -126,6 +170,9 @@ std::unique_ptr<ByteStream> open_zip_member(std::unique_ptr<FileStream> zip, con
     paths.push_back(std::move(*path));
   }
   const std::string member = choose_member(zip->name(), std::move(paths), wanted);
+  if (const auto deflated = find_deflated_member(zip->seekable_descriptor(), member)) {
+    return inflate_zip_member(std::make_unique<MemberAsGzip>(std::move(zip), member, *deflated));
+  }
   return std::make_unique<ZipMember>(std::move(zip), member);
 }
 

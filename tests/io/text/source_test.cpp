@@ -15,6 +15,7 @@
 #include "core/error.h"
 #include "io/source/byte_stream.h"
 #include "io/source/encoding.h"
+#include "io/source/zip_directory.h"
 #include "io/text/titles.h"
 #include "tests/io/text/reading.h"
 
@@ -36,12 +37,14 @@ using Files = std::vector<std::pair<std::string, std::string>>;
 constexpr std::array kCompressors{ARCHIVE_FILTER_GZIP, ARCHIVE_FILTER_ZSTD, ARCHIVE_FILTER_XZ,
                                   ARCHIVE_FILTER_BZIP2};
 
-std::string pack(const Files& files, int format, int filter = ARCHIVE_FILTER_NONE) {
+std::string pack(const Files& files, int format, int filter = ARCHIVE_FILTER_NONE,
+                 const char* options = "") {
   std::string bytes(size_t{1} << 20, '\0');
   size_t used = 0;
   archive* const writer = archive_write_new();
   archive_write_set_format(writer, format);
   archive_write_add_filter(writer, filter);
+  EXPECT_EQ(archive_write_set_options(writer, options), ARCHIVE_OK);
   archive_write_set_bytes_in_last_block(writer, 1);
   archive_write_open_memory(writer, bytes.data(), bytes.size(), &used);
   for (const auto& [name, contents] : files) {
@@ -95,6 +98,37 @@ TEST_F(Source, CompressedFilesGiveTheSameRows) {
     EXPECT_THAT(error(joined + kSmall), HasSubstr("damaged"));
   }
   EXPECT_EQ(rows("BZh91,x,4\n"), (Rows{{"BZh91", "x", 4}}));
+}
+
+TEST_F(Source, AZipsMemberIsFoundAndCheckedInAnyForm) {
+  for (const auto& [options, deflated] :
+       {std::pair{"", true}, {"zip:zip64", true}, {"zip:compression=store", false}}) {
+    std::string bytes = pack({{"movies.csv", "1,Heat\n"}, {"ratings.csv", kSmall}},
+                             ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE, options);
+    EXPECT_EQ(rows(bytes), kSmallRows) << options;
+    FileStream file(path("input"));
+    EXPECT_EQ(find_deflated_member(file.seekable_descriptor(), "ratings.csv").has_value(),
+              deflated);
+    for (const auto& [record, crc] : {std::pair{"PK\1\2", 16}, {"PK\7\10", 4}})
+      bytes[bytes.rfind(record) + crc] ^= 1;
+    EXPECT_THAT(error(bytes), HasSubstr("damaged")) << options;
+  }
+}
+
+TEST_F(Source, AZipsDirectoryMayKeepItsNumbersInZip64Fields) {
+  std::string bytes = zip({{"r", kSmall}});
+  const size_t entry = bytes.rfind("PK\1\2");
+  std::string extra = "\1\0\30\0"s;
+  for (const size_t field : {24, 20, 42}) {  // the two sizes, and the offset
+    extra += bytes.substr(entry + field, 4) + "\0\0\0\0"s;
+    bytes.replace(entry + field, 4, 4, '\xff');
+  }
+  const size_t end = bytes.rfind("PK\5\6");
+  for (const size_t size : {entry + 30, end + 12})
+    bytes[size] = static_cast<char>(bytes[size] + extra.size());
+  EXPECT_EQ(rows(bytes.insert(end, extra)), kSmallRows);
+  FileStream file(path("input"));
+  EXPECT_EQ(find_deflated_member(file.seekable_descriptor(), "r").value().bytes, kSmall.size());
 }
 
 TEST_F(Source, ACutFileIsRefused) {

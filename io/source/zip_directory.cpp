@@ -1,0 +1,87 @@
+// The offsets are those of PKWARE's APPNOTE, section 4.3. Numbers are little-endian.
+
+#include "io/source/zip_directory.h"
+
+#include <algorithm>
+#include <string>
+
+#include <unistd.h>
+
+namespace tilemf {
+namespace {
+
+constexpr size_t kMaxZipFieldBytes = 0xFFFF;  // of a name, the extra fields or a comment
+constexpr uint32_t kSeeZip64 = 0xFFFFFFFF;
+
+// Fewer where the file ends.
+std::string bytes_at(int descriptor, uint64_t offset, size_t count) {
+  std::string bytes(count, '\0');
+  bytes.resize(
+      std::max<ssize_t>(0, pread(descriptor, bytes.data(), count, static_cast<off_t>(offset))));
+  return bytes;
+}
+
+// Bytes past the end count as 0.
+uint64_t number_at(std::string_view bytes, size_t offset, size_t size) {
+  uint64_t number = 0;
+  if (offset < bytes.size()) bytes.copy(reinterpret_cast<char*>(&number), size, offset);
+  return number;
+}
+
+std::optional<uint64_t> find_directory(int descriptor) {
+  constexpr size_t kEndBytes = 22;
+  constexpr size_t kLocatorBytes = 20;
+  const auto size = static_cast<uint64_t>(lseek(descriptor, 0, SEEK_END));
+  const size_t count = std::min<uint64_t>(size, kLocatorBytes + kEndBytes + kMaxZipFieldBytes);
+  const std::string tail = bytes_at(descriptor, size - count, count);
+  const size_t end = tail.rfind("PK\5\6");
+  if (end == std::string::npos) return std::nullopt;
+  if (end >= kLocatorBytes && tail.compare(end - kLocatorBytes, 4, "PK\6\7") == 0) {
+    return number_at(bytes_at(descriptor, number_at(tail, end - kLocatorBytes + 8, 8), 56), 48, 8);
+  }
+  return number_at(tail, end + 16, 4);
+}
+
+// The numbers that outgrow 32 bits follow each other in the extra field of type 1.
+void widen_to_zip64(DeflatedMember& member, std::string_view extra) {
+  size_t at = 0;
+  while (at < extra.size() && number_at(extra, at, 2) != 1) at += 4 + number_at(extra, at + 2, 2);
+  at += 4;
+  for (uint64_t* number : {&member.bytes, &member.stored_bytes, &member.offset}) {
+    if (*number != kSeeZip64) continue;
+    *number = number_at(extra, at, 8);
+    at += 8;
+  }
+}
+
+}  // namespace
+
+std::optional<DeflatedMember> find_deflated_member(int descriptor, std::string_view path) {
+  constexpr size_t kEntryBytes = 46;
+  constexpr size_t kLocalHeaderBytes = 30;
+  constexpr uint64_t kDeflate = 8;
+  constexpr uint64_t kEncrypted = 1;
+  for (std::optional<uint64_t> at = find_directory(descriptor); at;) {
+    const std::string entry = bytes_at(descriptor, *at, kEntryBytes);
+    if (!entry.starts_with("PK\1\2")) break;
+    const size_t name_bytes = number_at(entry, 28, 2);
+    const size_t extra_bytes = number_at(entry, 30, 2);
+    const uint64_t name = *at + kEntryBytes;
+    at = name + name_bytes + extra_bytes + number_at(entry, 32, 2);
+    if (bytes_at(descriptor, name, name_bytes) != path) continue;
+    if ((number_at(entry, 8, 2) & kEncrypted) != 0 || number_at(entry, 10, 2) != kDeflate) break;
+
+    DeflatedMember member{.offset = number_at(entry, 42, 4),
+                          .stored_bytes = number_at(entry, 20, 4),
+                          .bytes = number_at(entry, 24, 4),
+                          .crc = static_cast<uint32_t>(number_at(entry, 16, 4))};
+    widen_to_zip64(member, bytes_at(descriptor, name + name_bytes, extra_bytes));
+    const std::string local = bytes_at(descriptor, member.offset, kLocalHeaderBytes);
+    if (!local.starts_with("PK\3\4")) break;
+    member.offset += kLocalHeaderBytes + number_at(local, 26, 2) + number_at(local, 28, 2);
+    return member;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tilemf
