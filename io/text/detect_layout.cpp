@@ -281,10 +281,10 @@ class LayoutBuilder {
 }  // namespace
 
 FirstLines peek_first_lines(ByteStream& text) {
-  const std::string_view lines = text.peek(kHeadBytes);
+  std::string_view lines = text.peek(kHeadBytes);
   const bool whole = lines.size() < kHeadBytes;
-  return {text.name(),
-          std::string(whole ? lines : lines.substr(0, whole_records(lines, {" ", false}))), whole};
+  if (!whole) lines = lines.substr(0, lines.find_last_of("\r\n", lines.size() - 2) + 1);
+  return {text.name(), std::string(lines), whole};
 }
 
 Layout detect_layout(const FirstLines& lines, Request request) {

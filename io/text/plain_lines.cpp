@@ -24,6 +24,13 @@ constexpr size_t kMaxWidth = 32;  // fields
 constexpr size_t kAnyWidth = 0;
 constexpr uint64_t kEachByte = 0x0101010101010101;
 
+// Both operands of each division are exact, so its result is the float nearest to the decimal.
+constexpr auto kTenths = [] {
+  std::array<float, 100> tenths{};
+  for (size_t at = 0; at < tenths.size(); ++at) tenths[at] = static_cast<float>(at) / 10;
+  return tenths;
+}();
+
 uint64_t load_word(const void* from) {
   uint64_t word = 0;
   std::memcpy(&word, from, kWord);
@@ -66,6 +73,27 @@ class StopCursor {
   uint64_t bits_;
 };
 
+// Reads the field that starts at `begin`, and sets `end` to the stop behind it. Returns whether the
+// field is plain.
+template <bool kQuotes>
+[[gnu::always_inline]] inline bool read_plain_field(std::string_view text, char separator,
+                                                    StopCursor& stops, size_t begin, size_t& end,
+                                                    std::string_view& field) {
+  end = stops.next();
+  if (end >= text.size()) return false;
+  if (!kQuotes || text[begin] != '"') {
+    field = {&text[begin], end - begin};
+    return !field.empty();
+  }
+  size_t close = stops.next();
+  for (; close < text.size() && text[close] != '"'; close = stops.next()) {
+    if (text[close] != ' ' && text[close] != separator) return false;
+  }
+  field = {text.data() + begin + 1, close - begin - 1};
+  end = stops.next();
+  return end < text.size() && end == close + 1 && !field.empty();
+}
+
 // The first `count` (1 to 8) bytes at `text` as digit values, padded in front with zeros.
 uint64_t load_digits(const char* text, size_t count) {
   return (load_word(text) ^ '0' * kEachByte) << 8 * (kWord - count);
@@ -81,7 +109,8 @@ uint64_t join_digits(uint64_t digits) {
   return digits * (uint64_t{10000} << 32 | 1) >> 32;
 }
 
-inline bool read_plain_time(std::string_view text, DayOrder order, int64_t& time) {
+[[gnu::always_inline]] inline bool read_plain_time(std::string_view text, DayOrder order,
+                                                   int64_t& time) {
   if (text.size() > kWord && text.size() <= 2 * kWord) [[likely]] {
     const size_t leading = text.size() - kWord;
     const uint64_t high = load_digits(text.data(), leading);
@@ -95,14 +124,13 @@ inline bool read_plain_time(std::string_view text, DayOrder order, int64_t& time
   return parsed.has_value();
 }
 
-inline bool read_plain_rating(std::string_view text, const Dialect& dialect, float& value) {
-  // "4" is read as "4.0". Both operands of the division are exact, so its result is the float
-  // nearest to the decimal.
-  const uint64_t three = load_word(text.data()) & 0xFFFFFF;
-  const uint64_t spelling = text.size() == 1 ? (three & 0xFF) | ('.' << 8 | '0' << 16) : three;
-  const uint64_t digits = spelling ^ ('0' | '.' << 8 | '0' << 16);
+[[gnu::always_inline]] inline bool read_plain_rating(std::string_view text, const Dialect& dialect,
+                                                     float& value) {
+  // "4" is read as "4.0", without a branch, as whole and half stars mix at random.
+  const uint64_t kept = 0xFF | 0xFFFF00 * (text.size() >> 1 & 1);
+  const uint64_t digits = (load_word(text.data()) ^ ('0' | '.' << 8 | '0' << 16)) & kept;
   if ((text.size() | 2) == 3 && (digits & 0xFF00) == 0 && are_digits(digits)) [[likely]] {
-    value = static_cast<float>(static_cast<int>((digits & 0xFF) * 10 + (digits >> 16))) / 10;
+    value = kTenths[(digits & 0xFF) * 10 + (digits >> 16)];
     return true;
   }
   const auto parsed = read_rating(text, dialect);
@@ -117,6 +145,7 @@ void PlainLines::index(std::string_view text, const Layout& layout) {
   const bool suits = layout.width <= kMaxWidth && !layout.split_time &&
                      (separator.size() == 1 || separator == "::");
   layout_ = &layout;
+  has_quotes_ = text.find('"') != std::string_view::npos;
   text_ = text.data();
   // The last bytes stay out, so that a word can be loaded from anywhere in an indexed line.
   indexed_bytes_ = suits && text.size() > kWord ? (text.size() - kWord) / kBlock * kBlock : 0;
@@ -127,33 +156,35 @@ void PlainLines::index(std::string_view text, const Layout& layout) {
   stops_.insert(stops_.end(), 2 * kWord, 0xFF);
 }
 
-template <size_t kSeparatorBytes, size_t kWidth>
+template <size_t kSeparatorBytes, bool kQuotes, size_t kWidth>
 size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
   const Layout& layout = *layout_;
   const char* const text = text_;
   const uint8_t* const bitmap = stops_.data();
-  const size_t limit = indexed_bytes_;
+  const std::string_view indexed(text, indexed_bytes_);
   const size_t width = kWidth == kAnyWidth ? layout.width : kWidth;
   const Columns columns = kWidth == kAnyWidth ? layout.columns : usual_columns(kWidth);
   const char separator = layout.dialect.separator[0];
   const MatrixSize* const matrix = layout.matrix ? &*layout.matrix : nullptr;
   std::array<std::string_view, kWidth == kAnyWidth ? kMaxWidth : kWidth> fields;
 
-  while (at < limit) {
+  while (at < indexed.size()) {
     StopCursor stops(bitmap, at);
     size_t begin = at;
-    size_t end = stops.next();
+    size_t end = 0;
+#pragma GCC unroll 3
     for (size_t column = 0; column + 1 < width; ++column) {
-      if (end >= limit || end == begin || text[end] != separator) return at;
+      if (!read_plain_field<kQuotes>(indexed, separator, stops, begin, end, fields[column]))
+        return at;
+      if (text[end] != separator) return at;
       if (kSeparatorBytes == 2 && text[stops.next()] != separator) return at;
       if (kSeparatorBytes == 2 && text[end + 1] != separator) return at;
-      fields[column] = {text + begin, end - begin};
       begin = end + kSeparatorBytes;
-      end = stops.next();
     }
+    if (!read_plain_field<kQuotes>(indexed, separator, stops, begin, end, fields[width - 1]))
+      return at;
     // In a line this short, neither the line nor an id can be past its limit.
-    if (end >= limit || end == begin || end - at > kMaxIdBytes) return at;
-    fields[width - 1] = {text + begin, end - begin};
+    if (end - at > kMaxIdBytes) return at;
     if (text[end] == '\r' && text[end + 1] == '\n') ++end;
     if (!is_line_end(text[end])) return at;
 
@@ -181,19 +212,19 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
 }
 
 // With the columns known to the compiler, the fields stay in registers.
-template <size_t kSeparatorBytes>
+template <size_t kSeparatorBytes, bool kQuotes>
 size_t PlainLines::read_any_width(size_t at, std::vector<TextRow>& rows) const {
   const size_t width = layout_->width;
   if (layout_->columns == usual_columns(width)) {
-    if (width == 3) return read_as<kSeparatorBytes, 3>(at, rows);
-    if (width == 4) return read_as<kSeparatorBytes, 4>(at, rows);
+    if (width == 3) return read_as<kSeparatorBytes, kQuotes, 3>(at, rows);
+    if (width == 4) return read_as<kSeparatorBytes, kQuotes, 4>(at, rows);
   }
-  return read_as<kSeparatorBytes, kAnyWidth>(at, rows);
+  return read_as<kSeparatorBytes, kQuotes, kAnyWidth>(at, rows);
 }
 
 size_t PlainLines::read(size_t at, std::vector<TextRow>& rows) const {
-  return layout_->dialect.separator.size() == 1 ? read_any_width<1>(at, rows)
-                                                : read_any_width<2>(at, rows);
+  if (layout_->dialect.separator.size() == 2) return read_any_width<2, false>(at, rows);
+  return has_quotes_ ? read_any_width<1, true>(at, rows) : read_any_width<1, false>(at, rows);
 }
 
 }  // namespace tilemf

@@ -1,6 +1,7 @@
 #include "io/text/record.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -107,6 +108,28 @@ class FieldScanner {
 // The length of `text` up to and with its last line end.
 size_t whole_lines(std::string_view text) { return text.find_last_of("\r\n") + 1; }
 
+// A late place in `text` where a record is sure to start, found without reading from the front. A
+// quoted field opens with an odd run of quotes at the start of a field, and has only even runs
+// until it closes. So a line end is outside quotes if the last odd run before it starts no field.
+size_t sure_record_start(std::string_view text, const Dialect& dialect) {
+  const auto may_start_field = [&](size_t at) {
+    const char before = at == 0 ? '\n' : text[at - 1];
+    return is_line_end(before) || is_blank(before) || before == dialect.separator.back() ||
+           before == kUtf8Mark.back();
+  };
+  size_t start = whole_lines(text);
+  for (size_t end = start; dialect.quotes;) {
+    const auto* const quote = static_cast<const char*>(memrchr(text.data(), '"', end));
+    if (quote == nullptr) break;
+    const size_t last = quote - text.data();
+    end = text.find_last_not_of('"', last) + 1;
+    if ((last + 1 - end) % 2 == 0) continue;
+    if (!may_start_field(end)) break;
+    end = start = whole_lines(text.substr(0, end));
+  }
+  return start;
+}
+
 // What MySQL means by a backslash and this character.
 char escaped_character(char c) {
   switch (c) {
@@ -161,22 +184,15 @@ size_t Record::filled_width() const {
 }
 
 size_t whole_records(std::string_view text, const Dialect& dialect) {
-  // Only lines with quotes or escapes need splitting: any other line end is the end of a record.
-  const auto find_mark = [&](size_t from) {
-    if (dialect.backslashes) return text.find_first_of("\"\\", from);
-    return dialect.quotes ? text.find('"', from) : kNowhere;
-  };
-  size_t whole = 0;
-  Record record;
-  for (size_t mark = 0; (mark = find_mark(whole)) != kNowhere;) {
-    whole += whole_lines(text.substr(whole, mark - whole));
-    record.split(text.substr(whole), dialect);
-    if (!record.settled) return whole;
-    whole += record.bytes;
-  }
-  text.remove_prefix(whole);
   if (text.ends_with('\r')) text.remove_suffix(1);  // it may be half of a CRLF
-  return whole + whole_lines(text);
+  const bool escapes = dialect.backslashes && text.find('\\') != kNowhere;
+  size_t whole = escapes || text.empty() ? 0 : sure_record_start(text, dialect);
+  Record record;
+  for (; whole < text.size(); whole += record.bytes) {
+    record.split(text.substr(whole), dialect);
+    if (!record.settled) break;
+  }
+  return whole;
 }
 
 std::string long_line_cause() {

@@ -6,6 +6,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "io/file/csv.h"
+#include "io/text/record.h"
 #include "tests/io/text/reading.h"
 
 namespace tilemf::test {
@@ -95,6 +96,50 @@ RC_GTEST_FIXTURE_PROP(Parser, AnyTextGivesTheSameOutcomeWhereverTheBordersFall, 
   RC_ASSERT(cut.error == whole.error);
   RC_ASSERT(cut.rows == whole.rows);
   RC_ASSERT(cut.report.warnings == whole.report.warnings);
+}
+
+// Chunks of a few bytes never reach the fast path.
+RC_GTEST_FIXTURE_PROP(Parser, QuotedLinesReadTheSameOnTheFastPath, ()) {
+  const std::string separator = one_of({",", ";", "\t", " "});
+  const auto field = [&](const std::string& usual) {
+    if (any_below(25) == 0)
+      return any_text({"\"", "\"", "\"\"", "7", " ", separator, "\n", "\\"}, 6);
+    const std::string text =
+        any_below(15) > 0 ? usual : any_text({"7", " ", separator, "\"\"", "é"}, 3);
+    return any_below(5) > 0 ? '"' + text + '"' : text;
+  };
+  std::string text = replace_all("user,item,rating,time\n", ",", separator);
+  for (size_t lines = 1 + any_below(100); lines > 0; --lines) {
+    for (const std::string& usual :
+         {fmt::to_string(any_below(99)), std::string("x"), one_of({"4", "0.5", "10"})}) {
+      text += field(usual) + separator;
+    }
+    text += field("1700000000") + one_of({"\n", "\r\n"});
+  }
+  RC_LOG() << text;
+  TextOptions options;
+  options.skip_bad_lines = true;
+  options.escape = one_of({"", "backslash"});
+  const Reading fast = read(text, options);
+  options.chunk_bytes = 1 + any_below(60);
+  const Reading slow = read(text, options);
+  RC_ASSERT(fast.error == slow.error);
+  RC_ASSERT(fast.rows == slow.rows);
+  RC_ASSERT(fast.report.warnings == slow.report.warnings);
+}
+
+RC_GTEST_PROP(Borders, FallWhereReadingFromTheFrontPutsThem, ()) {
+  const Dialect dialect{one_of({",", "::", " ", "\t"})};
+  for (int round = 0; round < 20; ++round) {
+    const std::string text =
+        any_text({"\"", "\"", "a", " ", "\n", dialect.separator, "\xef\xbb\xbf"}, 30);
+    size_t settled = 0;
+    for (Record record;
+         record.split(std::string_view(text).substr(settled), dialect), record.settled;) {
+      settled += record.bytes;
+    }
+    RC_ASSERT(whole_records(text, dialect) == settled);
+  }
 }
 
 RC_GTEST_FIXTURE_PROP(Parser, ABadLineIsNamedByItsNumber, ()) {
