@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <mutex>
+#include <utility>
 #include <vector>
 
 #include "core/error.h"
@@ -15,6 +17,51 @@ namespace {
 // A pair's place in a seeded random order. mix is a bijection, so no two pairs tie.
 uint64_t lot_of(const Rating& rating, uint64_t key) {
   return mix(mix(uint64_t{rating.user} << 32 | rating.item) + key);
+}
+
+// The n-th smallest of `count` lots. Lots are uniform, so it lies near the fraction n / count of
+// their range, with a standard deviation of at most 1 / (2 sqrt(count)). A pass keeps the lots
+// within three of those, and counts the ones below. If that misses, the next pass looks further.
+uint64_t nth_lot(uint64_t count, const RatingPass& pass, uint64_t key, uint64_t n) {
+  const auto lot_at = [](double share) {
+    return share >= 1 ? UINT64_MAX : static_cast<uint64_t>(std::max(share, 0.0) * 0x1p64);
+  };
+  const double expected = static_cast<double>(n) / static_cast<double>(count);
+  for (double reach = 1.5 / std::sqrt(static_cast<double>(count));; reach *= 4) {
+    const uint64_t low = lot_at(expected - reach);
+    const uint64_t width = lot_at(expected + reach) - low;
+    std::mutex mutex;
+    uint64_t below = 0;
+    std::vector<uint64_t> near;
+    pass([&, low, width, key](std::span<const Rating> batch) {
+      uint64_t batch_below = 0;
+      std::vector<uint64_t> batch_near;
+      for (const Rating& rating : batch) {
+        const uint64_t lot = lot_of(rating, key);
+        batch_below += lot < low;
+        if (lot - low <= width) batch_near.push_back(lot);
+      }
+      const std::scoped_lock lock(mutex);
+      below += batch_below;
+      near.insert(near.end(), batch_near.begin(), batch_near.end());
+    });
+    if (n < below || n - below >= near.size()) continue;
+    const auto nth = near.begin() + static_cast<ptrdiff_t>(n - below);
+    std::ranges::nth_element(near, nth);
+    return *nth;
+  }
+}
+
+RatingPass pass_over(const Ratings& ratings) {
+  return [&ratings](const RatingVisitor& visit) {
+    std::vector<Rating> batch(1024);
+    size_t size = 0;
+    ratings.for_each([&](const Rating& rating) {
+      if (size == batch.size()) visit({batch.data(), std::exchange(size, 0)});
+      batch[size++] = rating;
+    });
+    visit({batch.data(), size});
+  };
 }
 
 // The n-th smallest place(rating), in two passes and little memory: its top bits first, then the
@@ -39,18 +86,21 @@ uint64_t rounded_share(uint64_t count, double fraction) {
   return static_cast<uint64_t>(std::round(fraction * static_cast<double>(count)));
 }
 
-uint64_t held_out_count(const Ratings& ratings, double fraction) {
-  if (ratings.size() < 2) throw DataError("one rating cannot be split: give at least two");
-  return std::clamp<uint64_t>(rounded_share(ratings.size(), fraction), 1, ratings.size() - 1);
+uint64_t held_out_count(uint64_t count, double fraction) {
+  if (count < 2) throw DataError("one rating cannot be split: give at least two");
+  return std::clamp<uint64_t>(rounded_share(count, fraction), 1, count - 1);
 }
 
 }  // namespace
 
-HeldOut random_share(const Ratings& ratings, double fraction, uint64_t seed) {
+HeldOut random_share(uint64_t count, const RatingPass& pass, double fraction, uint64_t seed) {
   const uint64_t key = stream_key(seed, Purpose::kSplit);
-  const auto lot = [key](const Rating& rating) { return lot_of(rating, key); };
-  const uint64_t bound = nth_place(ratings, held_out_count(ratings, fraction), lot);
-  return [=](const Rating& rating) { return lot(rating) < bound; };
+  const uint64_t bound = nth_lot(count, pass, key, held_out_count(count, fraction));
+  return [=](const Rating& rating) { return lot_of(rating, key) < bound; };
+}
+
+HeldOut random_share(const Ratings& ratings, double fraction, uint64_t seed) {
+  return random_share(ratings.size(), pass_over(ratings), fraction, seed);
 }
 
 HeldOut random_fold(const Ratings& ratings, uint32_t fold, uint32_t folds, uint64_t seed) {
@@ -59,8 +109,8 @@ HeldOut random_fold(const Ratings& ratings, uint32_t fold, uint32_t folds, uint6
   const auto start = [&](uint64_t part) {
     return ratings.size() / folds * part + std::min(part, ratings.size() % folds);
   };
-  const uint64_t first = nth_place(ratings, start(fold), lot);
-  const uint64_t last = nth_place(ratings, start(fold + 1) - 1, lot);
+  const uint64_t first = nth_lot(ratings.size(), pass_over(ratings), key, start(fold));
+  const uint64_t last = nth_lot(ratings.size(), pass_over(ratings), key, start(fold + 1) - 1);
   return [=](const Rating& rating) { return lot(rating) >= first && lot(rating) <= last; };
 }
 
@@ -93,7 +143,7 @@ HeldOut latest_share(const Ratings& ratings, double fraction) {
   const int shift = std::countl_zero(since(latest) | 1);
   const auto place = [=](const Rating& rating) { return since(rating.time) << shift; };
   const uint64_t bound =
-      nth_place(ratings, ratings.size() - held_out_count(ratings, fraction), place);
+      nth_place(ratings, ratings.size() - held_out_count(ratings.size(), fraction), place);
   return [=](const Rating& rating) { return place(rating) >= bound && rating.time > earliest; };
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "core/ratings/ratings.h"
 
@@ -12,6 +13,13 @@ using HeldOut = std::function<bool(const Rating&)>;
 
 // A seeded random share: exactly `fraction` of the ratings, rounded, but at least one and not all.
 HeldOut random_share(const Ratings& ratings, double fraction, uint64_t seed);
+
+// A pass shows a visitor all ratings once, in batches, from as many threads as it likes.
+using RatingVisitor = std::function<void(std::span<const Rating>)>;
+using RatingPass = std::function<void(const RatingVisitor&)>;
+
+// The same share of `count` ratings that are not in blocks. It seldom takes more than one pass.
+HeldOut random_share(uint64_t count, const RatingPass& pass, double fraction, uint64_t seed);
 
 // Part `fold`, from 0, of the ratings dealt at random into `folds` parts whose sizes differ by at
 // most one. There must be a rating for each part.

@@ -14,7 +14,7 @@ struct EncodedStripe {
   std::vector<uint16_t> users;
   std::vector<uint16_t> items;
   std::vector<float> values;
-  std::vector<int64_t> times;
+  std::vector<int64_t> times;   // if the ratings have any
   std::vector<Rating> repeats;  // for each rating that was dropped, one of the same pair
 };
 
@@ -24,18 +24,21 @@ class StripeEncoder {
  public:
   // `ratings` come in the order of their source. Of a repeated pair the one with the latest time
   // stays, and of those the last.
-  void encode(std::span<const Rating> ratings, uint32_t first_user, uint32_t users,
+  void encode(std::span<const Rating> ratings, bool has_times, uint32_t first_user, uint32_t users,
               std::span<const uint32_t> item_bounds, EncodedStripe& out);
 
  private:
   struct Entry {
     uint32_t item;
     uint32_t user;    // within the stripe
-    uint32_t source;  // index into `ratings`
+    uint32_t source;  // index into `ratings`; or, where they have no times, the value's bits
   };
 
-  void sort_by(uint32_t Entry::*field, uint32_t bound);
-  void drop_repeats(std::span<const Rating> ratings, std::vector<Rating>& repeats);
+  void sort_by_user(std::span<const Rating> ratings, bool has_times, uint32_t first_user,
+                    uint32_t users);
+  void sort_by_item(uint32_t items);
+  void drop_repeats(std::span<const Rating> timed, uint32_t first_user,
+                    std::vector<Rating>& repeats);
   void arrange_block(std::span<const Entry> block, uint32_t first_item, Entry* arranged,
                      std::vector<uint16_t>& items);
 

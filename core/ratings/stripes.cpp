@@ -22,6 +22,15 @@ constexpr uint64_t kUsefulItemStripes = 128;
 
 uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 
+// The first eight bytes as a number, which sorts as they do.
+uint64_t leading_bytes(std::string_view id) {
+  uint64_t number = 0;
+  for (size_t at = 0; at < sizeof number; ++at) {
+    number = number << 8 | (at < id.size() ? static_cast<uint8_t>(id[at]) : 0);
+  }
+  return number;
+}
+
 }  // namespace
 
 Grid choose_grid(uint64_t ratings, uint32_t users, uint32_t items) {
@@ -40,12 +49,19 @@ Grid choose_grid(uint64_t ratings, uint32_t users, uint32_t items) {
 }
 
 StripePlan plan_stripes(const IdList& ids, std::span<const uint64_t> counts, uint32_t stripes) {
-  std::vector<uint32_t> by_count;
+  // Many counts tie. The start of an id mostly decides then, so it is kept at hand.
+  struct Candidate {
+    uint64_t count;
+    uint64_t start;
+    uint32_t entry;
+  };
+  std::vector<Candidate> by_count;
   for (uint32_t entry = 0; entry < ids.size(); ++entry) {
-    if (counts[entry] > 0) by_count.push_back(entry);
+    if (counts[entry] > 0) by_count.push_back({counts[entry], leading_bytes(ids[entry]), entry});
   }
-  std::ranges::sort(by_count, [&](uint32_t a, uint32_t b) {
-    return counts[a] != counts[b] ? counts[a] > counts[b] : ids[a] < ids[b];
+  std::ranges::sort(by_count, [&](const Candidate& a, const Candidate& b) {
+    if (a.count != b.count) return a.count > b.count;
+    return a.start != b.start ? a.start < b.start : ids[a.entry] < ids[b.entry];
   });
 
   // Longest first, each to the lightest stripe that has room.
@@ -53,12 +69,12 @@ StripePlan plan_stripes(const IdList& ids, std::span<const uint64_t> counts, uin
   std::priority_queue<Load, std::vector<Load>, std::greater<>> lightest;
   for (uint32_t stripe = 0; stripe < stripes; ++stripe) lightest.emplace(0, stripe);
   std::vector<std::vector<uint32_t>> members(stripes);
-  for (const uint32_t entry : by_count) {
+  for (const auto& [count, start, entry] : by_count) {
     assert(!lightest.empty());
     const auto [load, stripe] = lightest.top();
     lightest.pop();
     members[stripe].push_back(entry);
-    if (members[stripe].size() < kMaxStripeRows) lightest.emplace(load + counts[entry], stripe);
+    if (members[stripe].size() < kMaxStripeRows) lightest.emplace(load + count, stripe);
   }
 
   StripePlan plan{.order = {}, .bounds = {0}};

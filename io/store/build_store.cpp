@@ -1,19 +1,15 @@
 #include "io/store/build_store.h"
 
 #include <algorithm>
-#include <cassert>
 #include <cmath>
-#include <numeric>
 #include <optional>
-
-#include <tbb/parallel_invoke.h>
 
 #include "core/buffer.h"
 #include "core/ratings/stripe_encoder.h"
-#include "core/ratings/stripes.h"
 #include "io/file/in_order.h"
 #include "io/file/mapped_file.h"
 #include "io/file/spill_file.h"
+#include "io/store/striped_ratings.h"
 #include "io/store/value_codes.h"
 
 namespace tilemf {
@@ -50,37 +46,6 @@ class Column {
   std::optional<MappedFile> mapping_;
   size_t size_ = 0;
 };
-
-// At most, for fans need fewer items.
-uint64_t column_bytes(const Census& census) {
-  return census.ratings * (2 * sizeof(uint16_t) + (census.levels.empty() ? sizeof(float) : 1) +
-                           sizeof(uint32_t) * (int{census.has_times} + int{census.has_high_times}));
-}
-
-struct BuiltAxis {
-  IdList ids;
-  std::vector<uint32_t> counts;
-  std::vector<uint32_t> bounds;
-  std::vector<uint32_t> rows;  // by the log's numbers
-
-  Axis view() const { return {&ids, counts, bounds}; }
-
-  uint64_t ratings_in(size_t stripe) const {
-    return std::reduce(counts.begin() + bounds[stripe], counts.begin() + bounds[stripe + 1],
-                       uint64_t{0});
-  }
-};
-
-BuiltAxis build_axis(const IdList& ids, std::span<const uint64_t> counts, uint32_t stripes) {
-  StripePlan plan = plan_stripes(ids, counts, stripes);
-  BuiltAxis axis{{}, {}, std::move(plan.bounds), std::vector<uint32_t>(ids.size())};
-  for (const uint32_t number : plan.order) {
-    axis.rows[number] = axis.ids.size();
-    axis.ids.push_back(ids[number]);
-    axis.counts.push_back(static_cast<uint32_t>(counts[number]));
-  }
-  return axis;
-}
 
 // Sums of values, which stripes can merge without losing a small spread around a large mean.
 struct Moments {
@@ -129,42 +94,29 @@ struct StripeJob {
 class StoreParts {
  public:
   // The columns go to files in `folder`, unless it is null.
-  StoreParts(const Census& census, const IdList& users, const IdList& items,
-             const std::string* folder)
+  StoreParts(const Census& census, const std::string* folder)
       : has_times_(census.has_times),
-        has_high_times_(census.has_high_times),
+        has_high_times_(census.has_high_times()),
         user_column_(census.ratings, folder),
         item_column_(census.ratings, folder),
         codes_(census.levels.empty() ? 0 : census.ratings, folder),
         values_(census.levels.empty() ? census.ratings : census.levels.size(), folder),
         times_low_(has_times_ ? census.ratings : 0, folder),
         times_high_(has_high_times_ ? census.ratings : 0, folder) {
-    const auto rated = [](const std::vector<uint64_t>& counts) {
-      return static_cast<uint32_t>(std::ssize(counts) - std::ranges::count(counts, 0));
-    };
-    const Grid grid =
-        choose_grid(census.ratings, rated(census.user_counts), rated(census.item_counts));
-    tbb::parallel_invoke(
-        [&] { users_ = build_axis(users, census.user_counts, grid.user_stripes); },
-        [&] { items_ = build_axis(items, census.item_counts, grid.item_stripes); });
     values_.append(census.levels);
     for (const float level : census.levels) code_of_.insert(level);
   }
 
-  void fill(RatingLog& log) {
-    log.regroup(users_.rows, items_.rows, users_.bounds);
-    uint64_t largest = 0;
-    for (uint32_t stripe = 0; stripe < users_.view().stripes(); ++stripe) {
-      largest = std::max(largest, users_.ratings_in(stripe));
-    }
+  void fill(StripedRatings& ratings, const Workspace& workspace) {
+    users_ = ratings.plan().users;
+    items_ = ratings.plan().items;
     // One thread has two jobs under way, and each further thread one more.
-    log.workspace().with_affordable_threads(2 * largest * StripeJob::kBytesPerRating, [&] {
+    const uint64_t bytes_each = 2 * users_.ratings_in_largest_stripe() * StripeJob::kBytesPerRating;
+    workspace.with_affordable_threads(bytes_each, [&] {
       make_in_order<StripeJob>(
-          users_.view().stripes(),
+          users_.stripes(),
           [&](size_t stripe, StripeJob& job) {
-            job.ratings.reserve(largest);
-            log.read_stripe(static_cast<uint32_t>(stripe), job.ratings);
-            encode(stripe, job);
+            encode(stripe, ratings.read_stripe(static_cast<uint32_t>(stripe), job.ratings), job);
           },
           [&](const StripeJob& job) { append(job); });
     });
@@ -193,9 +145,9 @@ class StoreParts {
  private:
   BlockStart end() const { return {user_column_.size(), item_column_.size()}; }
 
-  void encode(size_t stripe, StripeJob& job) const {
+  void encode(size_t stripe, std::span<const Rating> ratings, StripeJob& job) const {
     const uint32_t first = users_.bounds[stripe];
-    job.encoder.encode(job.ratings, first, users_.bounds[stripe + 1] - first, items_.bounds,
+    job.encoder.encode(ratings, has_times_, first, users_.bounds[stripe + 1] - first, items_.bounds,
                        job.encoded);
     job.moments = Moments::of(job.encoded.values);
     const auto derive = [](bool wanted, const auto& from, auto& to, auto function) {
@@ -231,8 +183,8 @@ class StoreParts {
   bool has_times_;
   bool has_high_times_;
   ValueCodes code_of_;
-  BuiltAxis users_;
-  BuiltAxis items_;
+  PlannedAxis users_;
+  PlannedAxis items_;
   std::vector<BlockStart> block_starts_;
   Column<uint16_t> user_column_;
   Column<uint16_t> item_column_;
@@ -246,15 +198,17 @@ class StoreParts {
 
 }  // namespace
 
-Store build_store(RatingLog log, const IdList& users, const IdList& items) {
-  const Census census = log.census(users.size(), items.size());
-  assert(census.ratings > 0);
-  const Workspace& workspace = log.workspace();
-  const bool spill = column_bytes(census) > workspace.for_columns();
+Store build_store(StripedRatings& ratings, const Workspace& workspace, bool spill) {
   const auto parts =
-      std::make_shared<StoreParts>(census, users, items, spill ? &workspace.folder : nullptr);
-  parts->fill(log);
+      std::make_shared<StoreParts>(ratings.plan().census, spill ? &workspace.folder : nullptr);
+  parts->fill(ratings, workspace);
   return {parts->finish(), parts, spill};
+}
+
+Store build_store(RatingLog log, const IdList& users, const IdList& items) {
+  const Workspace workspace = log.workspace();
+  StripedRatings ratings(std::move(log), users, items);
+  return build_store(ratings, workspace, ratings.plan().column_bytes() > workspace.for_columns());
 }
 
 }  // namespace tilemf

@@ -51,17 +51,26 @@ void IdDictionary::number_all(std::span<const TextRow> rows, std::string_view Te
                               std::span<Rating> ratings, uint32_t Rating::*number) {
   // The table outgrows the cache, so a group's entries are all fetched before the first is read.
   std::array<uint64_t, 64> keys{};
+  uint64_t last_key = 0;
+  uint32_t last_number = 0;
   for (size_t first = 0; first < rows.size(); first += keys.size()) {
     const size_t size = std::min(keys.size(), rows.size() - first);
     const Table& table = *table_.load(std::memory_order_acquire);
+    const Entry* const entries = table.data();
+    const size_t mask = table.size() - 1;
     for (size_t at = 0; at < size; ++at) {
       keys[at] = key_of(rows[first + at].*id);
-      __builtin_prefetch(&table[home_of(keys[at]) & (table.size() - 1)]);
+      __builtin_prefetch(&entries[home_of(keys[at]) & mask]);
     }
     for (size_t at = 0; at < size; ++at) {
-      const std::string_view& text = rows[first + at].*id;
-      const uint32_t found = find(keys[at], text);
-      ratings[first + at].*number = found != kUnknownRow ? found : insert(keys[at], text);
+      // Most sources are in order of user, or of item.
+      if (keys[at] != last_key || last_key >= kHashed) {
+        const std::string_view& text = rows[first + at].*id;
+        last_key = keys[at];
+        last_number = find(last_key, text);
+        if (last_number == kUnknownRow) last_number = insert(last_key, text);
+      }
+      ratings[first + at].*number = last_number;
     }
   }
 }

@@ -1,5 +1,8 @@
 #include "io/store/load_ratings.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include <tbb/enumerable_thread_specific.h>
 
 #include "core/error.h"
@@ -21,7 +24,7 @@ LoggedText log_text(const std::string& path, const TextOptions& options, RatingL
   IdDictionary users(path + ": the users");
   IdDictionary items(path + ": the items");
   tbb::enumerable_thread_specific<std::vector<Rating>> buffers;
-  TextReport report = read_text_ratings(path, options, [&](const RowBatch& batch) {
+  const auto take = [&](const RowBatch& batch) {
     std::vector<Rating>& numbered = buffers.local();
     numbered.resize(batch.rows.size());
     users.number_all(batch.rows, &TextRow::user, numbered, &Rating::user);
@@ -31,8 +34,26 @@ LoggedText log_text(const std::string& path, const TextOptions& options, RatingL
       numbered[at].time = batch.rows[at].time;
     }
     log.append(batch.sequence, numbered, batch.has_times);
-  });
-  return {users.ids(), items.ids(), std::move(report), users.bytes() + items.bytes()};
+  };
+  TextReport report;
+  log.workspace().with_affordable_threads(kBytesToLog,
+                                          [&] { report = read_text_ratings(path, options, take); });
+  const uint64_t id_bytes = users.bytes() + items.bytes();
+  log.workspace().note_ids(id_bytes);
+  return {users.ids(), items.ids(), std::move(report), id_bytes};
+}
+
+RatingStats stats_of_both(const RatingStats& a, const RatingStats& b) {
+  const uint64_t ratings = a.ratings + b.ratings;
+  const double share = static_cast<double>(b.ratings) / static_cast<double>(ratings);
+  const double gap = b.mean - a.mean;
+  const double variance = std::lerp(a.deviation * a.deviation, b.deviation * b.deviation, share) +
+                          share * (1 - share) * gap * gap;
+  return {.ratings = ratings,
+          .mean = std::lerp(a.mean, b.mean, share),
+          .deviation = std::sqrt(variance),
+          .min = std::min(a.min, b.min),
+          .max = std::max(a.max, b.max)};
 }
 
 }  // namespace
@@ -56,11 +77,25 @@ LoadedRatings load_ratings(const std::string& path, const TextOptions& options,
     return loaded;
   }
   RatingLog log(workspace);
-  LoggedText text;
-  workspace.with_affordable_threads(kBytesToLog, [&] { text = log_text(path, options, log); });
-  workspace.note_ids(text.id_bytes);
+  LoggedText text = log_text(path, options, log);
   return {build_store(std::move(log), text.users, text.items), std::move(text.report),
           text.id_bytes};
+}
+
+LoadedHoldout load_with_holdout(const std::string& path, const TextOptions& options,
+                                double fraction, uint64_t seed, const Workspace& workspace) {
+  if (is_file_of(kStoreFile, path)) {
+    const Store whole = open_store(path);
+    return {hold_out(whole, fraction, seed, workspace), report_of_store(path, options), whole.stats,
+            whole.users.rows(), whole.items.rows()};
+  }
+  RatingLog log(workspace);
+  LoggedText text = log_text(path, options, log);
+  uint64_t duplicates = 0;
+  SplitStore split = hold_out(std::move(log), text.users, text.items, fraction, seed, duplicates);
+  RatingStats stats = stats_of_both(split.train.stats, split.test.stats);
+  stats.duplicates = duplicates;
+  return {std::move(split), std::move(text.report), stats, text.users.size(), text.items.size()};
 }
 
 }  // namespace tilemf

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "io/store/split_store.h"
 #include "io/store/store.h"
 #include "io/store/workspace.h"
 #include "io/text/read_text.h"
@@ -14,11 +15,25 @@ struct LoadedRatings {
   uint64_t id_bytes = 0;  // what the dictionaries took, which cannot be spilled
 };
 
+struct LoadedHoldout {
+  SplitStore split;
+  TextReport report;
+  // Of both sides together.
+  RatingStats stats;
+  uint32_t users = 0;
+  uint32_t items = 0;
+};
+
 // What there is to say of reading a store, in which nothing is parsed.
 TextReport report_of_store(const std::string& path, const TextOptions& options);
 
 // Opens a store, or builds one from any text source.
 LoadedRatings load_ratings(const std::string& path, const TextOptions& options,
                            const Workspace& workspace = {});
+
+// Reads the same, and holds out a random share. The two stores are those of load_ratings,
+// random_share and split_store, but without times, and at a fraction of the cost.
+LoadedHoldout load_with_holdout(const std::string& path, const TextOptions& options,
+                                double fraction, uint64_t seed, const Workspace& workspace = {});
 
 }  // namespace tilemf

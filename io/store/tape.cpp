@@ -2,35 +2,83 @@
 
 #include <algorithm>
 
+#include "core/buffer.h"
+
 namespace tilemf {
+namespace {
 
-void Extent::read(size_t at, std::span<uint32_t> words) const {
-  if (memory == nullptr)
-    return file->read(offset + at * sizeof(uint32_t), as_writable_bytes(words));
-  std::copy_n(memory + at, words.size(), words.begin());
+// Two huge pages. A page fault at every 4 KiB would cost as much as parsing, and larger slabs
+// would be freed later.
+constexpr size_t kSlabBytes = size_t{4} << 20;
+
+}  // namespace
+
+const std::byte* Extent::read(size_t at, size_t size, std::vector<std::byte>& scratch) const {
+  if (memory_) return memory_.get() + at;
+  scratch.resize(std::max(scratch.size(), size));
+  file_->read(offset_ + at, std::span(scratch).first(size));
+  return scratch.data();
 }
 
-void Extent::write(size_t at, std::span<const uint32_t> words) const {
-  if (memory == nullptr) return file->write(offset + at * sizeof(uint32_t), as_bytes(words));
-  std::ranges::copy(words, memory + at);
+void Extent::write(size_t at, std::span<const std::byte> bytes) const {
+  if (!memory_) return file_->write(offset_ + at, bytes);
+  std::ranges::copy(bytes, memory_.get() + at);
 }
 
-Extent Tape::append(std::span<const uint32_t> words) {
-  if (!file_ && words.size() > left_.size()) {
-    // Slabs double from 2 MiB, a huge page, to 32 MiB.
-    const size_t size =
-        std::max(words.size(), size_t{1} << std::min<size_t>(19 + slabs_.size(), 23));
-    if ((*allowance_ -= static_cast<int64_t>(size * sizeof(uint32_t))) >= 0) {
-      left_ = slabs_.emplace_back(size);
-    } else {
-      file_ = std::make_unique<SpillFile>(folder_);
-    }
+void Extent::prefetch(size_t at, size_t size) const {
+  constexpr size_t kCacheLine = 64;
+  for (size_t done = 0; memory_ && done < std::min(size, 16 * kCacheLine); done += kCacheLine) {
+    __builtin_prefetch(memory_.get() + at + done);
   }
-  if (file_) return {.file = file_.get(), .offset = file_->append(as_bytes(words))};
-  const Extent extent{.memory = left_.data()};
-  extent.write(0, words);
-  left_ = left_.subspan(words.size());
+}
+
+TapeBudget::TapeBudget(const Workspace& workspace)
+    : bytes_left_(std::make_shared<std::atomic<int64_t>>(workspace.for_log())),
+      folder_(workspace.folder) {}
+
+Extent Tape::append(std::span<const std::byte> bytes) {
+  Extent extent = reserve(bytes.size());
+  extent.write(0, bytes);
   return extent;
+}
+
+void Tape::close() {
+  slab_.reset();
+  left_ = {};
+  file_.reset();
+}
+
+Extent Tape::reserve(size_t size) {
+  const std::scoped_lock lock(mutex_);
+  if (size > left_.size()) start_slab(std::max(size, kSlabBytes));
+  Extent extent;
+  if (size <= left_.size()) {
+    extent.memory_ = {slab_, left_.data()};
+    left_ = left_.subspan(size);
+  } else {
+    if (!file_) file_ = std::make_shared<SpillFile>(budget_.folder_);
+    extent.file_ = file_;
+    extent.offset_ = file_size_;
+    file_size_ += size;
+  }
+  return extent;
+}
+
+// Does nothing if the budget is spent.
+void Tape::start_slab(size_t size) {
+  const auto cost = static_cast<int64_t>(size);
+  if ((*budget_.bytes_left_ -= cost) < 0) {
+    *budget_.bytes_left_ += cost;
+    return;
+  }
+  Pages pages = allocate_pages(size);
+  const auto release = [free = pages.get_deleter(), left = budget_.bytes_left_,
+                        cost](std::byte* start) {
+    free(start);
+    *left += cost;
+  };
+  slab_.reset(static_cast<std::byte*>(pages.release()), release);
+  left_ = {slab_.get(), size};
 }
 
 }  // namespace tilemf

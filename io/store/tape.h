@@ -4,41 +4,65 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "core/buffer.h"
 #include "io/file/spill_file.h"
+#include "io/store/workspace.h"
 
 namespace tilemf {
 
-// Some consecutive words of a tape.
-struct Extent {
-  uint32_t* memory = nullptr;  // null if they lie in the file
-  const SpillFile* file = nullptr;
-  uint64_t offset = 0;  // in the file, in bytes
-
-  // `at` counts words from the extent's start.
-  void read(size_t at, std::span<uint32_t> words) const;
-  void write(size_t at, std::span<const uint32_t> words) const;
-};
-
-// Storage that one thread fills: memory while an allowance lasts, and a file from then on.
-class Tape {
+// Some consecutive bytes of a tape. A slab of memory, or a file, is freed with its last extent.
+class Extent {
  public:
-  // Tapes draw on `allowance`, in bytes, together. It must outlive them.
-  Tape(std::atomic<int64_t>& allowance, std::string folder)
-      : allowance_(&allowance), folder_(std::move(folder)) {}
-
-  Extent append(std::span<const uint32_t> words);
+  // The bytes from `at` on. If they lie in a file, they are read into `scratch`.
+  const std::byte* read(size_t at, size_t size, std::vector<std::byte>& scratch) const;
+  void write(size_t at, std::span<const std::byte> bytes) const;
+  // Starts to bring the first of these bytes into the cache, if they lie in memory.
+  void prefetch(size_t at, size_t size) const;
 
  private:
-  std::atomic<int64_t>* allowance_;
+  friend class Tape;
+
+  std::shared_ptr<std::byte> memory_;  // null if they lie in the file
+  std::shared_ptr<const SpillFile> file_;
+  uint64_t offset_ = 0;  // in the file
+};
+
+// The memory that tapes may hold between them, and the folder for what does not fit.
+class TapeBudget {
+ public:
+  explicit TapeBudget(const Workspace& workspace);
+
+ private:
+  friend class Tape;
+
+  std::shared_ptr<std::atomic<int64_t>> bytes_left_;
   std::string folder_;
-  // Large ones, for a page fault at every 4 KiB would cost as much as parsing.
-  std::vector<Buffer<uint32_t>> slabs_;
-  std::span<uint32_t> left_;
-  std::unique_ptr<SpillFile> file_;
+};
+
+// Storage that only grows: memory while the budget lasts, and a file beyond that.
+class Tape {
+ public:
+  explicit Tape(TapeBudget budget) : budget_(std::move(budget)) {}
+
+  // Threads may append at once.
+  Extent append(std::span<const std::byte> bytes);
+  // Leaves the storage to the extents. Appending is over.
+  void close();
+
+ private:
+  Extent reserve(size_t size);
+  void start_slab(size_t size);
+
+  TapeBudget budget_;
+  std::mutex mutex_;
+  std::shared_ptr<std::byte> slab_;
+  std::span<std::byte> left_;  // of the slab
+  std::shared_ptr<const SpillFile> file_;
+  uint64_t file_size_ = 0;
 };
 
 }  // namespace tilemf
