@@ -72,22 +72,21 @@ TextReport report_of_store(const std::string& path, const TextOptions& options) 
 LoadedRatings load_ratings(const std::string& path, const TextOptions& options,
                            const Workspace& workspace) {
   if (is_file_of(kStoreFile, path)) {
-    LoadedRatings loaded{open_store(path), {}};
-    loaded.report = report_of_store(path, options);
-    return loaded;
+    const Store store = open_store(path);
+    return {store, report_of_store(path, options), store.summary()};
   }
   RatingLog log(workspace);
   LoggedText text = log_text(path, options, log);
-  return {build_store(std::move(log), text.users, text.items), std::move(text.report),
-          text.id_bytes};
+  const Store store = build_store(std::move(log), text.users, text.items);
+  return {store, std::move(text.report), store.summary(), text.id_bytes};
 }
 
 LoadedHoldout load_with_holdout(const std::string& path, const TextOptions& options,
                                 double fraction, uint64_t seed, const Workspace& workspace) {
   if (is_file_of(kStoreFile, path)) {
     const Store whole = open_store(path);
-    return {hold_out(whole, fraction, seed, workspace), report_of_store(path, options), whole.stats,
-            whole.users.rows(), whole.items.rows()};
+    return {hold_out(whole, fraction, seed, workspace), report_of_store(path, options),
+            whole.summary()};
   }
   RatingLog log(workspace);
   LoggedText text = log_text(path, options, log);
@@ -95,7 +94,10 @@ LoadedHoldout load_with_holdout(const std::string& path, const TextOptions& opti
   SplitStore split = hold_out(std::move(log), text.users, text.items, fraction, seed, duplicates);
   RatingStats stats = stats_of_both(split.train.stats, split.test.stats);
   stats.duplicates = duplicates;
-  return {std::move(split), std::move(text.report), stats, text.users.size(), text.items.size()};
+  return {std::move(split),
+          std::move(text.report),
+          {stats, text.users.size(), text.items.size()},
+          text.id_bytes};
 }
 
 }  // namespace tilemf

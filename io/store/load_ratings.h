@@ -12,16 +12,15 @@ namespace tilemf {
 struct LoadedRatings {
   Store store;
   TextReport report;
+  DataSummary summary;
   uint64_t id_bytes = 0;  // what the dictionaries took, which cannot be spilled
 };
 
 struct LoadedHoldout {
   SplitStore split;
   TextReport report;
-  // Of both sides together.
-  RatingStats stats;
-  uint32_t users = 0;
-  uint32_t items = 0;
+  DataSummary summary;  // of both sides together
+  uint64_t id_bytes = 0;
 };
 
 // What there is to say of reading a store, in which nothing is parsed.

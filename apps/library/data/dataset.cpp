@@ -22,17 +22,26 @@ void report_memory(uint64_t id_bytes, uint64_t budget, uint64_t needed, Call& ca
       option("memory", fmt::format("{}M", mib(needed)))));
 }
 
-Store read_file(const DataFile& file, Call& call) {
+// Calls read(workspace), and reports what that read.
+template <class Read>
+auto read_and_report(const DataFile& file, Call& call, const Read& read) {
   Workspace workspace = call.workspace();
   uint64_t needed = 0;
   workspace.on_shortfall = [&](uint64_t budget) { needed = std::max(needed, budget); };
-  LoadedRatings loaded = load_ratings(file.path, file.options, workspace);
-  call.observer().on_read({file.path, loaded.report.layout, loaded.store.summary()});
+  auto loaded = read(workspace);
+  call.observer().on_read({file.path, loaded.report.layout, loaded.summary});
   for (std::string& warning : loaded.report.warnings) call.warn(std::move(warning));
   if (call.context().memory && loaded.id_bytes > 0) {
     report_memory(loaded.id_bytes, workspace.memory, needed, call);
   }
-  return std::move(loaded.store);
+  return loaded;
+}
+
+Store read_file(const DataFile& file, Call& call) {
+  const auto read = [&](const Workspace& workspace) {
+    return load_ratings(file.path, file.options, workspace);
+  };
+  return read_and_report(file, call, read).store;
 }
 
 HeldOut choose_held_out(const Ratings& ratings, const SplitOptions& options,
@@ -58,6 +67,15 @@ const std::string& name_of(const Data& data) {
 Store load(const Data& data, Call& call) {
   const auto* const file = std::get_if<DataFile>(&data);
   return file != nullptr ? read_file(*file, call) : std::get<Dataset>(data).state().store;
+}
+
+SplitStore load_and_hold_out(const Data& data, double fraction, uint64_t seed, Call& call) {
+  const auto* const file = std::get_if<DataFile>(&data);
+  if (file == nullptr) return hold_out(load(data, call), fraction, seed, call.workspace());
+  const auto read = [&](const Workspace& workspace) {
+    return load_with_holdout(file->path, file->options, fraction, seed, workspace);
+  };
+  return read_and_report(*file, call, read).split;
 }
 
 Dataset::Dataset(State state) : state_(std::make_shared<const State>(std::move(state))) {}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apps/library/call.h"
+#include "io/store/split_store.h"
 #include "io/store/store.h"
 #include "tilemf/dataset.h"
 
@@ -17,5 +18,8 @@ const std::string& name_of(const Data& data);
 
 // The ratings of `data`. Reading a file is reported to the call's observer.
 Store load(const Data& data, Call& call);
+
+// The same, split for training and validation by a random share. Neither side has times.
+SplitStore load_and_hold_out(const Data& data, double fraction, uint64_t seed, Call& call);
 
 }  // namespace tilemf

@@ -1,10 +1,8 @@
 #include "apps/library/train/training_data.h"
 
 #include "apps/library/train/cluster_checks.h"
-#include "core/ratings/split.h"
 #include "core/wording.h"
 #include "io/file/container_format.h"
-#include "io/store/split_store.h"
 
 namespace tilemf {
 namespace {
@@ -51,9 +49,7 @@ TrainingData load_training_data(const Data& data, const ValidationSource& source
     if (source.valid) loaded.valid = load(*source.valid, call);
     return loaded;
   }
-  const Store ratings = load(data, call);
-  SplitStore parts =
-      split_store(ratings, random_share(ratings, *source.holdout, seed), call.workspace());
+  SplitStore parts = load_and_hold_out(data, *source.holdout, seed, call);
   call.note(fmt::format("Held out {} for validation", counted(parts.test.size(), "rating")));
   return {std::move(parts.train), std::move(parts.test)};
 }

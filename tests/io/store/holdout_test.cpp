@@ -97,14 +97,14 @@ RC_GTEST_FIXTURE_PROP(Holdout, GivesTheStoresOfSplittingTheWholeStore, ()) {
     RC_ASSERT(summary_of(loaded.split.train) == summary_of(split.train));
     RC_ASSERT(summary_of(loaded.split.test) == summary_of(split.test));
     RC_ASSERT(!loaded.split.train.has_times());
-    RC_ASSERT(loaded.users == whole.users.rows());
-    RC_ASSERT(loaded.items == whole.items.rows());
-    RC_ASSERT(loaded.stats.ratings == whole.size());
-    RC_ASSERT(loaded.stats.duplicates == whole.stats.duplicates);
-    RC_ASSERT(loaded.stats.min == whole.stats.min);
-    RC_ASSERT(loaded.stats.max == whole.stats.max);
-    RC_ASSERT(std::abs(loaded.stats.mean - whole.stats.mean) < 1e-9);
-    RC_ASSERT(std::abs(loaded.stats.deviation - whole.stats.deviation) < 1e-9);
+    RC_ASSERT(loaded.summary.users == whole.users.rows());
+    RC_ASSERT(loaded.summary.items == whole.items.rows());
+    RC_ASSERT(loaded.summary.stats.ratings == whole.size());
+    RC_ASSERT(loaded.summary.stats.duplicates == whole.stats.duplicates);
+    RC_ASSERT(loaded.summary.stats.min == whole.stats.min);
+    RC_ASSERT(loaded.summary.stats.max == whole.stats.max);
+    RC_ASSERT(std::abs(loaded.summary.stats.mean - whole.stats.mean) < 1e-9);
+    RC_ASSERT(std::abs(loaded.summary.stats.deviation - whole.stats.deviation) < 1e-9);
   }
 }
 
