@@ -94,22 +94,21 @@ struct StripeJob {
 class StoreParts {
  public:
   // The columns go to files in `folder`, unless it is null.
-  StoreParts(const Census& census, const std::string* folder)
-      : has_times_(census.has_times),
-        has_high_times_(census.has_high_times()),
-        user_column_(census.ratings, folder),
-        item_column_(census.ratings, folder),
-        codes_(census.levels.empty() ? 0 : census.ratings, folder),
-        values_(census.levels.empty() ? census.ratings : census.levels.size(), folder),
-        times_low_(has_times_ ? census.ratings : 0, folder),
-        times_high_(has_high_times_ ? census.ratings : 0, folder) {
-    values_.append(census.levels);
-    for (const float level : census.levels) code_of_.insert(level);
+  StoreParts(std::shared_ptr<StorePlan> plan, const std::string* folder)
+      : plan_(std::move(plan)),
+        has_times_(census_.has_times),
+        has_high_times_(census_.has_high_times()),
+        user_column_(census_.ratings, folder),
+        item_column_(census_.ratings, folder),
+        codes_(census_.levels.empty() ? 0 : census_.ratings, folder),
+        values_(census_.levels.empty() ? census_.ratings : census_.levels.size(), folder),
+        times_low_(has_times_ ? census_.ratings : 0, folder),
+        times_high_(has_high_times_ ? census_.ratings : 0, folder) {
+    values_.append(census_.levels);
+    for (const float level : census_.levels) code_of_.insert(level);
   }
 
   void fill(StripedRatings& ratings, const Workspace& workspace) {
-    users_ = ratings.plan().users;
-    items_ = ratings.plan().items;
     // One thread has two jobs under way, and each further thread one more.
     const uint64_t bytes_each = 2 * users_.ratings_in_largest_stripe() * StripeJob::kBytesPerRating;
     workspace.with_affordable_threads(bytes_each, [&] {
@@ -180,11 +179,13 @@ class StoreParts {
     }
   }
 
+  std::shared_ptr<StorePlan> plan_;
+  const Census& census_ = plan_->census;
+  PlannedAxis& users_ = plan_->users;
+  PlannedAxis& items_ = plan_->items;
   bool has_times_;
   bool has_high_times_;
   ValueCodes code_of_;
-  PlannedAxis users_;
-  PlannedAxis items_;
   std::vector<BlockStart> block_starts_;
   Column<uint16_t> user_column_;
   Column<uint16_t> item_column_;
@@ -200,7 +201,7 @@ class StoreParts {
 
 Store build_store(StripedRatings& ratings, const Workspace& workspace, bool spill) {
   const auto parts =
-      std::make_shared<StoreParts>(ratings.plan().census, spill ? &workspace.folder : nullptr);
+      std::make_shared<StoreParts>(ratings.share_plan(), spill ? &workspace.folder : nullptr);
   parts->fill(ratings, workspace);
   return {parts->finish(), parts, spill};
 }

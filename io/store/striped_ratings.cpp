@@ -19,32 +19,32 @@ void for_each_stretch(std::span<const Rating> ratings, const Visit& visit) {
 }  // namespace
 
 StripedRatings::StripedRatings(StorePlan plan, const TapeBudget& budget)
-    : plan_(std::move(plan)), tape_(budget) {
-  const std::vector<uint32_t>& bounds = plan_.users.bounds;
+    : plan_(std::make_shared<StorePlan>(std::move(plan))), tape_(budget) {
+  const std::vector<uint32_t>& bounds = plan_->users.bounds;
   std::vector<UserPlace> by_row;
   uint32_t most_rows = 0;
-  for (uint32_t stripe = 0; stripe < plan_.users.stripes(); ++stripe) {
+  for (uint32_t stripe = 0; stripe < plan_->users.stripes(); ++stripe) {
     const uint32_t rows = bounds[stripe + 1] - bounds[stripe];
     for (uint32_t row = 0; row < rows; ++row) by_row.push_back({stripe, row});
     most_rows = std::max(most_rows, rows);
   }
-  user_places_.reserve(plan_.users.rows.size());
-  for (const uint32_t row : plan_.users.rows) user_places_.push_back(by_row[row]);
-  format_ = {most_rows, plan_.items.ids.size(), plan_.census.range, plan_.census.has_times};
+  user_places_.reserve(plan_->users.rows.size());
+  for (const uint32_t row : plan_->users.rows) user_places_.push_back(by_row[row]);
+  format_ = {most_rows, plan_->items.ids.size(), plan_->census.range, plan_->census.has_times};
 }
 
 StripedRatings::StripedRatings(RatingLog log, const IdList& users, const IdList& items)
     : StripedRatings(StorePlan(log.close(users.size(), items.size()), users, items), log.budget()) {
-  for_each_part(as_runs(log.batches(), plan_.users.stripes(), record_bytes(), log.workspace()),
+  for_each_part(as_runs(log.batches(), plan_->users.stripes(), record_bytes(), log.workspace()),
                 [&](size_t run, std::span<Rating> ratings) { add_run(run, ratings); });
   close();
 }
 
 void StripedRatings::add_run(size_t number, std::span<Rating> ratings) {
-  const uint32_t stripes = plan_.users.stripes();
+  const uint32_t stripes = plan_->users.stripes();
   const UserPlace* const user_places = user_places_.data();
   Run run{std::vector<Slice>(stripes), {}};
-  for (Rating& rating : ratings) rating.item = plan_.items.rows[rating.item];
+  for (Rating& rating : ratings) rating.item = plan_->items.rows[rating.item];
   for_each_stretch(ratings, [&](uint32_t user, std::span<const Rating> stretch) {
     run.slices[user_places[user].stripe].size += static_cast<uint32_t>(stretch.size());
   });
@@ -76,8 +76,8 @@ void StripedRatings::close() {
   tape_.close();
   scratch_.clear();
   user_places_ = std::vector<UserPlace>();
-  plan_.users.rows = std::vector<uint32_t>();
-  plan_.items.rows = std::vector<uint32_t>();
+  plan_->users.rows = std::vector<uint32_t>();
+  plan_->items.rows = std::vector<uint32_t>();
 }
 
 std::span<Rating> StripedRatings::read_stripe(uint32_t stripe, std::vector<Rating>& buffer) {
@@ -96,7 +96,7 @@ std::span<Rating> StripedRatings::read_stripe(uint32_t stripe, std::vector<Ratin
     const size_t count = run.slices[stripe].size;
     if (count == 0) continue;
     format_.unpack_all(run.extent.read(offset_of(run, stripe), bytes_of(count, 1), scratch),
-                       plan_.users.bounds[stripe], left.first(count));
+                       plan_->users.bounds[stripe], left.first(count));
     left = left.subspan(count);
   }
   return ratings;
@@ -108,7 +108,7 @@ void StripedRatings::replace_stripe(uint32_t stripe, std::span<const Rating> rat
     count = static_cast<uint32_t>(std::min<size_t>(count, ratings.size()));
     if (count == 0) continue;
     const std::span records = room_in(scratch_.local(), bytes_of(count, 1));
-    format_.pack_all(ratings.first(count), plan_.users.bounds[stripe], records.data());
+    format_.pack_all(ratings.first(count), plan_->users.bounds[stripe], records.data());
     run.extent.write(offset_of(run, stripe), records);
     ratings = ratings.subspan(count);
   }
@@ -122,12 +122,12 @@ RatingParts StripedRatings::runs() {
   }
   parts.fetch = [this](size_t part, std::span<Rating> out) {
     const Run& run = runs_[part];
-    const uint32_t last = plan_.users.stripes() - 1;
+    const uint32_t last = plan_->users.stripes() - 1;
     const size_t bytes = offset_of(run, last) + bytes_of(run.slices[last].size, 1);
     const std::byte* const records = run.extent.read(0, bytes, scratch_.local());
     for (uint32_t stripe = 0; stripe <= last; ++stripe) {
       const size_t count = run.slices[stripe].size;
-      format_.unpack_all(records + offset_of(run, stripe), plan_.users.bounds[stripe],
+      format_.unpack_all(records + offset_of(run, stripe), plan_->users.bounds[stripe],
                          out.first(count));
       out = out.subspan(count);
     }

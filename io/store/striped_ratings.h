@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -24,7 +25,9 @@ class StripedRatings {
   // Uses up a log. `users` and `items` are the ids by its numbers.
   StripedRatings(RatingLog log, const IdList& users, const IdList& items);
 
-  const StorePlan& plan() const { return plan_; }
+  const StorePlan& plan() const { return *plan_; }
+  // For the store, which keeps the plan's ids and takes the repeats off its counts.
+  std::shared_ptr<StorePlan> share_plan() { return plan_; }
   size_t record_bytes() const { return format_.bytes(); }
 
   // Takes ratings with the source's numbers, and spoils the span. Threads may add at once.
@@ -62,7 +65,7 @@ class StripedRatings {
     return records * format_.bytes() + slices * RecordFormat::kSlack;
   }
 
-  StorePlan plan_;
+  std::shared_ptr<StorePlan> plan_;
   std::vector<UserPlace> user_places_;  // by the source's numbers
   RecordFormat format_;
   Tape tape_;
