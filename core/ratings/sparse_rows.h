@@ -58,7 +58,7 @@ class SparseRows {
 
  private:
   void lay_out(std::span<const uint32_t> capacities, size_t alignment) {
-    starts_.resize(capacities.size() + 1);
+    starts_.assign(capacities.size() + 1, 0);
     for (size_t row = 0; row < capacities.size(); ++row) {
       starts_[row + 1] = starts_[row] + (capacities[row] + alignment - 1) / alignment * alignment;
     }

@@ -49,6 +49,7 @@ TEST_F(Input, EveryFormOfATableGivesTheSameStore) {
 
 TEST_F(Input, TheSummarySaysWhatWasRead) {
   write("t.csv", std::string("userId,movieId,rating\nc,z,0\n") + kTinyCsv);
+<<<<<<< HEAD
   const std::string source = "Read t.csv: comma-separated (userId, movieId, rating)\n";
   const std::string contents =
       "6 ratings from 1 to 5 (mean 3), 3 users, 3 items, 1 duplicate dropped\n";
@@ -56,6 +57,12 @@ TEST_F(Input, TheSummarySaysWhatWasRead) {
   const Outcome info = run("info t.csv");
   EXPECT_EQ(info.err, source);
   EXPECT_THAT(info.out, testing::HasSubstr(contents));
+=======
+  EXPECT_THAT(run("train t.csv").err,
+              testing::StartsWith(
+                  "Read t.csv: comma-separated (userId, movieId, rating)\n"
+                  "  6 ratings from 1 to 5 (mean 3), 3 users, 3 items, 1 duplicate dropped\n"));
+>>>>>>> 9bf78b8 (Give the reader's speed as it is now)
 }
 
 TEST_F(Input, IdsAreNeitherPositionsNorNumbers) {
