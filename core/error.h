@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>  // fmt::join, for the lists in messages
 
 #include "tilemf/error.h"
 

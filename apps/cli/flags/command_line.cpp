@@ -1,7 +1,6 @@
 #include "apps/cli/flags/command_line.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -15,7 +14,7 @@ namespace {
 void add_command(CLI::App& app, Command& command) {
   const CommandInfo& info = command.info();
   CLI::App* const parser = app.add_subcommand(std::string(info.name), std::string(info.summary));
-  parser->group("Commands")->footer(fmt::format("Example:\n  {}", info.example));
+  parser->group("Commands");
   for (const Flag& flag : command.declare_all().all()) {
     CLI::Option* option = nullptr;
     if (flag.value_name.empty() && flag.names.starts_with('-')) {
@@ -26,6 +25,20 @@ void add_command(CLI::App& app, Command& command) {
     }
     option->type_name(flag.value_name)->group(flag.group)->required(flag.required);
   }
+}
+
+// The example is no footer, because CLI11 from 2.5 on wraps a footer's lines.
+std::string help_with_example(const CLI::App& app,
+                              std::span<const std::unique_ptr<Command>> commands) {
+  std::string help = app.help();
+  help.erase(help.find_last_not_of('\n') + 1);
+  std::string_view example =
+      "tilemf train ml-25m.zip --holdout 0.1 -o movies.model\n\n"
+      "`tilemf COMMAND --help` lists a command's flags, with their defaults in brackets.";
+  for (const auto& command : commands) {
+    if (app.got_subcommand(std::string(command->info().name))) example = command->info().example;
+  }
+  return fmt::format("{}\n\nExample:\n  {}\n", help, example);
 }
 
 // Names a word that the command does not take, and the flag that starts most like it.
@@ -55,9 +68,6 @@ Command* parse_command_line(int argc, char** argv,
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  app.footer(
-      "Example:\n  tilemf train ml-25m.zip --holdout 0.1 -o movies.model\n\n"
-      "`tilemf COMMAND --help` lists a command's flags, with their defaults in brackets.");
   for (const auto& command : commands) add_command(app, *command);
 
   const std::string_view name = argc > 1 ? argv[1] : "";
@@ -71,10 +81,11 @@ Command* parse_command_line(int argc, char** argv,
   }
   try {
     app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    std::ostringstream answer;
-    app.exit(request, answer, answer);
-    print(answer.str());
+  } catch (const CLI::CallForHelp&) {
+    print(help_with_example(app, commands));
+    return nullptr;
+  } catch (const CLI::CallForVersion& version) {
+    print(fmt::format("{}\n", version.what()));
     return nullptr;
   } catch (const CLI::ParseError& error) {
     if (chosen == commands.end()) throw UsageError("{}; see `tilemf --help`", error.what());
