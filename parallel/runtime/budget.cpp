@@ -67,11 +67,20 @@ uint64_t memory_within_limits(const fs::path& root) {
   const auto cap = [&](std::optional<uint64_t> limit, std::optional<uint64_t> used) {
     if (limit) bytes = std::min(bytes, *limit - std::min(*limit, used.value_or(0)));
   };
-  // Cached files count against a cgroup too, but the kernel takes those back.
   for (const fs::path& folder : cgroup_folders("memory", root)) {
     const fs::path stat = folder / "memory.stat";
-    cap(number_after("", folder / "memory.max"), number_after("anon ", stat));
-    cap(number_after("", folder / "memory.limit_in_bytes"), number_after("total_rss ", stat));
+    // Cached files count against a cgroup too, but the kernel takes those back, unless they are in
+    // a tmpfs. Each figure has one name under v1 and another under v2.
+    const auto figure = [&](std::string_view v1, std::string_view v2) {
+      return number_after(v1, stat).value_or(number_after(v2, stat).value_or(0));
+    };
+    const uint64_t used = figure("total_rss ", "anon ") + figure("total_shmem ", "shmem ");
+    // Above memory.high a process is not killed, but throttled until it all but stands still.
+    for (const char* limit : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+      cap(number_after("", folder / limit), used);
+    }
+    // v1 also tells the tightest limit of the parents, which a container cannot see.
+    cap(number_after("hierarchical_memory_limit ", stat), used);
   }
   const fs::path limits = root / "proc/self/limits";
   const fs::path status = root / "proc/self/status";

@@ -64,5 +64,31 @@ TEST_F(Quota, MemoryIsWhatTheTightestLimitLeaves) {
   EXPECT_EQ(memory(), 0);
 }
 
+TEST_F(Quota, AV1LimitOnAHiddenParentBinds) {
+  put("proc/self/cgroup", "4:memory:/pod/job\n");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  put("sys/fs/cgroup/memory/memory.stat", "hierarchical_memory_limit 5000\ntotal_rss 1000\n");
+  EXPECT_EQ(memory_within_limits(path("")), 4000);
+}
+
+TEST_F(Quota, TheV2ThrottleBinds) {
+  put("proc/self/cgroup", "0::/job\n");
+  put("sys/fs/cgroup/job/memory.max", "9000\n");
+  put("sys/fs/cgroup/job/memory.high", "max\n");
+  EXPECT_EQ(memory_within_limits(path("")), 9000);
+  put("sys/fs/cgroup/job/memory.high", "5000\n");
+  EXPECT_EQ(memory_within_limits(path("")), 5000);
+}
+
+TEST_F(Quota, FilesInATmpfsAreNotFreeMemory) {
+  put("proc/self/cgroup", "4:memory:/\n0::/\n");
+  put("sys/fs/cgroup/memory.max", "9000\n");
+  put("sys/fs/cgroup/memory.stat", "anon 1000\nfile 7000\nshmem 2000\nshmem_thp 0\n");
+  EXPECT_EQ(memory_within_limits(path("")), 6000);
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9000\n");
+  put("sys/fs/cgroup/memory/memory.stat", "shmem 1\ntotal_rss 1000\ntotal_shmem 3000\n");
+  EXPECT_EQ(memory_within_limits(path("")), 5000);
+}
+
 }  // namespace
 }  // namespace tilemf
