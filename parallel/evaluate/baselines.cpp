@@ -1,5 +1,10 @@
 #include "parallel/evaluate/baselines.h"
 
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "core/ratings/stripe_columns.h"
 #include "parallel/runtime/threads.h"
 
 namespace tilemf {
@@ -9,32 +14,121 @@ namespace {
 // variance over the biases', so it holds on any scale.
 constexpr double kUnbiasedRatings = 5;
 
-// Gives each user, or each item, its best bias given the other side's.
-template <bool kUsers>
-void solve_biases(const Ratings& ratings, Factorization& model) {
-  const Axis& axis = kUsers ? ratings.users : ratings.items;
-  const uint32_t crossings = (kUsers ? ratings.items : ratings.users).stripes();
-  float* const own = (kUsers ? model.users : model.items).biases.data();
-  const float* const other = (kUsers ? model.items : model.users).biases.data();
-  for_each_index(axis.stripes(), [&](size_t index) {
-    const auto stripe = static_cast<uint32_t>(index);
-    const uint32_t first = axis.stripe_bounds[stripe];
-    std::vector<double> sums(axis.stripe_bounds[stripe + 1] - first);
-    for (uint32_t across = 0; across < crossings; ++across) {
-      const Block block = kUsers ? ratings.block(stripe, across) : ratings.block(across, stripe);
-      for (size_t at = 0; at < block.size(); ++at) {
-        const uint32_t user = block.user(at);
-        const uint32_t item = block.item(at);
-        sums[(kUsers ? user : item) - first] += block.value(at) - other[kUsers ? item : user];
-      }
+// Calls add(value), where value(at) is block.value(at) without its branch.
+template <class Add>
+void with_values(const Block& block, Add add) {
+  if (block.codes == nullptr) return add([&](size_t at) { return block.values[at]; });
+  add([&](size_t at) { return block.values[block.codes[at]]; });
+}
+
+// Adds each rating, less its item's bias, to its user's sum. Both arrays start at the block's rows.
+void add_to_users(const Block& block, const float* item_biases, double* sums) {
+  with_values(block, [&](auto value) {
+    size_t at = 0;
+    for (const uint16_t item : std::span(block.items, block.fans)) {
+      const float bias = item_biases[item];
+      for (uint32_t n = 0; n < kFanSize; ++n, ++at) sums[block.users[at]] += value(at) - bias;
     }
-    for (uint32_t row = first; row < axis.stripe_bounds[stripe + 1]; ++row) {
-      const double count = axis.counts[row];
-      own[row] = static_cast<float>((sums[row - first] - count * ratings.stats.mean) /
-                                    (count + kUnbiasedRatings));
+    for (const uint16_t item : std::span(block.items + block.fans, block.singles)) {
+      sums[block.users[at]] += value(at) - item_biases[item];
+      ++at;
     }
   });
 }
+
+// Adds each rating, less its user's bias, to its item's sum.
+void add_to_items(const Block& block, const float* user_biases, double* sums) {
+  with_values(block, [&](auto value) {
+    size_t at = 0;
+    const auto next = [&] {
+      const double residual = value(at) - user_biases[block.users[at]];
+      ++at;
+      return residual;
+    };
+    for (const uint16_t item : std::span(block.items, block.fans)) {
+      double fan = next();
+      for (uint32_t n = 1; n < kFanSize; ++n) fan += next();
+      sums[item] += fan;
+    }
+    for (const uint16_t item : std::span(block.items + block.fans, block.singles)) {
+      sums[item] += next();
+    }
+  });
+}
+
+// Alternating least squares for rating = mean + user's bias + item's bias.
+class BiasFit {
+ public:
+  // Both arrays start as zeros.
+  BiasFit(const Ratings& ratings, std::span<float> user_biases, std::span<float> item_biases)
+      : ratings_(ratings), user_biases_(user_biases), item_biases_(item_biases) {}
+
+  // Solves the items and then the users, this many times. A user's ratings lie in one stripe, so
+  // one pass along the file serves a round's users and the next round's items.
+  void run(int rounds) {
+    for (int pass = 0; pass <= rounds; ++pass) {
+      std::vector<double> item_sums(pass < rounds ? ratings_.items.rows() : 0);
+      for_each_batch([&](uint32_t first, uint32_t end) {
+        if (pass > 0) solve_users(first, end);
+        if (pass < rounds) sum_items(first, end, item_sums);
+      });
+      set_biases(item_sums, ratings_.items.counts, item_biases_);
+    }
+  }
+
+ private:
+  // Calls visit(first, end) for a few user stripes at a time, while the next few are read.
+  template <class Visit>
+  void for_each_batch(Visit visit) const {
+    const uint32_t stripes = ratings_.users.stripes();
+    const uint32_t batch = 2 * arena_threads();
+    for (uint32_t first = 0, requested = 0; first < stripes; first += batch) {
+      throw_if_cancelled();
+      while (requested < std::min(stripes, first + 2 * batch)) read_ahead(ratings_, requested++);
+      visit(first, std::min(stripes, first + batch));
+    }
+  }
+
+  void solve_users(uint32_t first, uint32_t end) {
+    for_each_index(end - first, [&](size_t index) {
+      const auto stripe = static_cast<uint32_t>(first + index);
+      const uint32_t first_row = ratings_.users.stripe_bounds[stripe];
+      std::vector<double> sums(ratings_.users.stripe_bounds[stripe + 1] - first_row);
+      for (uint32_t item_stripe = 0; item_stripe < ratings_.items.stripes(); ++item_stripe) {
+        const Block block = ratings_.block(stripe, item_stripe);
+        add_to_users(block, &item_biases_[block.first_item], sums.data());
+      }
+      set_biases(sums, ratings_.users.counts.subspan(first_row), user_biases_.subspan(first_row));
+    });
+  }
+
+  // An item's sum takes the user stripes in order, whatever the batches and the threads.
+  void sum_items(uint32_t first, uint32_t end, std::span<double> sums) const {
+    const uint32_t stripes = ratings_.items.stripes();
+    const size_t grain = std::max(1U, stripes / (2 * arena_threads()));
+    for_each_range(stripes, grain, [&](size_t first_item_stripe, size_t end_item_stripe) {
+      for (uint32_t stripe = first; stripe < end; ++stripe) {
+        for (size_t across = first_item_stripe; across < end_item_stripe; ++across) {
+          const Block block = ratings_.block(stripe, static_cast<uint32_t>(across));
+          add_to_items(block, &user_biases_[block.first_user], &sums[block.first_item]);
+        }
+      }
+    });
+  }
+
+  void set_biases(std::span<const double> sums, std::span<const uint32_t> counts,
+                  std::span<float> biases) const {
+    for (size_t row = 0; row < sums.size(); ++row) {
+      const double count = counts[row];
+      biases[row] = static_cast<float>((sums[row] - count * ratings_.stats.mean) /
+                                       (count + kUnbiasedRatings));
+    }
+  }
+
+  const Ratings& ratings_;
+  std::span<float> user_biases_;
+  std::span<float> item_biases_;
+};
 
 }  // namespace
 
@@ -42,10 +136,7 @@ Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kern
   constexpr int kRounds = 3;  // the sides hardly interact, so they settle at once
   Factorization model({.model = ModelKind::kBiased, .rank = 1}, train);
   const double mean_rmse = valid.evaluate(model, kernels).rmse();
-  for (int round = 0; round < kRounds; ++round) {
-    solve_biases<false>(train, model);
-    solve_biases<true>(train, model);
-  }
+  BiasFit(train, model.users.biases, model.items.biases).run(kRounds);
   return {mean_rmse, valid.evaluate(model, kernels).rmse()};
 }
 
