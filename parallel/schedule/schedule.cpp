@@ -11,34 +11,31 @@
 namespace tilemf {
 namespace {
 
-// Threads that follow each other through the same item stripes form a wavefront, which takes as
-// many blocks to start as it has threads. Several fronts over separate item stripes start sooner.
-// The price is that each user stripe comes into cache once for every front.
-uint32_t count_fronts(size_t user_stripes, size_t item_stripes, size_t most) {
-  return static_cast<uint32_t>(std::clamp<size_t>(std::min(user_stripes, item_stripes), 1, most));
-}
-
 std::vector<uint32_t> all_stripes(const Axis& axis) {
   std::vector<uint32_t> stripes(axis.stripes());
   std::iota(stripes.begin(), stripes.end(), 0);
   return stripes;
 }
 
+void shuffle_stripes(std::span<uint32_t> user_stripes, std::span<uint32_t> item_stripes,
+                     uint64_t key) {
+  Random random(key);
+  random.shuffle(user_stripes);
+  random.shuffle(item_stripes);
+}
+
 }  // namespace
 
-EpochPlan plan_epoch(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
-                     uint64_t key, uint32_t most_fronts) {
-  Random random(key);
-  random.shuffle(std::span(user_stripes));
-  random.shuffle(std::span(item_stripes));
+EpochPlan plan_fronts(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
+                      uint64_t key, uint32_t most_fronts) {
+  shuffle_stripes(user_stripes, item_stripes, key);
   const auto users = static_cast<uint32_t>(user_stripes.size());
   const auto items = static_cast<uint32_t>(item_stripes.size());
-  const uint32_t fronts = count_fronts(users, items, most_fronts);
+  const uint32_t fronts = std::clamp(std::min(users, items), 1U, most_fronts);
 
   EpochPlan plan{std::move(item_stripes), {}};
   std::vector<uint32_t> last_in_front(fronts, kNoPass);
-  // A window of user stripes goes through all fronts before the next starts. So a store that
-  // outgrows memory is read once an epoch, and not once for every front.
+  // A window of user stripes goes through all fronts before the next starts.
   constexpr uint32_t kWindowStripes = 256;
   const uint64_t windows = (users + kWindowStripes - 1) / kWindowStripes;
   for (uint64_t window = 0; window < windows; ++window) {
@@ -53,16 +50,43 @@ EpochPlan plan_epoch(std::vector<uint32_t> user_stripes, std::vector<uint32_t> i
                                .first = first,
                                .blocks = items * (front + 1) / fronts - first,
                                .after_user = round > 0 ? at - (end - begin) : kNoPass,
-                               .after_items = std::exchange(last_in_front[front], at)});
+                               .after_items = std::exchange(last_in_front[front], at),
+                               .cold = round == 0});
       }
     }
   }
   return plan;
 }
 
+EpochPlan plan_staggered(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
+                         uint64_t key) {
+  shuffle_stripes(user_stripes, item_stripes, key);
+  const auto users = static_cast<uint32_t>(user_stripes.size());
+  const auto items = static_cast<uint32_t>(item_stripes.size());
+  const uint32_t staggered = std::min(users / 5, items / 2);
+
+  EpochPlan plan{std::move(item_stripes), {}};
+  const auto add = [&](uint32_t place, uint32_t first, uint32_t end, uint32_t after_user) {
+    const auto at = static_cast<uint32_t>(plan.passes.size());
+    plan.passes.push_back({.user_stripe = user_stripes[place],
+                           .first = first,
+                           .blocks = end - first,
+                           .after_user = after_user,
+                           .after_items = at > 0 ? at - 1 : kNoPass});
+  };
+  const auto skipped = [&](uint32_t place) { return staggered - std::min(place, staggered); };
+  for (uint32_t place = 0; place < users; ++place) add(place, skipped(place), items, kNoPass);
+  for (uint32_t place = 0; place < staggered; ++place) add(place, 0, skipped(place), place);
+  return plan;
+}
+
 EpochPlan plan_epoch(const Ratings& ratings, uint64_t seed, uint32_t epoch) {
-  return plan_epoch(all_stripes(ratings.users), all_stripes(ratings.items),
-                    stream_key(seed, Purpose::kOrder, epoch));
+  // About 128 MB of stars. The order must not depend on the machine's memory, as the model would.
+  constexpr uint64_t kMostRatingsInFronts = uint64_t{1} << 25;
+  const uint64_t key = stream_key(seed, Purpose::kOrder, epoch);
+  return ratings.size() <= kMostRatingsInFronts
+             ? plan_fronts(all_stripes(ratings.users), all_stripes(ratings.items), key)
+             : plan_staggered(all_stripes(ratings.users), all_stripes(ratings.items), key);
 }
 
 double simulate_speedup(const EpochPlan& plan, const Ratings& ratings, uint32_t threads) {
@@ -75,7 +99,8 @@ double simulate_speedup(const EpochPlan& plan, const Ratings& ratings, uint32_t 
     uint64_t now = std::max(idle.top(), users[pass.user_stripe]);
     idle.pop();
     for (const uint32_t stripe : std::span(plan.item_order).subspan(pass.first, pass.blocks)) {
-      now = std::max(now, items[stripe]) + ratings.block(pass.user_stripe, stripe).size();
+      const BlockStart* const start = ratings.start(pass.user_stripe, stripe);
+      now = std::max(now, items[stripe]) + (start[1].rating - start->rating);
       items[stripe] = now;
     }
     users[pass.user_stripe] = now;

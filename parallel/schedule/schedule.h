@@ -20,7 +20,10 @@ struct Pass {
   uint32_t first = 0;  // its item stripes are EpochPlan::item_order[first, first + blocks)
   uint32_t blocks = 0;
   uint32_t after_user = kNoPass;   // the last pass before it with the same user stripe
-  uint32_t after_items = kNoPass;  // and the last with the same item stripes
+  uint32_t after_items = kNoPass;  // and the last with any of its item stripes
+  bool cold = true;                // no recent pass has brought its ratings into memory
+
+  uint32_t end() const { return first + blocks; }
 };
 
 // Running the passes one after another defines the epoch's result.
@@ -37,9 +40,21 @@ struct EpochPlan {
   }
 };
 
-// Plans one visit to each block of these stripes, in an order that follows from `key` alone.
-EpochPlan plan_epoch(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
-                     uint64_t key, uint32_t most_fronts = 4);
+// These plan one visit to each block of the given stripes, in an order that follows from `key`
+// alone. Threads that follow each other through the same item stripes form a wavefront, which takes
+// as many blocks to start, and again to end, as it has threads. Each shortens that in its own way.
+
+// Several fronts, over separate item stripes. Each user stripe is read once for every front.
+EpochPlan plan_fronts(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
+                      uint64_t key, uint32_t most_fronts = 4);
+
+// One front, whose first passes start part of the way along, each a block behind the one before.
+// What they skip is done last, by threads that would be idle. Only their user stripes, a fifth at
+// most, are read twice, and no more stripes are in use than there are threads.
+EpochPlan plan_staggered(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
+                         uint64_t key);
+
+// In fronts for few ratings, and staggered for so many that they may not fit in memory.
 EpochPlan plan_epoch(const Ratings& ratings, uint64_t seed, uint32_t epoch);
 
 // One epoch under way. Any number of threads call work(), and one alone can finish it.
@@ -51,20 +66,24 @@ EpochPlan plan_epoch(const Ratings& ratings, uint64_t seed, uint32_t epoch);
 class EpochRun {
  public:
   EpochRun(const EpochPlan& plan, Scheduler scheduler)
-      : plan_(plan), ordered_(scheduler == Scheduler::kDsgd), done_(plan.passes.size()) {}
+      : plan_(plan), ordered_(scheduler == Scheduler::kDsgd), reached_(plan.passes.size()) {
+    for (size_t at = 0; at < reached_.size(); ++at) {
+      reached_[at].value.store(plan.passes[at].first, std::memory_order_relaxed);
+    }
+  }
 
   // Calls visit(pass, user_stripe, item_stripe), which must not throw, for this thread's blocks.
   template <class Visit>
   void work(Visit&& visit) {
     for (uint32_t at = take(); at < plan_.passes.size(); at = take()) {
       const Pass& pass = plan_.passes[at];
-      if (pass.after_user != kNoPass) await(pass.after_user, plan_.passes[pass.after_user].blocks);
+      if (pass.after_user != kNoPass) await(pass.after_user, plan_.passes[pass.after_user].end());
       // Well behind the pass before, this reads that pass's counter once and not at every block.
-      uint32_t cleared = pass.after_items == kNoPass ? pass.blocks : 0;
-      for (uint32_t block = 0; block < pass.blocks; ++block) {
-        if (block >= cleared) cleared = await(pass.after_items, block + 1);
-        visit(at, pass.user_stripe, plan_.item_order[pass.first + block]);
-        done_[at].value.store(block + 1, std::memory_order_release);
+      uint32_t cleared = pass.after_items == kNoPass ? pass.end() : 0;
+      for (uint32_t place = pass.first; place < pass.end(); ++place) {
+        if (place >= cleared) cleared = await(pass.after_items, place + 1);
+        visit(at, pass.user_stripe, plan_.item_order[place]);
+        reached_[at].value.store(place + 1, std::memory_order_release);
       }
     }
   }
@@ -77,14 +96,14 @@ class EpochRun {
 
   uint32_t take() { return next_.value.fetch_add(1, std::memory_order_relaxed); }
 
-  // Waits until a pass has done this many blocks, and returns how many it has.
-  uint32_t await(uint32_t pass, uint32_t blocks) const {
+  // Waits until a pass has reached this place in the item order, and returns the place it is at.
+  uint32_t await(uint32_t pass, uint32_t place) const {
     if (!ordered_) return UINT32_MAX;
     // A block takes microseconds, so most waits end sooner than a system call would.
     constexpr int kSpins = 4096;
     for (int spins = 0;; spins += int{spins < kSpins}) {
-      const uint32_t done = done_[pass].value.load(std::memory_order_acquire);
-      if (done >= blocks) return done;
+      const uint32_t reached = reached_[pass].value.load(std::memory_order_acquire);
+      if (reached >= place) return reached;
       if (spins == kSpins) std::this_thread::yield();
     }
   }
@@ -92,7 +111,7 @@ class EpochRun {
   Counter next_;
   const EpochPlan& plan_;
   bool ordered_;
-  std::vector<Counter> done_;
+  std::vector<Counter> reached_;  // by pass
 };
 
 // The speed-up that the dsgd order allows on this many threads, if a block's time follows its

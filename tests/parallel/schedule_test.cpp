@@ -1,5 +1,6 @@
 #include "parallel/schedule/schedule.h"
 
+#include <list>
 #include <numeric>
 #include <utility>
 
@@ -43,7 +44,6 @@ TEST(EpochOrder, VisitsEachRatingOnce) {
   }
 }
 
-// So a store that outgrows memory is read once an epoch.
 TEST(EpochOrder, HasAtMost256UserStripesUnderWayAndLinksPassesAcrossThem) {
   constexpr uint32_t kItemStripes = 9;
   for (const uint32_t count : {256, 257, 512, 513, 2000}) {
@@ -51,7 +51,7 @@ TEST(EpochOrder, HasAtMost256UserStripesUnderWayAndLinksPassesAcrossThem) {
     std::vector<uint32_t> stripes(count);
     std::iota(stripes.begin(), stripes.end(), 0);
     const EpochPlan plan =
-        plan_epoch(stripes, {stripes.begin(), stripes.begin() + kItemStripes}, 1);
+        plan_fronts(stripes, {stripes.begin(), stripes.begin() + kItemStripes}, 1);
     std::vector<uint32_t> last_of_user(count, kNoPass);
     std::vector<uint32_t> last_of_item(kItemStripes, kNoPass);
     std::vector<uint32_t> blocks_done(count);
@@ -70,6 +70,62 @@ TEST(EpochOrder, HasAtMost256UserStripesUnderWayAndLinksPassesAcrossThem) {
     }
     EXPECT_EQ(blocks_done, std::vector(count, kItemStripes));
   }
+}
+
+// The grid of a large store, with equal blocks and no columns.
+class EvenGrid {
+ public:
+  EvenGrid(uint32_t user_stripes, uint64_t size)
+      : bounds_(user_stripes + 1), starts_(user_stripes * kItemStripes + 1) {
+    std::iota(bounds_.begin(), bounds_.end(), 0);
+    const uint64_t block = size / (starts_.size() - 1);
+    for (size_t at = 0; at < starts_.size(); ++at) starts_[at] = {at * block, at * block};
+    ratings.stats.ratings = starts_.back().rating;
+    ratings.users.stripe_bounds = bounds_;
+    ratings.items.stripe_bounds = std::span(bounds_).first(kItemStripes + 1);
+    ratings.block_starts = starts_;
+  }
+
+  Ratings ratings;
+
+ private:
+  static constexpr uint32_t kItemStripes = 128;
+  std::vector<uint32_t> bounds_;
+  std::vector<BlockStart> starts_;
+};
+
+// How many user stripes an epoch reads, if memory holds the `room` that were used last.
+size_t stripes_read(const EpochPlan& plan, size_t room) {
+  std::list<uint32_t> held;
+  size_t reads = 0;
+  for (const Pass& pass : plan.passes) {
+    if (held.remove(pass.user_stripe) == 0) {
+      ++reads;
+      EXPECT_TRUE(pass.cold);
+    }
+    held.push_front(pass.user_stripe);
+    if (held.size() > room) held.pop_back();
+  }
+  return reads;
+}
+
+TEST(LargeStore, IsReadAboutOnceAnEpochInLittleMemory) {
+  for (const auto& [stripes, size, most] :
+       {std::tuple{128U, 1e9, 1.2}, {224U, 35e6, 1.2}, {640U, 1e8, 1.1}, {1600U, 25e7, 1.04}}) {
+    const EvenGrid grid(stripes, static_cast<uint64_t>(size));
+    EXPECT_LE(stripes_read(plan_epoch(grid.ratings, 1, 0), 8), most * stripes) << stripes;
+  }
+}
+
+TEST(LargeStore, KeepsSixtyFourThreadsBusy) {
+  const EvenGrid grid(640, 100'000'000);
+  EXPECT_GE(simulate_speedup(plan_epoch(grid.ratings, 1, 0), grid.ratings, 64), 63.5);
+}
+
+// Up to this size, a seed gives the model that it gave in release 1.
+TEST(EpochOrder, IsInFourFrontsForMovieLens32M) {
+  const EvenGrid grid(224, 32'000'204);
+  EXPECT_EQ(plan_epoch(grid.ratings, 1, 0).passes.size(), 4 * 224);
 }
 
 TEST(LinearDecay, HoldsForAnEpochAndEndsAtZero) {

@@ -3,6 +3,7 @@
 #include "parallel/schedule/schedule.h"
 
 #include <numeric>
+#include <tuple>
 
 #include <gtest/gtest.h>
 
@@ -11,13 +12,16 @@
 namespace tilemf {
 namespace {
 
-EpochPlan plan_grid(uint32_t users, uint32_t items) {
+enum class Order { kFronts, kStaggered };
+
+EpochPlan plan_grid(uint32_t users, uint32_t items, Order order) {
   const auto first = [](uint32_t count) {
     std::vector<uint32_t> stripes(count);
     std::iota(stripes.begin(), stripes.end(), 0);
     return stripes;
   };
-  return plan_epoch(first(users), first(items), users + items);
+  return order == Order::kFronts ? plan_fronts(first(users), first(items), users + items)
+                                 : plan_staggered(first(users), first(items), users + items);
 }
 
 template <class Visit>
@@ -29,15 +33,19 @@ void run_on(uint32_t threads, const EpochPlan& plan, Scheduler scheduler, const 
     workers.emplace_back([&] { run.work(visit); });
 }
 
-// Above 256 user stripes, an epoch takes them in several windows.
-constexpr std::pair<uint32_t, uint32_t> kGrids[] = {{1, 1},  {1, 5},   {7, 1},   {2, 2},
-                                                    {13, 9}, {70, 66}, {257, 3}, {515, 9}};
+// Above 256 user stripes, fronts take them in several windows.
+constexpr std::tuple<uint32_t, uint32_t, Order> kGrids[] = {
+    {1, 1, Order::kFronts},      {1, 5, Order::kFronts},     {7, 1, Order::kFronts},
+    {2, 2, Order::kFronts},      {13, 9, Order::kFronts},    {70, 66, Order::kFronts},
+    {257, 3, Order::kFronts},    {515, 9, Order::kFronts},   {1, 5, Order::kStaggered},
+    {7, 1, Order::kStaggered},   {5, 2, Order::kStaggered},  {13, 9, Order::kStaggered},
+    {70, 66, Order::kStaggered}, {300, 8, Order::kStaggered}};
 
 class Threads : public testing::TestWithParam<uint32_t> {};
 
 TEST_P(Threads, DsgdGivesEachStripeTheSerialOrder) {
-  for (const auto& [users, items] : kGrids) {
-    const EpochPlan plan = plan_grid(users, items);
+  for (const auto& [users, items, order] : kGrids) {
+    const EpochPlan plan = plan_grid(users, items, order);
     const auto histories = [&, rows = users, columns = items](uint32_t threads) {
       std::vector<uint64_t> stripes(rows + columns);
       run_on(threads, plan, Scheduler::kDsgd, [&](uint32_t /*pass*/, uint32_t user, uint32_t item) {
@@ -53,9 +61,9 @@ TEST_P(Threads, DsgdGivesEachStripeTheSerialOrder) {
 
 TEST_P(Threads, EachBlockIsVisitedOnce) {
   for (const Scheduler scheduler : {Scheduler::kDsgd, Scheduler::kHogwild}) {
-    for (const auto& [users, items] : kGrids) {
+    for (const auto& [users, items, order] : kGrids) {
       std::vector<int> visits(users * items);
-      run_on(GetParam(), plan_grid(users, items), scheduler,
+      run_on(GetParam(), plan_grid(users, items, order), scheduler,
              [&, columns = items](uint32_t /*pass*/, uint32_t user, uint32_t item) {
                ++visits[user * columns + item];
              });

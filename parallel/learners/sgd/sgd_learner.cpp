@@ -21,11 +21,10 @@ std::vector<float> shares_of(double penalty, std::span<const uint32_t> counts) {
   return shares;
 }
 
-// For a store that outgrows memory. A user stripe's later passes find it resident.
+// For a store that outgrows memory.
 void read_ahead_of(size_t next, const EpochPlan& plan, const Ratings& ratings) {
   constexpr size_t kPassesAhead = 4;
-  if (const size_t at = next + kPassesAhead;
-      at < plan.passes.size() && plan.passes[at].after_user == kNoPass) {
+  if (const size_t at = next + kPassesAhead; at < plan.passes.size() && plan.passes[at].cold) {
     read_ahead(ratings, plan.passes[at].user_stripe);
   }
 }
