@@ -48,6 +48,20 @@ TEST_F(Checkpoint, ASignalLeavesOneFromWhichTheRunGoesOnExactly) {
   }
 }
 
+TEST_F(Checkpoint, IsWrittenThoughTheLogsReaderHasGone) {
+  for (const auto& [interrupt, code] : {std::pair{"", 141}, {"kill -INT $!;", 130}}) {
+    // The program is held still while the last of its log is read, and the pipe closed.
+    const Outcome outcome = shell(
+        "mkfifo log; tilemf train g.csv --epochs 1000000 --checkpoint c 2>log & exec 3<log; rm log;"
+        "head -c 5000 <&3 >seen; kill -STOP $!;"
+        "dd iflag=nonblock <&3 | cat seen - | grep -oE '[0-9]+/' | tail -n 1; rm seen; exec 3<&-;" +
+        std::string(interrupt) + "kill -CONT $!; wait $!");
+    EXPECT_EQ(outcome.exit_code, code);
+    EXPECT_GE(run_json("info c")["history"].size(), std::stoul(outcome.out));
+    EXPECT_THAT(listing(), ElementsAre("c", "g.csv"));
+  }
+}
+
 TEST_F(Checkpoint, WithoutOneASignalLeavesNothing) {
   EXPECT_EQ(signal_training("TERM", "--epochs 1000000 -o never").exit_code, 143);
   EXPECT_THAT(listing(), ElementsAre("g.csv"));

@@ -1,4 +1,5 @@
-// A signal ends the program at once, with code 128 + n and without temporary files.
+// A request to stop, or a closed pipe, removes the temporary files. Then the program dies of that
+// signal, which a shell shows as exit code 128 + n.
 #pragma once
 
 namespace tilemf {
@@ -6,8 +7,8 @@ namespace tilemf {
 // Call it before any thread starts.
 void handle_signals();
 
-// While one lives, a request to stop waits for the program to save its work. A second request does
-// not wait.
+// While one lives, a request to stop or a closed pipe waits for the program to save its work. A
+// second request does not wait.
 class DeferredStop {
  public:
   DeferredStop();
