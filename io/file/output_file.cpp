@@ -7,9 +7,13 @@
 #include <random>
 #include <set>
 #include <system_error>
+#include <tuple>
+#include <vector>
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "core/cancellation.h"
@@ -39,24 +43,6 @@ Temporaries& temporaries = *new Temporaries;
   throw IoError("cannot write {}: {}; {}", path, std::generic_category().message(cause), remedy);
 }
 
-// The type and permissions of what is at `path`, if anything is. Throws if it must not be written.
-std::optional<mode_t> writable_mode(const std::string& path) {
-  struct statx status {};
-  if (statx(AT_FDCWD, path.c_str(), 0, STATX_TYPE | STATX_MODE, &status) != 0) {
-    if (errno != ENOENT) cannot_write(path);
-    return std::nullopt;
-  }
-  const mode_t mode = status.stx_mode;
-  if (S_ISDIR(mode)) cannot_write(path, EISDIR);
-  if (S_ISSOCK(mode)) cannot_write(path, ENXIO);
-  if (S_ISREG(mode) && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
-    cannot_write(path, EBUSY);
-  }
-  // Renaming would replace a read-only file without asking.
-  if (access(path.c_str(), W_OK) != 0) cannot_write(path);
-  return mode;
-}
-
 // Where `path` leads, even through a link to a file that does not exist yet.
 fs::path destination_of(const std::string& path) {
   constexpr int kMaxLinks = 40;
@@ -68,11 +54,68 @@ fs::path destination_of(const std::string& path) {
   return end;
 }
 
+using FileStatus = struct statx;
+
+std::optional<FileStatus> status_of(const fs::path& path) {
+  FileStatus status{};
+  const unsigned wanted = STATX_TYPE | STATX_MODE | STATX_UID | STATX_GID;
+  if (statx(AT_FDCWD, path.c_str(), 0, wanted, &status) != 0) return std::nullopt;
+  return status;
+}
+
+// Throws if the rename that publishes a new file would fail, though the old one may be written.
+void check_replaceable(const std::string& path, const FileStatus& file) {
+  if ((file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) cannot_write(path, EBUSY);
+  if ((file.stx_attributes & STATX_ATTR_APPEND) != 0) cannot_write(path, EPERM);
+  const std::optional<FileStatus> folder = status_of(destination_of(path).parent_path());
+  if (!folder || (folder->stx_mode & S_ISVTX) == 0) return;
+  if (folder->stx_uid == geteuid() || file.stx_uid == geteuid()) return;
+  // Only a process that may act as any file's owner is left, and O_NOATIME asks just that.
+  const int probe = open(path.c_str(), O_WRONLY | O_NOATIME | O_CLOEXEC);
+  if (probe < 0) {
+    throw IoError(
+        "cannot write {}: it is another user's file in a sticky folder, so only that user can "
+        "replace it; give another path",
+        path);
+  }
+  close(probe);
+}
+
+// What is at `path`, if anything is. Throws if it must not be written.
+std::optional<FileStatus> writable_status(const std::string& path) {
+  const std::optional<FileStatus> status = status_of(path);
+  if (!status) {
+    if (errno != ENOENT) cannot_write(path);
+    return std::nullopt;
+  }
+  if (S_ISDIR(status->stx_mode)) cannot_write(path, EISDIR);
+  if (S_ISSOCK(status->stx_mode)) cannot_write(path, ENXIO);
+  // Renaming would replace a read-only file without asking.
+  if (access(path.c_str(), W_OK) != 0) cannot_write(path);
+  if (S_ISREG(status->stx_mode)) check_replaceable(path, *status);
+  return status;
+}
+
+// Gives a new file the permissions, access list, group and owner of the old one, as far as this
+// process may: only root can give a file away.
+void copy_access(const std::string& old_path, const FileStatus& old, int descriptor) {
+  fchmod(descriptor, old.stx_mode & ACCESSPERMS);  // whatever the umask
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  std::vector<char> list(XATTR_SIZE_MAX);
+  if (const ssize_t size = getxattr(old_path.c_str(), kAccessList, list.data(), list.size());
+      size > 0) {
+    fsetxattr(descriptor, kAccessList, list.data(), size, 0);
+  }
+  if (fchown(descriptor, old.stx_uid, old.stx_gid) != 0) {
+    std::ignore = fchown(descriptor, geteuid(), old.stx_gid);
+  }
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  const std::optional<mode_t> mode = writable_mode(path_);
-  if (mode && !S_ISREG(*mode)) {
+  const std::optional<FileStatus> old = writable_status(path_);
+  if (old && !S_ISREG(old->stx_mode)) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor_ < 0) cannot_write(path_);
     return;
@@ -82,10 +125,10 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
                    .replace_filename(fmt::format(".tilemf-{:08x}.tmp", std::random_device()()));
   const std::scoped_lock lock(temporaries.mutex);
   descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                     mode.value_or(DEFFILEMODE) & ACCESSPERMS);
+                     old ? S_IRUSR | S_IWUSR : DEFFILEMODE);
   if (descriptor_ < 0) cannot_write(path_);
   temporaries.paths.insert(temporary_);
-  if (mode) fchmod(descriptor_, *mode & ACCESSPERMS);  // whatever the umask
+  if (old) copy_access(path_, *old, descriptor_);
 }
 
 OutputFile::~OutputFile() {
@@ -125,7 +168,7 @@ void OutputFile::publish() {
 
 void check_writable(const std::string& path) {
   // Opening a FIFO would wait for its reader, and closing it would send the reader away.
-  if (const auto mode = writable_mode(path); mode && !S_ISREG(*mode)) return;
+  if (const auto old = writable_status(path); old && !S_ISREG(old->stx_mode)) return;
   OutputFile(path).write("?");  // a full disk still takes an empty file
 }
 

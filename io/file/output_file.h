@@ -7,7 +7,8 @@ namespace tilemf {
 
 // A file that appears whole or not at all. It is written under a temporary name beside its
 // destination, and whatever that held stays until publish(). A symbolic link is followed, and
-// stays. A device or a FIFO cannot be replaced, so it gets the bytes as they come.
+// stays, as do the old file's owner and permissions. A device or a FIFO cannot be replaced, so it
+// gets the bytes as they come.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);

@@ -1,6 +1,8 @@
+#include <array>
 #include <filesystem>
 
 #include <gmock/gmock.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "tests/support/program.h"
@@ -43,6 +45,47 @@ TEST_F(Outputs, AReadOnlyFileIsKept) {
   fs::permissions(write("m", "old"), fs::perms::owner_read);
   expect_error("train t.csv -o m", 1, {"cannot write m"});
   EXPECT_EQ(read("m"), "old");
+}
+
+TEST_F(Outputs, AnotherUsersFileInAStickyFolderIsRefusedFirst) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can act as two users";
+  shell("cp \"$(command -v tilemf)\" .; echo old >m; chmod 666 m; chmod 644 t.csv; chmod 1777 .");
+  const std::string as_user = "setpriv --reuid 1234 --regid 1234 --clear-groups ./tilemf train ";
+  const Outcome refused = shell(as_user + "absent.csv -o m");
+  EXPECT_EQ(refused.exit_code, 1);
+  EXPECT_THAT(refused.err, HasSubstr("cannot write m: it is another user's file in a sticky"));
+  EXPECT_EQ(read("m"), "old\n");
+
+  EXPECT_EQ(shell("chown 1234 m; " + as_user + "t.csv -o m").exit_code, 0);
+  EXPECT_EQ(shell("chown 0 m; chown 1234 .; " + as_user + "t.csv -o m").exit_code, 0);
+  EXPECT_EQ(shell("chown 4321 m; tilemf train t.csv -o m").exit_code, 0);
+}
+
+TEST_F(Outputs, TheOwnerAndGroupStay) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can give a file away";
+  shell("echo old >m; chown 1234:4321 m; chmod 660 m; tilemf train t.csv -o m");
+  EXPECT_NE(read("m"), "old\n");
+  EXPECT_EQ(shell("stat -c '%u %g %a' m").out, "1234 4321 660\n");
+  // Another member of the group can keep only that.
+  shell(
+      "cp \"$(command -v tilemf)\" .; chmod 644 t.csv; chmod 777 .;"
+      "setpriv --reuid 77 --regid 77 --groups 4321 ./tilemf train t.csv -o m");
+  EXPECT_EQ(shell("stat -c '%u %g %a' m").out, "77 4321 660\n");
+}
+
+TEST_F(Outputs, TheAccessListStays) {
+  // Version 2, then a tag, permissions and id for each of: owner, user 1234, group, mask, others.
+  using List = std::array<uint32_t, 11>;
+  const List list{2, 0x60001, ~0U, 0x40002, 1234, 0x4, ~0U, 0x40010, ~0U, 0x20, ~0U};
+  const char* const name = "system.posix_acl_access";
+  const std::string file = write("m", "old");
+  if (setxattr(file.c_str(), name, &list, sizeof list, 0) != 0) {
+    GTEST_SKIP() << "this file system has no access lists";
+  }
+  run_json("train t.csv -o m");
+  List kept{};
+  getxattr(file.c_str(), name, &kept, sizeof kept);
+  EXPECT_EQ(kept, list);
 }
 
 TEST_F(Outputs, AnInputIsNotOverwrittenUnderAnyName) {
@@ -121,6 +164,16 @@ TEST_F(Outputs, ASignalWhileSavingKeepsTheOldFile) {
 
 TEST_F(Outputs, ASignalEndsACommandThatWaitsForInput) {
   EXPECT_EQ(shell("mkfifo in; tilemf info in & exec 3>in; kill -INT $!; wait $!").exit_code, 130);
+}
+
+// As Ctrl-C does, this signals the shell too, which goes on unless the program died of the signal.
+TEST_F(Outputs, AnInterruptEndsTheShellsLoop) {
+  const Outcome outcome = shell(
+      "mkfifo in; { exec 3>in; kill -INT -$(cat group); while echo; do sleep 0.1; done >&3; } &"
+      "setsid -w env --default-signal=INT bash -c 'echo $$ >group; for data in in t.csv; do tilemf "
+      "train $data -o m; done; :'");
+  EXPECT_EQ(outcome.exit_code, 130);
+  EXPECT_THAT(listing(), ElementsAre("group", "in", "t.csv"));
 }
 
 TEST_F(Outputs, AClosedPipeEndsQuietly) {
