@@ -39,6 +39,11 @@ struct Mapping {
 std::mutex mappings_mutex;
 std::vector<Mapping> mappings;
 
+void advise(std::string_view part, int advice) {
+  const size_t into_page = reinterpret_cast<uintptr_t>(part.data()) % getpagesize();
+  madvise(const_cast<char*>(part.data()) - into_page, part.size() + into_page, advice);
+}
+
 }  // namespace
 
 MappedFile::MappedFile(const std::string& path) {
@@ -80,10 +85,9 @@ MappedFile::~MappedFile() {
   mappings.erase(own);
 }
 
-void MappedFile::release(std::string_view part) {
-  const size_t into_page = reinterpret_cast<uintptr_t>(part.data()) % getpagesize();
-  madvise(const_cast<char*>(part.data()) - into_page, part.size() + into_page, MADV_DONTNEED);
-}
+void MappedFile::release(std::string_view part) { advise(part, MADV_DONTNEED); }
+
+void MappedFile::expect_scans(std::string_view part) { advise(part, MADV_SEQUENTIAL); }
 
 void check_mapped_file(const void* address) {
   const std::scoped_lock lock(mappings_mutex);

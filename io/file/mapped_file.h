@@ -19,6 +19,9 @@ class MappedFile {
   // Takes a part of any mapped file out of this process's resident memory. It is read again when
   // next used.
   static void release(std::string_view part);
+  // Tells the system that a part is read in scans. Short of memory, it then drops the pages that
+  // have been used, and not those that it has just read ahead.
+  static void expect_scans(std::string_view part);
 
  private:
   Pages pages_;

@@ -148,6 +148,9 @@ Store map_store(const std::string& path, Check check) {
   }
   if (file.has("time.low")) store.times_low = file.array<uint32_t>("time.low", store.size());
   if (file.has("time.high")) store.times_high = file.array<uint32_t>("time.high", store.size());
+  for (const char* column : {"users", "items", file.has("codes") ? "codes" : "values"}) {
+    MappedFile::expect_scans(file.text(column));
+  }
   check_block_starts(file, store);
   if (check == Check::kAll) check_blocks(file, store);
   return store;

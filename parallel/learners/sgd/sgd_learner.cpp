@@ -6,9 +6,9 @@
 #include "core/cancellation.h"
 #include "core/families/sgd/family.h"
 #include "core/kernels/flush_denormals.h"
-#include "core/ratings/stripe_columns.h"
 #include "parallel/learners/start.h"
 #include "parallel/runtime/threads.h"
+#include "parallel/schedule/read_ahead.h"
 
 namespace tilemf {
 namespace {
@@ -19,14 +19,6 @@ std::vector<float> shares_of(double penalty, std::span<const uint32_t> counts) {
   std::ranges::transform(counts, shares.begin(),
                          [&](uint32_t count) { return static_cast<float>(penalty / count); });
   return shares;
-}
-
-// For a store that outgrows memory.
-void read_ahead_of(size_t next, const EpochPlan& plan, const Ratings& ratings) {
-  constexpr size_t kPassesAhead = 4;
-  if (const size_t at = next + kPassesAhead; at < plan.passes.size() && plan.passes[at].cold) {
-    read_ahead(ratings, plan.passes[at].user_stripe);
-  }
 }
 
 }  // namespace
@@ -62,14 +54,13 @@ double SgdLearner::run_blocks(const EpochPlan& plan, uint32_t epoch) {
   std::vector<Sum> sums(plan.passes.size());
   EpochRun run(plan, settings.scheduler);
   const uint32_t threads = useful_threads(ratings_, arena_threads());
+  const ReadAhead ahead(plan, ratings_, threads);
   for_each_index(threads, [&](size_t /*worker*/) {
     [[maybe_unused]] const FlushDenormals flush;
     run.work([&](uint32_t pass, uint32_t user_stripe, uint32_t item_stripe) {
       // A visit must not throw, for other threads may be waiting for it.
       if (is_cancelled()) return;
-      if (item_stripe == plan.item_order[plan.passes[pass].first]) {
-        read_ahead_of(pass + threads, plan, ratings_);
-      }
+      ahead.before_block(pass, item_stripe);
       const SgdStep step = step_for(epoch + plan.progress(pass));
       sums[pass].value += kernel(step, ratings_.block(user_stripe, item_stripe));
     });
