@@ -1,11 +1,13 @@
 #include "parallel/runtime/budget.h"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <optional>
 #include <sstream>
 #include <string>
 
+#include <sched.h>
 #include <tbb/info.h>
 
 namespace tilemf {
@@ -25,6 +27,24 @@ std::optional<uint64_t> number_after(std::string_view label, const fs::path& fil
     }
   }
   return std::nullopt;
+}
+
+uint64_t left_under(std::optional<uint64_t> limit, uint64_t used) {
+  return limit ? *limit - std::min(*limit, used) : UINT64_MAX;
+}
+
+// What `ulimit -v` and `ulimit -d` leave.
+struct ProcessRoom {
+  uint64_t address_space;
+  uint64_t data;
+};
+
+ProcessRoom process_room(const fs::path& root) {
+  const auto left = [&](std::string_view limit, std::string_view used) {
+    return left_under(number_after(limit, root / "proc/self/limits"),
+                      number_after(used, root / "proc/self/status").value_or(0));
+  };
+  return {left("Max address space", "VmSize:"), left("Max data size", "VmData:")};
 }
 
 }  // namespace
@@ -64,9 +84,6 @@ uint32_t cpus_within_quota(uint32_t visible, const fs::path& root) {
 
 uint64_t memory_within_limits(const fs::path& root) {
   uint64_t bytes = number_after("MemAvailable:", root / "proc/meminfo").value_or(UINT64_MAX);
-  const auto cap = [&](std::optional<uint64_t> limit, std::optional<uint64_t> used) {
-    if (limit) bytes = std::min(bytes, *limit - std::min(*limit, used.value_or(0)));
-  };
   for (const fs::path& folder : cgroup_folders("memory", root)) {
     const fs::path stat = folder / "memory.stat";
     // Cached files count against a cgroup too, but the kernel takes those back, unless they are in
@@ -77,16 +94,42 @@ uint64_t memory_within_limits(const fs::path& root) {
     const uint64_t used = figure("total_rss ", "anon ") + figure("total_shmem ", "shmem ");
     // Above memory.high a process is not killed, but throttled until it all but stands still.
     for (const char* limit : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
-      cap(number_after("", folder / limit), used);
+      bytes = std::min(bytes, left_under(number_after("", folder / limit), used));
     }
     // v1 also tells the tightest limit of the parents, which a container cannot see.
-    cap(number_after("hierarchical_memory_limit ", stat), used);
+    bytes = std::min(bytes, left_under(number_after("hierarchical_memory_limit ", stat), used));
   }
-  const fs::path limits = root / "proc/self/limits";
-  const fs::path status = root / "proc/self/status";
-  cap(number_after("Max address space", limits), number_after("VmSize:", status));
-  cap(number_after("Max data size", limits), number_after("VmData:", status));
-  return bytes;
+  const ProcessRoom room = process_room(root);
+  return std::min({bytes, room.address_space, room.data});
+}
+
+uint32_t threads_within_limits(uint32_t wanted, const fs::path& root) {
+  // oneTBB gives a thread this stack, and glibc reserves addresses for a heap of its own.
+  constexpr uint64_t kStack = 4 << 20;
+  constexpr uint64_t kHeap = 64 << 20;
+  // Threads may take a quarter of each.
+  const ProcessRoom room = process_room(root);
+  const uint64_t workers = std::min(room.data / kStack, room.address_space / (kStack + kHeap)) / 4;
+  return static_cast<uint32_t>(std::min<uint64_t>(wanted, workers + 1));
+}
+
+CpuSet allowed_cpus() {
+  std::array<cpu_set_t, CpuSet().size() / CPU_SETSIZE> mask{};
+  sched_getaffinity(0, sizeof mask, mask.data());
+  CpuSet cpus;
+  for (size_t cpu = 0; cpu < cpus.size(); ++cpu)
+    cpus[cpu] = CPU_ISSET_S(cpu, sizeof mask, mask.data());
+  return cpus;
+}
+
+uint32_t share_of_cpus(const CpuSet& own, std::span<const CpuSet> machine) {
+  double share = 1e-6;  // so that three thirds make one
+  for (size_t cpu = 0; cpu < own.size(); ++cpu) {
+    if (!own[cpu]) continue;
+    const auto users = std::ranges::count_if(machine, [&](const CpuSet& set) { return set[cpu]; });
+    share += 1 / static_cast<double>(users);
+  }
+  return std::max(1U, static_cast<uint32_t>(share));
 }
 
 uint64_t usable_memory() { return memory_within_limits("/"); }

@@ -90,5 +90,30 @@ TEST_F(Quota, FilesInATmpfsAreNotFreeMemory) {
   EXPECT_EQ(memory_within_limits(path("")), 5000);
 }
 
+TEST_F(Quota, ThreadsLeaveMostOfAProcesssLimitsToTheWork) {
+  const auto threads = [&] { return threads_within_limits(64, path("")); };
+  EXPECT_EQ(threads(), 64);
+  put("proc/self/status", "VmSize:\t 65536 kB\nVmData:\t 16384 kB\n");
+  put("proc/self/limits", "Max data size   285212672   unlimited   bytes\n");
+  EXPECT_EQ(threads(), 1 + 16);
+  put("proc/self/limits", "Max address space   2147483648   unlimited   bytes\n");
+  EXPECT_EQ(threads(), 1 + 7);
+  put("proc/self/limits", "Max address space   1000   unlimited   bytes\n");
+  EXPECT_EQ(threads(), 1);
+}
+
+CpuSet cpus_from(size_t first, size_t count) { return ~(~CpuSet() << count) << first; }
+
+TEST(CpuShare, FollowsTheAffinityMasks) {
+  const CpuSet sixteen = cpus_from(32, 16);
+  EXPECT_EQ(share_of_cpus(sixteen, std::vector(4, sixteen)), 4);
+  EXPECT_EQ(share_of_cpus(sixteen, std::vector(20, sixteen)), 1);
+  EXPECT_EQ(share_of_cpus(cpus_from(0, 18), std::vector(3, cpus_from(0, 18))), 6);
+  // Two processes on one socket, and one on the other.
+  const std::vector sockets{cpus_from(0, 64), cpus_from(0, 64), cpus_from(2000, 64)};
+  EXPECT_EQ(share_of_cpus(sockets[0], sockets), 32);
+  EXPECT_EQ(share_of_cpus(sockets[2], sockets), 64);
+}
+
 }  // namespace
 }  // namespace tilemf
