@@ -28,8 +28,8 @@ class Cluster {
 
   uint32_t process() const { return launch_.process; }
   uint32_t size() const { return launch_.size; }
-  // How many of the processes run on this machine.
-  virtual uint32_t local_size() const = 0;
+  // The first of the processes that run on this machine.
+  virtual uint32_t machine() const = 0;
 
   // Returns when all parcels are sent and filled.
   virtual void exchange(std::span<const Parcel> out, std::span<const Parcel> in) = 0;

@@ -34,17 +34,18 @@ class MpiCluster : public Cluster {
       MPI_Finalize();
       throw UsageError(
           "MPI cannot join these {} processes for use by threads: start them with the mpirun of "
-          "the Open MPI that tilemf was built with",
+          "the Open MPI that tilemf was built with, or set TILEMF_MPI=0 for each to do the whole "
+          "work alone",
           launch.size);
     }
     MPI_Comm_dup(MPI_COMM_WORLD, &failures_);
     MPI_Comm machine = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-    MPI_Comm_size(machine, &local_size_);
+    MPI_Allreduce(&launch.process, &machine_, 1, MPI_UINT32_T, MPI_MIN, machine);
     MPI_Comm_free(&machine);
   }
 
-  uint32_t local_size() const override { return local_size_; }
+  uint32_t machine() const override { return machine_; }
 
   void exchange(std::span<const Parcel> out, std::span<const Parcel> in) override {
     std::vector<MPI_Request> requests;
@@ -112,7 +113,7 @@ class MpiCluster : public Cluster {
   }
 
   MPI_Comm failures_ = MPI_COMM_NULL;
-  int local_size_ = 1;
+  uint32_t machine_ = 0;
 };
 
 }  // namespace

@@ -66,6 +66,22 @@ TEST_F(MpiFailure, ProcessesMustSeeTheSameRatingsAndSettings) {
   expect_difference("a --checkpoint saved", "their settings");
 }
 
+TEST_F(MpiFailure, OtherInstructionSetsGetOneWarning) {
+  write("a.csv", kTinyCsv);
+  const auto log_with = [&](const std::string& first) {
+    const Outcome outcome = shell(mpirun() + on(2, "train a.csv -q --isa " + first) + " : " +
+                                  on(1, "train a.csv --isa scalar"));
+    EXPECT_EQ(outcome.exit_code, 0);
+    return outcome.err;
+  };
+  const std::string warning = "0 and 2 differ in their instruction sets";
+  const std::string mixed = log_with("auto");
+  EXPECT_THAT(mixed,
+              testing::AllOf(testing::HasSubstr(warning), testing::HasSubstr("--isa scalar")));
+  EXPECT_EQ(mixed.find(warning), mixed.rfind(warning));
+  EXPECT_THAT(log_with("scalar"), testing::Not(testing::HasSubstr("instruction sets")));
+}
+
 TEST_F(MpiFailure, RefusesByNameWhatItCannotShare) {
   write("a.csv", kTinyCsv);
   run_json("train a.csv -o old");

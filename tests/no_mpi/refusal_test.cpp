@@ -8,17 +8,15 @@ namespace {
 using WithoutMpi = ProgramTest;
 
 // A build without MPI may have no mpirun beside it, so these set its variables.
-TEST_F(WithoutMpi, OneProcessSaysSoAndNoneTrains) {
+TEST_F(WithoutMpi, EachProcessSaysSoAndNoneTrains) {
   write("a.csv", kTinyCsv);
   for (const std::string prefix : {"OMPI_COMM_WORLD_", "PMI_"}) {
-    const auto as_rank = [&](const std::string& rank) {
-      return shell(prefix + "SIZE=2 " + prefix + "RANK=" + rank + " tilemf train a.csv -o model");
-    };
-    const Outcome first = as_rank("0");
-    EXPECT_EQ(first.exit_code, 2);
-    EXPECT_THAT(first.err, testing::HasSubstr("built without MPI"));
-    const Outcome second = as_rank("1");
-    EXPECT_EQ(second.out + second.err, "");
+    for (const char* process : {"0", "1"}) {
+      const Outcome outcome =
+          shell(prefix + "SIZE=2 " + prefix + "RANK=" + process + " tilemf train a.csv -o model");
+      EXPECT_EQ(outcome.exit_code, 2);
+      EXPECT_THAT(outcome.err, testing::HasSubstr("built without MPI"));
+    }
   }
   EXPECT_THAT(listing(), testing::ElementsAre("a.csv"));
 }

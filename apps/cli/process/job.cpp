@@ -1,7 +1,7 @@
 #include "apps/cli/process/job.h"
 
 #include <algorithm>
-#include <thread>
+#include <vector>
 
 #include "apps/cli/output/console.h"
 
@@ -10,19 +10,41 @@ namespace {
 
 Launch job_launch;
 std::unique_ptr<Cluster> joined_cluster;
+uint32_t own_cpus = 0;  // in a cluster
+
+// All processes must call it.
+uint32_t share_cpus(Cluster& cluster) {
+  const CpuSet own = allowed_cpus();
+  const std::vector<CpuSet> masks = cluster.collect(own);
+  const std::vector<uint32_t> machines = cluster.collect(cluster.machine());
+  std::vector<CpuSet> here;
+  for (uint32_t process = 0; process < cluster.size(); ++process) {
+    if (machines[process] == cluster.machine()) here.push_back(masks[process]);
+  }
+  const auto of_quota = static_cast<uint32_t>(cpus_within_quota(UINT32_MAX, "/") / here.size());
+  return std::clamp(of_quota, 1U, share_of_cpus(own, here));
+}
 
 }  // namespace
 
 void join_job() {
   job_launch = find_launch();
-  if (!leads_job()) silence_all();
+  if (job_launch.has_unjoined_peers) {
+    log_warning(
+        "the tasks of this launcher do not form one MPI job, so each does the whole work alone: "
+        "start them with mpirun to share it, or set TILEMF_MPI=0 if that is meant");
+  }
   if (job_launch.size == 1) return;
   joined_cluster = join_cluster(job_launch);
-  if (joined_cluster) return;
-  throw UsageError(
-      "mpirun started {} processes, but this tilemf was built without MPI, so each would do the "
-      "whole work: build it with `./run build --mpi`, or run it without mpirun",
-      job_launch.size);
+  if (!joined_cluster) {
+    throw UsageError(
+        "this is one of {} MPI processes, but this tilemf was built without MPI: build it with "
+        "`./run build --mpi`, or set TILEMF_MPI=0 for each to do the whole work alone",
+        job_launch.size);
+  }
+  // Until now each process spoke for itself, as it could not know that the first would.
+  if (!leads_job()) silence_all();
+  own_cpus = share_cpus(*joined_cluster);
 }
 
 Cluster* job_cluster() { return joined_cluster.get(); }
@@ -31,11 +53,7 @@ bool leads_job() { return job_launch.process == 0; }
 
 bool in_any_process(bool own) { return joined_cluster ? joined_cluster->any(own) : own; }
 
-uint32_t cpus_in_job() {
-  if (!joined_cluster) return usable_cpus();
-  const uint32_t machine = cpus_within_quota(std::thread::hardware_concurrency(), "/");
-  return std::clamp(machine / joined_cluster->local_size(), 1U, usable_cpus());
-}
+uint32_t cpus_in_job() { return joined_cluster ? own_cpus : usable_cpus(); }
 
 int leave_job() {
   if (joined_cluster) joined_cluster->leave();
@@ -45,9 +63,7 @@ int leave_job() {
 int fail_job(std::string_view message, int exit_code) {
   log_error(message);
   if (joined_cluster) joined_cluster->fail(message, exit_code);
-  // If MPI did not start, the first process has the same error. Were another to fail, mpirun might
-  // kill the first before it has shown it.
-  return leads_job() ? exit_code : 0;
+  return exit_code;
 }
 
 }  // namespace tilemf

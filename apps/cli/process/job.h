@@ -17,7 +17,7 @@ Cluster* job_cluster();
 bool leads_job();
 // Whether `own` is true in any process. All must call it.
 bool in_any_process(bool own);
-// The usable CPUs, but no more than an equal share of the machine's among the job's processes.
+// The usable CPUs, or in a job this process's share of those that others may use too.
 uint32_t cpus_in_job();
 
 // These two end the program, and return its exit code.

@@ -47,6 +47,19 @@ void require_alike(Cluster& cluster, std::string_view own, std::string_view what
 
 constexpr std::string_view kSameFiles = "give each the same options, and the same, undamaged files";
 
+// Any mix gives a sound model, so this only warns.
+void compare_isas(Call& call) {
+  const std::vector<Isa> isas = call.cluster()->collect(call.kernels().isa);
+  const auto other = std::ranges::find_if(isas, [&](Isa isa) { return isa != isas.front(); });
+  if (other == isas.end()) return;
+  const Isa common =
+      std::ranges::count(isas, Isa::kNeon) > 0 ? Isa::kScalar : std::ranges::max(isas);
+  call.warn(fmt::format(
+      "MPI processes 0 and {} differ in their instruction sets, {} and {}, so the model's last "
+      "bits depend on where each process runs: give all {} to repeat it anywhere",
+      other - isas.begin(), name_of(isas.front()), name_of(*other), mention("isa", common)));
+}
+
 }  // namespace
 
 bool leads(const Call& call) { return call.cluster() == nullptr || call.cluster()->process() == 0; }
@@ -92,15 +105,18 @@ void require_same_data(const TrainingData& data, const std::string& source, Call
 }
 
 void require_same_run(const Settings& settings, const FitOptions& run, const RunRecord* resumed,
-                      const Call& call) {
+                      Call& call) {
   if (call.cluster() == nullptr) return;
   require_alike(*call.cluster(),
                 fmt::format("{} {} {} {}", version(), describe(as_options(settings)).marked(),
                             run.patience.value_or(0), run.checkpoint.empty()),
-                "their settings", "give each the same options, and the same version of tilemf");
+                "their settings",
+                "give each the same options, and the same version of tilemf; or set TILEMF_MPI=0 "
+                "for each to train alone");
   // Two runs do not take the same times, and two checkpoints of one run differ in their number.
   require_alike(*call.cluster(), resumed != nullptr ? bytes_of(resumed->epoch_seconds) : "",
                 "the checkpoint of " + option("resume"), kSameFiles);
+  compare_isas(call);
 }
 
 }  // namespace tilemf

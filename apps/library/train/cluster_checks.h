@@ -20,6 +20,6 @@ void refuse_unshared(const Data& data, const ModelOptions& options, const FitOpt
 // These throw DataError unless all processes agree. `resumed` may be null.
 void require_same_data(const TrainingData& data, const std::string& source, Call& call);
 void require_same_run(const Settings& settings, const FitOptions& run, const RunRecord* resumed,
-                      const Call& call);
+                      Call& call);
 
 }  // namespace tilemf
