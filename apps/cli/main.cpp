@@ -7,6 +7,7 @@
 #include "apps/cli/process/job.h"
 #include "apps/cli/process/mapping_faults.h"
 #include "apps/cli/process/signals.h"
+#include "apps/cli/process/thread_limits.h"
 
 int main(int argc, char** argv) {
   using namespace tilemf;
@@ -14,6 +15,7 @@ int main(int argc, char** argv) {
     handle_signals();
     join_job();
     report_mapping_faults();
+    report_refused_threads();
     const auto commands = all_commands();
     if (Command* const command = parse_command_line(argc, argv, commands)) command->execute();
     return leave_job();
@@ -23,6 +25,7 @@ int main(int argc, char** argv) {
     return fail_job("out of memory: free some, or lower --rank in training or --memory in convert",
                     1);
   } catch (const std::exception& error) {
+    end_if_thread_was_refused();
     return fail_job(error.what(), 1);
   }
 }

@@ -3,6 +3,7 @@
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/process/job.h"
+#include "apps/cli/process/thread_limits.h"
 
 namespace tilemf {
 
@@ -29,11 +30,14 @@ uint32_t Command::threads() const { return threads_ ? *threads_ : cpus_in_job();
 void Command::execute() {
   if (quiet_) silence_info();
   if (job_cluster() != nullptr && info_.name != "train") {
-    throw UsageError("`{}` does not work under MPI, as only `train` does: run it without mpirun",
-                     info_.name);
+    throw UsageError(
+        "`{}` does not work under MPI, as only `train` does: run it without mpirun, or set "
+        "TILEMF_MPI=0",
+        info_.name);
   }
   context_.threads = threads();
   validate(context_);
+  context_.threads = threads_that_fit(*context_.threads);
   if (leads_job()) check_outputs(flags_);
   with_thread_limit(*context_.threads, [&] { run(); });
 }

@@ -22,7 +22,13 @@ void on_memory_fault(int signal, siginfo_t* info, void* /*context*/) {
     if (info->si_code <= 0) raise(signal);
     return;
   }
-  // All threads fault at about the same time, and one speaks for them.
+  end_with_error(message);
+}
+
+}  // namespace
+
+void end_with_error(const char* message) {
+  // Many threads fail at about the same time, and one speaks for them.
   static std::atomic_flag reported;
   while (reported.test_and_set()) pause();
   for (const std::string_view part : {"error: ", message, "\n"}) {
@@ -31,8 +37,6 @@ void on_memory_fault(int signal, siginfo_t* info, void* /*context*/) {
   discard_unpublished_outputs();
   _exit(1);
 }
-
-}  // namespace
 
 void report_mapping_faults() {
   struct sigaction action {};

@@ -6,4 +6,7 @@ namespace tilemf {
 // and exit code 1. Any other crash stays a crash.
 void report_mapping_faults();
 
+// Ends the program with exit code 1 from any thread or handler, and leaves no temporary file.
+[[noreturn]] void end_with_error(const char* message);
+
 }  // namespace tilemf
