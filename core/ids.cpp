@@ -1,6 +1,7 @@
 #include "core/ids.h"
 
 #include <algorithm>
+#include <bit>
 
 #include <tsl/robin_map.h>
 
@@ -17,6 +18,9 @@ IdIndex::IdIndex(const IdList& ids) : size_(ids.size()), rows_(std::make_unique<
 
 IdIndex::IdIndex(IdIndex&&) noexcept = default;
 IdIndex::~IdIndex() = default;
+
+// Buckets of 32 bytes, a power of two of them, at most half full.
+uint64_t IdIndex::bytes_for(uint64_t ids) { return 32 * std::bit_ceil(2 * ids); }
 
 uint32_t IdIndex::find(std::string_view id) const {
   const auto found = rows_->find(id);

@@ -17,6 +17,9 @@ class IdIndex {
   IdIndex(IdIndex&&) noexcept;
   ~IdIndex();
 
+  // The memory that an index of this many ids takes.
+  static uint64_t bytes_for(uint64_t ids);
+
   uint32_t size() const { return size_; }
   uint32_t find(std::string_view id) const;
   std::vector<uint32_t> find_all(const IdList& ids) const;

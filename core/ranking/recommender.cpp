@@ -76,6 +76,12 @@ Recommender::Recommender(const Factorization& model, std::vector<uint32_t> candi
   lay_out();
 }
 
+uint64_t Recommender::bytes_for(const Factorization& model, uint64_t candidates) {
+  // Laying out takes a Remainder for each, in a vector that may be half empty.
+  return (candidates / kTileItems + 1) * tile_floats(model.settings.rank) * sizeof(float) +
+         candidates * 2 * sizeof(Remainder) + uint64_t{model.items.rows()} * 2 * sizeof(uint32_t);
+}
+
 void Recommender::lay_out() {
   const Factors& items = model_.items;
   const uint32_t rank = model_.settings.rank;

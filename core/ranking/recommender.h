@@ -28,6 +28,8 @@ class Recommender {
  public:
   // `candidates` are from candidate_items. The model must outlive this.
   Recommender(const Factorization& model, std::vector<uint32_t> candidates, Isa isa);
+  // The memory that one takes besides the model.
+  static uint64_t bytes_for(const Factorization& model, uint64_t candidates);
 
   const std::vector<uint32_t>& candidates() const { return candidates_; }
   // How many users to give to one call of recommend().

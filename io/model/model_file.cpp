@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "core/families/family.h"
+#include "core/memory_need.h"
 #include "core/ratings/sparse_rows.h"
 #include "io/file/common_sections.h"
 #include "io/file/in_order.h"
@@ -71,6 +73,21 @@ SparseRows<uint32_t> read_seen(const Container& file, const Factorization& model
   return {counts, items};
 }
 
+uint64_t bytes_when_loaded(const Container& file, const Settings& settings) {
+  const auto rows_of = [&](const std::string& side) {
+    return static_cast<uint32_t>(file.array<uint32_t>(side + ".counts").size());
+  };
+  const uint64_t rows = uint64_t{rows_of("user")} + rows_of("item");
+  constexpr uint64_t kBesidesFactors = 32;  // a row's bias, count, and bounds of id and seen items
+  uint64_t bytes = factor_bytes(rows, settings.rank) + rows * kBesidesFactors +
+                   file.text("user.id.text").size() + file.text("item.id.text").size();
+  for (const ExtraShape& extra :
+       family_of(settings.model).extra_shapes(settings, rows_of("item"))) {
+    bytes += extra.size * sizeof(float);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 void save_model(const TrainedModel& trained, const std::string& path) {
@@ -88,11 +105,12 @@ void save_model(const TrainedModel& trained, const std::string& path) {
   file.publish();
 }
 
-TrainedModel open_model(const std::string& path) {
+TrainedModel open_model(const std::string& path, uint64_t memory) {
   const auto file = std::make_shared<const Container>(kModelFile, path, "rated");
   const Settings settings = read_settings(*file);
   const RatingStats stats = read_stats(*file);
   History history = read_history(*file, settings.epochs);
+  require_memory_for("loading", path, bytes_when_loaded(*file, settings), memory);
   Factors users = read_factors(*file, "user", settings.rank);
   Factorization model(settings, stats, std::move(users),
                       read_factors(*file, "item", settings.rank));

@@ -31,6 +31,21 @@ WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings)
              .min = std::min(old_.stats.min, ratings.stats.min),
              .max = std::max(old_.stats.max, ratings.stats.max)} {}
 
+uint64_t WarmStart::bytes_for(const TrainedModel& old, const Ratings& ratings) {
+  const auto of_side = [](const IdList& old_ids, const IdList& new_ids) {
+    constexpr uint64_t kBesidesText =
+        32;  // a row's count, old row, and bounds of id and seen items
+    return (uint64_t{old_ids.size()} + new_ids.size()) * kBesidesText + old_ids.text.size() +
+           new_ids.text.size();
+  };
+  const Factorization& model = old.model;
+  const uint64_t seen = (model.stats.ratings + ratings.size()) * sizeof(uint32_t);
+  // The indexes of ids are gone before the seen items are merged.
+  const uint64_t index = IdIndex::bytes_for(std::max(ratings.users.rows(), ratings.items.rows()));
+  return of_side(model.users.ids, *ratings.users.ids) +
+         of_side(model.items.ids, *ratings.items.ids) + std::max(seen, index);
+}
+
 // Also sets the counts of both sides.
 SparseRows<uint32_t> WarmStart::merge_seen(const SparseRows<uint32_t>& old_seen,
                                            const Ratings& ratings) {

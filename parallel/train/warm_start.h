@@ -14,6 +14,8 @@ namespace tilemf {
 class WarmStart {
  public:
   WarmStart(const TrainedModel& old, const Ratings& ratings);
+  // The most memory that one takes besides the old model.
+  static uint64_t bytes_for(const TrainedModel& old, const Ratings& ratings);
 
   const Factorization& old() const { return old_; }
   // The new model's row for each of the old one's.

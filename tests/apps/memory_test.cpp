@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include "tests/support/program.h"
 
@@ -78,6 +79,67 @@ TEST_F(Memory, CommandsKeepToALimitOnPrivateMemory) {
   }
   EXPECT_TRUE(read("a.store") == read("b.store"));
 }
+
+#ifndef __SANITIZE_ADDRESS__  // its shadow memory is over any such limit
+
+// A cgroup's limit is found in the same way, but would kill the program instead.
+TEST_F(Memory, AModelAboveTheLimitIsRefusedWithWhatItNeeds) {
+  shell("seq 20000 | sed 's/.*/u,&,3/' >a.csv; echo v,1,1 >>a.csv");
+  run_json("train a.csv --rank 1024 --epochs 1 -o m");
+  const auto expect_refusal = [&](int megabytes, const std::string& arguments, const char* part) {
+    const Outcome outcome = shell("ulimit -d " + std::to_string(megabytes << 10) + "; tilemf " +
+                                  arguments + " --threads 1");
+    EXPECT_EQ(outcome.exit_code, 1) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(part));
+  };
+  for (const char* arguments :
+       {"info m", "eval m a.csv", "predict m a.csv", "recommend m --user v", "similar m --item 1",
+        "export m -o e", "train a.csv --warm-start m"}) {
+    expect_refusal(64, arguments, "loading m needs 79 MiB of memory");
+  }
+  EXPECT_EQ(shell("ulimit -d 131072; tilemf eval m a.csv --threads 1").exit_code, 0);
+  expect_refusal(128, "recommend m --user v --min-ratings 1", "making lists from m needs 80 MiB");
+  expect_refusal(128, "train a.csv --warm-start m", "at rank 1024 needs");
+}
+
+TEST_F(Memory, WhatIsBuiltBesideAModelIsForeseenToo) {
+  shell("seq 270000 | sed 's/.*/&,x,3/' >a.csv; echo 1,y,1 >>a.csv");
+  run_json("convert a.csv -o a");
+  run_json("train a --rank 1 --epochs 1 -o m");
+  const std::string limited = "ulimit -d 65536; tilemf ";
+  EXPECT_EQ(shell(limited + "info m --threads 1").exit_code, 0);
+  EXPECT_THAT(shell(limited + "eval m a --threads 1").err,
+              HasSubstr("indexing the ids of m needs"));
+  EXPECT_THAT(shell(limited + "train a --warm-start m --threads 1").err,
+              HasSubstr("a warm start from m needs"));
+}
+
+TEST_F(Memory, ThreadsThatALimitCannotHoldAreLeftOut) {
+  run_json("synth --shape ml-1m -o a.csv");
+  run_json("train a.csv --epochs 2 -o whole");
+  for (const std::string limit : {"-d 274432", "-v 300000", "-d 100000", "-v 1000000"}) {
+    const Outcome outcome =
+        shell("ulimit " + limit + "; TMPDIR=. tilemf train a.csv --epochs 2 --threads 64 -o m");
+    EXPECT_EQ(outcome.exit_code, 0) << limit << '\n' << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr("not 64: for more --threads"));
+    EXPECT_TRUE(read("m") == read("whole"));
+  }
+}
+
+TEST_F(Memory, ARefusedThreadIsAnErrorThatNamesTheFlag) {
+  if (geteuid() != 0) GTEST_SKIP() << "it needs a user who has no other processes";
+  run_json("synth --shape ml-1m -o a");
+  shell("cp \"$(command -v tilemf)\" .; chmod 644 a; chmod 755 .");
+  for (const std::string processes : {"2", "6"}) {
+    const Outcome outcome =
+        shell("setpriv --reuid 54321 --regid 54321 --clear-groups prlimit --nproc=" + processes +
+              " ./tilemf train a --threads 64");
+    EXPECT_EQ(outcome.exit_code, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("refused to start a thread: lower --threads"));
+  }
+}
+
+#endif
 
 }  // namespace
 }  // namespace tilemf::test

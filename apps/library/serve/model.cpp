@@ -1,19 +1,29 @@
 #include "apps/library/serve/model.h"
 
+#include "core/memory_need.h"
 #include "core/model/predict.h"
 #include "core/ranking/candidates.h"
 #include "io/file/mapped_file.h"
 #include "io/model/export.h"
 #include "io/model/model_file.h"
+#include "parallel/runtime/budget.h"
 
 namespace tilemf {
+namespace {
+
+IdIndex index_within_memory(const IdList& ids, std::string_view model) {
+  require_memory_for("indexing the ids of", model, IdIndex::bytes_for(ids.size()), usable_memory());
+  return IdIndex(ids);
+}
+
+}  // namespace
 
 const IdIndex& Model::State::user_index() const {
-  return user_index_.get([&] { return IdIndex(model.users.ids); });
+  return user_index_.get([&] { return index_within_memory(model.users.ids, name); });
 }
 
 const IdIndex& Model::State::item_index() const {
-  return item_index_.get([&] { return IdIndex(model.items.ids); });
+  return item_index_.get([&] { return index_within_memory(model.items.ids, name); });
 }
 
 uint32_t Model::State::min_ratings(const ListOptions& options) const {
@@ -33,7 +43,11 @@ std::vector<uint32_t> Model::State::candidates(uint32_t min_ratings) const {
 std::shared_ptr<const Recommender> Model::State::recommender(uint32_t min_ratings, Isa isa) const {
   const std::scoped_lock lock(mutex_);
   if (const std::pair key(min_ratings, isa); !recommender_ || key != recommender_key_) {
-    recommender_ = std::make_shared<const Recommender>(model, candidates(min_ratings), isa);
+    recommender_.reset();
+    std::vector<uint32_t> items = candidates(min_ratings);
+    require_memory_for("making lists from", name, Recommender::bytes_for(model, items.size()),
+                       usable_memory());
+    recommender_ = std::make_shared<const Recommender>(model, std::move(items), isa);
     recommender_key_ = key;
   }
   return recommender_;
@@ -63,8 +77,9 @@ void warn_if_off_scale(const RatingStats& given, const RatingStats& trained,
 }
 
 Model Model::load(const std::string& path, const Context& context) {
-  return Call(context).run(
-      [&] { return Model(std::make_shared<const State>(open_model(path), path)); });
+  const Call call(context);
+  return call.run(
+      [&] { return Model(std::make_shared<const State>(open_model(path, call.memory()), path)); });
 }
 
 void Model::save(const std::string& path, const Context& context) const {

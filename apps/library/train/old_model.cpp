@@ -1,5 +1,6 @@
 #include "apps/library/train/old_model.h"
 
+#include "core/memory_need.h"
 #include "core/wording.h"
 
 namespace tilemf {
@@ -20,6 +21,8 @@ void adopt_shape(const Model::State& old, ModelOptions& options) {
 
 WarmStart match_old_model(const Model::State& old, const Ratings& ratings,
                           const std::string& source, Call& call) {
+  require_memory_for("a warm start from", old.name, WarmStart::bytes_for(old, ratings),
+                     call.memory());
   WarmStart start(old, ratings);
   old.check_unchanged();
   const uint32_t new_users = start.user_ids().size() - old.model.users.rows();
