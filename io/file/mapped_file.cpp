@@ -89,6 +89,8 @@ void MappedFile::release(std::string_view part) { advise(part, MADV_DONTNEED); }
 
 void MappedFile::expect_scans(std::string_view part) { advise(part, MADV_SEQUENTIAL); }
 
+void MappedFile::expect_lookups(std::string_view part) { advise(part, MADV_RANDOM); }
+
 void check_mapped_file(const void* address) {
   const std::scoped_lock lock(mappings_mutex);
   for (const Mapping& mapping : mappings) {

@@ -22,6 +22,8 @@ class MappedFile {
   // Tells the system that a part is read in scans. Short of memory, it then drops the pages that
   // have been used, and not those that it has just read ahead.
   static void expect_scans(std::string_view part);
+  // Tells it that a part is read in small, scattered pieces, so that it reads no more than those.
+  static void expect_lookups(std::string_view part);
 
  private:
   Pages pages_;

@@ -70,6 +70,7 @@ SparseRows<uint32_t> read_seen(const Container& file, const Factorization& model
   uint32_t largest = 0;
   for (const uint32_t item : items) largest = std::max(largest, item);
   file.require(largest < model.items.rows(), "rated");
+  MappedFile::expect_lookups(bytes_of(items));
   return {counts, items};
 }
 

@@ -65,4 +65,9 @@ RankingQuality evaluate_ranking(const Recommender& recommender, const UserView& 
   return total;
 }
 
+uint64_t bytes_to_evaluate_ranking(const TestSet& test) {
+  constexpr uint64_t kPerUser = 32;  // the bounds of its liked items, and its two rows
+  return test.ratings().size() * sizeof(uint32_t) + test.ratings().users.rows() * kPerUser;
+}
+
 }  // namespace tilemf

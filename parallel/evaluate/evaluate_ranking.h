@@ -17,4 +17,7 @@ struct RankingQuality {
 RankingQuality evaluate_ranking(const Recommender& recommender, const UserView& view,
                                 const TestSet& test, uint32_t top, float relevant_from);
 
+// The memory that this takes.
+uint64_t bytes_to_evaluate_ranking(const TestSet& test);
+
 }  // namespace tilemf

@@ -95,10 +95,10 @@ TEST_F(Memory, AModelAboveTheLimitIsRefusedWithWhatItNeeds) {
   for (const char* arguments :
        {"info m", "eval m a.csv", "predict m a.csv", "recommend m --user v", "similar m --item 1",
         "export m -o e", "train a.csv --warm-start m"}) {
-    expect_refusal(64, arguments, "loading m needs 79 MiB of memory");
+    expect_refusal(64, arguments, "loading m needs 95 MiB of memory");
   }
   EXPECT_EQ(shell("ulimit -d 131072; tilemf eval m a.csv --threads 1").exit_code, 0);
-  expect_refusal(128, "recommend m --user v --min-ratings 1", "making lists from m needs 80 MiB");
+  expect_refusal(128, "recommend m --user v --min-ratings 1", "making lists from m needs 96 MiB");
   expect_refusal(128, "train a.csv --warm-start m", "at rank 1024 needs");
 }
 

@@ -4,6 +4,7 @@
 
 #include "apps/library/data/dataset.h"
 #include "apps/library/serve/model.h"
+#include "core/memory_need.h"
 #include "parallel/evaluate/evaluate_ranking.h"
 
 namespace tilemf {
@@ -24,6 +25,8 @@ ListQuality judge_lists(const Model::State& state, const TestSet& test, const Li
                         float relevant, const Call& call) {
   const uint32_t min_ratings = state.min_ratings(lists);
   const auto recommender = state.recommender(min_ratings, call.kernels().isa);
+  require_memory_for("judging the lists of", state.name, bytes_to_evaluate_ranking(test),
+                     call.memory());
   const RankingQuality quality = evaluate_ranking(
       *recommender, {state.model.users, state.seen.rows()}, test, lists.top, relevant);
   return {lists.top,
