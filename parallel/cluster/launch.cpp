@@ -20,7 +20,7 @@ Launch find_launch() {
     const std::optional<uint32_t> size = variable(prefix + "SIZE");
     if (process && size && *process < *size) return {*process, *size};
   }
-  // PMIx, as in `srun --mpi=pmix`, does not tell a job's size, so Slurm's count stands in.
+  // PMIx, which srun may use, does not tell a job's size, so Slurm's count stands in.
   const std::optional<uint32_t> rank = variable("PMIX_RANK");
   return {.has_unjoined_peers = rank && (rank > 0U || variable("SLURM_NTASKS") > 1U)};
 }
