@@ -64,5 +64,56 @@ TEST_F(Quota, MemoryIsWhatTheTightestLimitLeaves) {
   EXPECT_EQ(memory(), 0);
 }
 
+TEST_F(Quota, AV1LimitOnAHiddenParentBinds) {
+  put("proc/self/cgroup", "4:memory:/pod/job\n");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  put("sys/fs/cgroup/memory/memory.stat", "hierarchical_memory_limit 5000\ntotal_rss 1000\n");
+  EXPECT_EQ(memory_within_limits(path("")), 4000);
+}
+
+TEST_F(Quota, TheV2ThrottleBinds) {
+  put("proc/self/cgroup", "0::/job\n");
+  put("sys/fs/cgroup/job/memory.max", "9000\n");
+  put("sys/fs/cgroup/job/memory.high", "max\n");
+  EXPECT_EQ(memory_within_limits(path("")), 9000);
+  put("sys/fs/cgroup/job/memory.high", "5000\n");
+  EXPECT_EQ(memory_within_limits(path("")), 5000);
+}
+
+TEST_F(Quota, FilesInATmpfsAreNotFreeMemory) {
+  put("proc/self/cgroup", "4:memory:/\n0::/\n");
+  put("sys/fs/cgroup/memory.max", "9000\n");
+  put("sys/fs/cgroup/memory.stat", "anon 1000\nfile 7000\nshmem 2000\nshmem_thp 0\n");
+  EXPECT_EQ(memory_within_limits(path("")), 6000);
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9000\n");
+  put("sys/fs/cgroup/memory/memory.stat", "shmem 1\ntotal_rss 1000\ntotal_shmem 3000\n");
+  EXPECT_EQ(memory_within_limits(path("")), 5000);
+}
+
+TEST_F(Quota, ThreadsLeaveMostOfAProcesssLimitsToTheWork) {
+  const auto threads = [&] { return threads_within_limits(64, path("")); };
+  EXPECT_EQ(threads(), 64);
+  put("proc/self/status", "VmSize:\t 65536 kB\nVmData:\t 16384 kB\n");
+  put("proc/self/limits", "Max data size   285212672   unlimited   bytes\n");
+  EXPECT_EQ(threads(), 1 + 16);
+  put("proc/self/limits", "Max address space   2147483648   unlimited   bytes\n");
+  EXPECT_EQ(threads(), 1 + 7);
+  put("proc/self/limits", "Max address space   1000   unlimited   bytes\n");
+  EXPECT_EQ(threads(), 1);
+}
+
+CpuSet cpus_from(size_t first, size_t count) { return ~(~CpuSet() << count) << first; }
+
+TEST(CpuShare, FollowsTheAffinityMasks) {
+  const CpuSet sixteen = cpus_from(32, 16);
+  EXPECT_EQ(share_of_cpus(sixteen, std::vector(4, sixteen)), 4);
+  EXPECT_EQ(share_of_cpus(sixteen, std::vector(20, sixteen)), 1);
+  EXPECT_EQ(share_of_cpus(cpus_from(0, 18), std::vector(3, cpus_from(0, 18))), 6);
+  // Two processes on one socket, and one on the other.
+  const std::vector sockets{cpus_from(0, 64), cpus_from(0, 64), cpus_from(2000, 64)};
+  EXPECT_EQ(share_of_cpus(sockets[0], sockets), 32);
+  EXPECT_EQ(share_of_cpus(sockets[2], sockets), 64);
+}
+
 }  // namespace
 }  // namespace tilemf

@@ -16,6 +16,8 @@ void InputFlags::declare(Flags& flags) {
                "tab, space, or punctuation such as ';' or '::' [found in the file]");
   flags.option("--encoding", "NAME", text.encoding,
                "Text encoding, such as latin1 [by the byte-order mark, or UTF-8]");
+  flags.option("--escape", "backslash", text.escape,
+               "Quotes inside quotes are written \\\", as MySQL exports them [doubled]");
   flags.toggle("--skip-bad-lines", text.skip_bad_lines, "Count bad lines and go on");
 }
 
@@ -27,6 +29,7 @@ std::string InputFlags::as_words() const {
   add("--columns", text.columns);
   add("--delimiter", text.delimiter);
   add("--encoding", text.encoding);
+  add("--escape", text.escape);
   return text.skip_bad_lines ? words + " --skip-bad-lines" : words;
 }
 

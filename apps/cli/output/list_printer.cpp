@@ -27,7 +27,7 @@ void ListPrinter::prepare(const Model& model, const TextOptions& text) {
   model_ = &model;
   if (path_.empty()) return;
   const IdList& items = model.item_ids();
-  const auto titles = read_titles(path_, text.encoding);
+  const auto titles = read_titles(path_, text.encoding, text.escape);
   uint32_t missing = 0;
   for (uint32_t item = 0; item < items.size(); ++item) {
     const auto found = titles.find(std::string(items[item]));
