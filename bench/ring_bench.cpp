@@ -15,6 +15,7 @@ void ring_share(benchmark::State& state) {
   SgdLearner sgd({choose_settings({}, ratings), ratings, kernels_for(Isa::kAuto)});
   const Ring ring(ratings, static_cast<uint32_t>(state.range(0)));
   with_thread_limit(1, [&] {
+    sgd.rows().begin_epoch();
     for ([[maybe_unused]] const auto round : state) {
       for (uint32_t stage = 0; stage < ring.stages(); ++stage) {
         benchmark::DoNotOptimize(sgd.run_blocks(ring.plan(0, 0, stage, kDefaultSeed), 0));

@@ -1,6 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tilemf_parallel STATIC ${sources})
 target_link_libraries(tilemf_parallel PUBLIC tilemf_core PRIVATE TBB::tbb)
+# Arm would fuse products with sums, and x86 does not. A run in int16 gives the same bits on both.
+target_compile_options(tilemf_parallel PRIVATE -ffp-contract=off)
 
 if(TILEMF_MPI)
   set(MPI_CXX_SKIP_MPICXX ON) # the C API only

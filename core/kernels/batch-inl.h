@@ -17,10 +17,42 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilemf::HWY_NAMESPACE {
 
+// The columns' pages end too often for the hardware's prefetcher.
+template <class T>
+HWY_INLINE void prefetch_after(const T* column, size_t count) {
+  for (size_t at = 0; at < count; at += 64 / sizeof(T)) {
+    __builtin_prefetch(column + at + kColumnsAhead);
+  }
+}
+
+// values[n] = levels[codes[n]], for a type of 32 bits. `values` is aligned to 64 bytes.
+template <class T>
+HWY_INLINE void look_up(std::span<const T> levels, std::span<const uint8_t> codes, T* values) {
+  prefetch_after(codes.data(), codes.size());
+  size_t at = 0;
+  // Star ratings fit in two wide registers.
+  if (kLanes >= 8 && levels.size() <= 2 * kLanes) {
+    alignas(64) T table[2 * kLanes] = {};
+    std::ranges::copy(levels, table);
+    const hn::Rebind<T, Floats> d;
+    const hn::RebindToSigned<Floats> ints;
+    for (; at + kLanes <= codes.size(); at += kLanes) {
+      const auto code = hn::PromoteTo(ints, hn::LoadU(hn::Rebind<uint8_t, Floats>(), &codes[at]));
+      const auto lane = hn::And(code, hn::Set(ints, kLanes - 1));
+      const auto indices = hn::IndicesFromVec(d, lane);
+      hn::Store(hn::IfThenElse(hn::RebindMask(d, hn::Eq(code, lane)),
+                               hn::TableLookupLanes(hn::Load(d, table), indices),
+                               hn::TableLookupLanes(hn::Load(d, table + kLanes), indices)),
+                d, values + at);
+    }
+  }
+  for (; at < codes.size(); ++at) values[at] = levels[codes[at]];
+}
+
 // Consecutive ratings of a block, with their values and the addresses of their rows. Finding these
 // takes a fraction of an instruction each in a loop of its own, and several within the hot loop.
 struct Batch {
-  static constexpr size_t kMaxRatings = 256;
+  static constexpr size_t kMaxRatings = kBatchRatings;
   // How many places of its column lie between a row's prefetch and its use. Users come from L2.
   static constexpr size_t kUsersAhead = 12;
   static constexpr size_t kItemsAhead = 16;
@@ -42,7 +74,7 @@ struct Batch {
     if (block.codes == nullptr) {
       std::copy_n(block.values + rating, ratings, values);
     } else {
-      look_up({block.values, block.levels}, {block.codes + rating, ratings});
+      look_up<float>({block.values, block.levels}, {block.codes + rating, ratings}, values);
     }
   }
 
@@ -53,14 +85,6 @@ struct Batch {
   const uint16_t* items;
 
  private:
-  // The columns' pages end too often for the hardware's prefetcher.
-  template <class T>
-  static HWY_INLINE void prefetch_after(const T* column, size_t count) {
-    for (size_t at = 0; at < count; at += 64 / sizeof(T)) {
-      __builtin_prefetch(column + at + 2 * kMaxRatings);
-    }
-  }
-
   // Past the end of `column`, its last row stands in.
   static HWY_INLINE void find_rows(float* first, uint32_t stride, std::span<const uint16_t> column,
                                    std::span<float*> rows) {
@@ -70,27 +94,6 @@ struct Batch {
       rows[at] = first + offset;
     }
     std::ranges::fill(rows.subspan(known), rows[known - 1]);
-  }
-
-  HWY_INLINE void look_up(std::span<const float> levels, std::span<const uint8_t> codes) {
-    prefetch_after(codes.data(), codes.size());
-    size_t at = 0;
-    // Star ratings fit in two wide registers.
-    if (kLanes >= 8 && levels.size() <= 2 * kLanes) {
-      alignas(64) float table[2 * kLanes] = {};
-      std::ranges::copy(levels, table);
-      const hn::RebindToSigned<Floats> ints;
-      for (; at + kLanes <= codes.size(); at += kLanes) {
-        const auto code = hn::PromoteTo(ints, hn::LoadU(hn::Rebind<uint8_t, Floats>(), &codes[at]));
-        const auto lane = hn::And(code, hn::Set(ints, kLanes - 1));
-        const auto indices = hn::IndicesFromVec(Floats(), lane);
-        store(hn::IfThenElse(hn::RebindMask(Floats(), hn::Eq(code, lane)),
-                             hn::TableLookupLanes(load(table), indices),
-                             hn::TableLookupLanes(load(table + kLanes), indices)),
-              values + at);
-      }
-    }
-    for (; at < codes.size(); ++at) values[at] = levels[codes[at]];
   }
 };
 

@@ -7,6 +7,10 @@
 
 namespace tilemf {
 
+// A kernel decodes this many ratings at a time, and prefetches its columns this many places ahead.
+inline constexpr size_t kBatchRatings = 256;
+inline constexpr size_t kColumnsAhead = 2 * kBatchRatings;
+
 // The variants of the one SGD loop.
 struct SgdForm {
   bool adds_mean = false;

@@ -23,14 +23,16 @@ inline constexpr size_t kLanes = hn::MaxLanes(Floats());
 using Quad = float __attribute__((vector_size(16)));
 
 HWY_INLINE Vector load(const float* from) { return hn::Load(Floats(), from); }
-// For a vector that is used twice. GCC would fold a load into each use, and run out of load ports.
-HWY_INLINE Vector load_once(const float* from) {
-  Vector v = load(from);
+// Makes the compiler put the vector in a register here.
+template <class V>
+HWY_INLINE V in_register(V v) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   asm("" : "+v"(v.raw));
 #endif
   return v;
 }
+// For a vector that is used twice. GCC would fold a load into each use, and run out of load ports.
+HWY_INLINE Vector load_once(const float* from) { return in_register(load(from)); }
 HWY_INLINE void store(Vector v, float* to) { hn::Store(v, Floats(), to); }
 HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE float sum_lanes(Vector v) { return hn::GetLane(hn::SumOfLanes(Floats(), v)); }
@@ -44,28 +46,29 @@ HWY_INLINE Quad sum_lanes_of_four(const Vector (&v)[4]) {
 
 #else
 
-template <class D>
-HWY_INLINE Quad fold_to_quad(D d, hn::Vec<D> v) {
+template <class QuadType, class D>
+HWY_INLINE QuadType fold_to_quad(D d, hn::Vec<D> v) {
   if constexpr (hn::MaxLanes(D()) > 4) {
     const hn::Half<D> half;
-    return fold_to_quad(half, hn::Add(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
+    return fold_to_quad<QuadType>(half, hn::Add(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
   } else {
-    Quad sums;
-    hn::Store(v, d, reinterpret_cast<float*>(&sums));
+    QuadType sums;
+    hn::Store(v, d, reinterpret_cast<hn::TFromD<D>*>(&sums));
     return sums;
   }
 }
 
 // Four horizontal sums as one transposition: 13 operations on AVX-512, where four apart take 32.
-HWY_INLINE Quad sum_lanes_of_four(const Vector (&v)[4]) {
-  const Floats d;
-  const hn::Repartition<uint64_t, Floats> pairs;
+template <class QuadType = Quad, class V>
+HWY_INLINE QuadType sum_lanes_of_four(const V (&v)[4]) {
+  const hn::DFromV<V> d;
+  const hn::Repartition<uint64_t, hn::DFromV<V> > pairs;
   const auto ab = hn::BitCast(
       pairs, hn::Add(hn::InterleaveLower(d, v[0], v[1]), hn::InterleaveUpper(d, v[0], v[1])));
   const auto cd = hn::BitCast(
       pairs, hn::Add(hn::InterleaveLower(d, v[2], v[3]), hn::InterleaveUpper(d, v[2], v[3])));
-  return fold_to_quad(d, hn::Add(hn::BitCast(d, hn::InterleaveLower(pairs, ab, cd)),
-                                 hn::BitCast(d, hn::InterleaveUpper(pairs, ab, cd))));
+  return fold_to_quad<QuadType>(d, hn::Add(hn::BitCast(d, hn::InterleaveLower(pairs, ab, cd)),
+                                           hn::BitCast(d, hn::InterleaveUpper(pairs, ab, cd))));
 }
 
 #endif
@@ -82,9 +85,9 @@ HWY_INLINE Quad dot_four(const float* const (&a)[4], const float* const (&b)[4],
 }
 
 // kLocality is that of __builtin_prefetch: 3 asks for L1, and 2 for L2.
-template <int kLocality = 3>
-HWY_INLINE void prefetch_row(const float* row, size_t stride) {
-  for (size_t k = 0; k < stride; k += 16) __builtin_prefetch(row + k, 0, kLocality);
+template <int kLocality = 3, class T>
+HWY_INLINE void prefetch_row(const T* row, size_t stride) {
+  for (size_t k = 0; k < stride; k += 64 / sizeof(T)) __builtin_prefetch(row + k, 0, kLocality);
 }
 
 }  // namespace tilemf::HWY_NAMESPACE

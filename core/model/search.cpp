@@ -78,7 +78,12 @@ class CompassSearch {
     ModelOptions options = options_;
     options.rank = static_cast<uint32_t>(std::ceil(defaults_.rank * std::exp2(point[kRankAxis])));
     Settings settings = choose_settings(options, ratings_);
-    if (axes_.lr) settings.lr = rounded(settings.lr * std::exp2(point[kLrAxis]));
+    if (axes_.lr) {
+      // So does the precision, which also follows the learning rate.
+      options.lr = rounded(settings.lr * std::exp2(point[kLrAxis]));
+      options.bias_lr = settings.bias_lr;
+      settings = choose_settings(options, ratings_);
+    }
     if (axes_.reg) {
       settings.user_reg = rounded(settings.user_reg * std::exp2(point[kRegAxis]));
       settings.item_reg = settings.user_reg;

@@ -75,6 +75,7 @@ ModelOptions as_options(const Settings& settings) {
         if (family.has(info.name)) value = setting;
       },
       settings, options);
+  if (options.precision == Precision::kAuto) options.precision = Precision::kInt16;
   if (options.user_reg == options.item_reg) options.reg = options.user_reg;
   return options;
 }
@@ -88,9 +89,10 @@ Message describe(const ModelOptions& used) {
   std::vector<std::string> mentions;
   for_each_option(
       [&]<class T>(const OptionInfo& info, const std::optional<T>& value, const auto& usual) {
-        // A default number may follow from the data or from other options. A default choice does
-        // not.
-        const bool implied = std::is_enum_v<T> && value == usual && info.name != "model";
+        // A default number may follow from the data or from other options, and so does the
+        // precision. Any other default choice does not.
+        const bool implied =
+            std::is_enum_v<T> && value == usual && info.name != "model" && info.name != "precision";
         if (!value || implied || !family.takes(info.name)) return;
         mentions.push_back(mention(info.name, *value));
       },

@@ -9,7 +9,8 @@
 namespace tilemf {
 
 // What a run really uses. With the ratings and the instruction set, this decides the model. The
-// shorthands are empty, and so is, as 0, whatever the model's family does not have.
+// shorthands are empty, and so is, as 0, whatever the model's family does not have. A
+// precision of auto is int16 for a run that may still start again in float32.
 using Settings = Hyperparameters<std::type_identity_t>;
 
 // Calls visit(info, member of `settings`, that member of each of `others`), but for no shorthand.

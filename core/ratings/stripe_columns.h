@@ -21,4 +21,7 @@ StripeColumns stripe_columns(const Ratings& ratings, uint32_t first, uint32_t en
 // Blocks are visited in a shuffled order, so page faults alone would seek about within the stripe.
 void read_ahead(const Ratings& ratings, uint32_t user_stripe);
 
+// Has the CPU fetch the first `ratings` places of a block's columns, and does not wait.
+void prefetch_start(const Block& block, size_t ratings);
+
 }  // namespace tilemf

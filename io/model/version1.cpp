@@ -18,6 +18,8 @@ bool can_hold(const Settings& settings) {
   bool holds = true;
   for_each_setting(
       [&]<class T>(const OptionInfo& info, const T& value, const T& usual) {
+        // It says how the rows were trained, and has no bearing on their scores.
+        if (info.name == "precision") return;
         if (!keys.contains(info.name)) {
           holds = holds && value == usual;
         } else if constexpr (std::is_enum_v<T>) {

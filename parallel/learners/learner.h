@@ -21,6 +21,12 @@ struct Task {
   Cluster* cluster = nullptr;  // processes that share the run; all must make the same calls
 };
 
+// Thrown by a learner that cannot go on, for a run that is to start again with other settings.
+struct Restart {
+  Settings settings;
+  std::string reason;  // marked text
+};
+
 // One way of improving a model, an epoch at a time, on the threads of the current arena. It owns
 // its parameters, in whatever form suits it, and is at its start once it is constructed.
 class Learner {
@@ -28,7 +34,7 @@ class Learner {
   virtual ~Learner() = default;
 
   // Runs the epoch with this number, from 0, and returns the scores on the training ratings. They
-  // may be estimates, if those are cheaper.
+  // may be estimates, if those are cheaper. It may throw Restart.
   virtual std::vector<Score> run_epoch(uint32_t epoch) = 0;
 
   // Brings the learner's model up to date with its parameters. The caller may take the model away

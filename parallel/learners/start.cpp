@@ -10,7 +10,7 @@ namespace tilemf {
 namespace {
 
 void draw_vectors(Factors& factors, uint64_t side, size_t first_row, size_t end_row,
-                  const Settings& settings, const Kernels& kernels) {
+                  const Settings& settings, FillNormal fill_normal) {
   const auto scale = static_cast<float>(settings.init_scale);
   // Half a huge page a task: many threads touch the memory first, which spreads it over the nodes.
   const size_t grain = (size_t{1} << 18) / factors.stride;
@@ -20,7 +20,7 @@ void draw_vectors(Factors& factors, uint64_t side, size_t first_row, size_t end_
     const std::span values(factors.row(static_cast<uint32_t>(begin)),
                            (end - begin) * factors.stride);
     if (settings.init == Init::kNormal) {
-      kernels.fill_normal(key, scale, values);
+      fill_normal(key, scale, values);
     } else {
       Random random(key);
       for (float& value : values) value = static_cast<float>(random.uniform()) * scale;
@@ -33,12 +33,14 @@ void draw_vectors(Factors& factors, uint64_t side, size_t first_row, size_t end_
 
 }  // namespace
 
-Factorization starting_model(const Task& task, uint32_t first_user, uint32_t end_user) {
+Factorization starting_model(const Task& task, uint32_t first_user, uint32_t end_user,
+                             FillNormal fill_normal) {
+  if (fill_normal == nullptr) fill_normal = task.kernels.fill_normal;
   const WarmStart* const warm = task.warm_start;
   Factorization model = warm != nullptr ? warm->model_of_zeros(task.settings)
                                         : Factorization(task.settings, task.ratings);
-  draw_vectors(model.users, 0, first_user, end_user, task.settings, task.kernels);
-  draw_vectors(model.items, 1, 0, model.items.rows(), task.settings, task.kernels);
+  draw_vectors(model.users, 0, first_user, end_user, task.settings, fill_normal);
+  draw_vectors(model.items, 1, 0, model.items.rows(), task.settings, fill_normal);
   if (warm != nullptr) warm->copy_known_rows(model);
   return model;
 }

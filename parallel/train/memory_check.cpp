@@ -23,10 +23,14 @@ uint64_t model_bytes(const Task& task) {
 
 }  // namespace
 
+uint64_t bytes_for_run(const Task& task, bool with_patience) {
+  return (with_patience ? 2 : 1) * model_bytes(task) +
+         learner_factory(task.settings.model).bytes_needed(task);
+}
+
 void require_memory(const Task& task, bool with_patience, uint64_t usable) {
   const Settings& settings = task.settings;
-  const uint64_t needed = (with_patience ? 2 : 1) * model_bytes(task) +
-                          learner_factory(settings.model).bytes_needed(task);
+  const uint64_t needed = bytes_for_run(task, with_patience);
   if (needed <= usable) return;
   throw OutOfMemory(
       "training {} at rank {} needs {} MiB of memory, and this process can get {} MiB: lower {}{}",

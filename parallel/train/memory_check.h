@@ -4,8 +4,9 @@
 
 namespace tilemf {
 
-// Throws OutOfMemory unless `usable` bytes hold the learner and its model, and with patience a
-// second model.
+// For the learner and its model, and with patience a second model.
+uint64_t bytes_for_run(const Task& task, bool with_patience);
+// Throws OutOfMemory if that is more than `usable`.
 void require_memory(const Task& task, bool with_patience, uint64_t usable);
 
 }  // namespace tilemf

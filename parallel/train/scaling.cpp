@@ -19,7 +19,7 @@ struct RunSamples {
   std::vector<double> target_seconds;  // infinite for a miss
 };
 
-void measure_once(const Settings& settings, const Ratings& ratings, const TestSet& valid,
+void measure_once(Settings& settings, const Ratings& ratings, const TestSet& valid,
                   const Kernels& kernels, std::optional<double> target, RunSamples& samples) {
   Training training({settings, ratings, kernels});
   const auto error = [&] { return valid.evaluate(training.model(), kernels).rmse(); };
@@ -28,6 +28,7 @@ void measure_once(const Settings& settings, const Ratings& ratings, const TestSe
     training.run_epoch();
     if (target && std::isinf(reached) && error() <= *target) reached = training.seconds();
   }
+  settings = training.settings();  // the learner may have started again with others
   samples.rates.push_back(static_cast<double>(training.updates()) / training.seconds());
   samples.errors.push_back(error());
   samples.target_seconds.push_back(reached);

@@ -40,10 +40,19 @@ Training::Training(const Task& task, const Validation& validation, uint64_t memo
     : task_(task), validation_(validation) {
   assert(validation.patience == 0 || validation.ratings != nullptr);
   require_memory(task, validation.patience > 0, memory);
+  start();
+}
+
+void Training::start() {
+  learner_.reset();
+  best_.reset();
+  best_epoch_ = 0;
+  history_.clear();
+  epoch_seconds_.clear();
   const Stopwatch watch;
-  learner_ = learner_factory(task.settings.model).make(task);
-  seconds_ = watch.seconds();
-  if (validation.patience > 0) best_ = learner_->publish();
+  learner_ = learner_factory(settings().model).make(task_);
+  seconds_ += watch.seconds();
+  if (validation_.patience > 0) best_ = learner_->publish();
 }
 
 bool Training::done() const {
@@ -53,9 +62,18 @@ bool Training::done() const {
 
 uint32_t Training::kept_epoch() const { return best_ ? best_epoch_ : epochs_run(); }
 
-void Training::run_epoch() {
+std::optional<std::string> Training::run_epoch() {
   const Stopwatch watch;
-  Scores& scores = history_.emplace_back(Scores{learner_->run_epoch(epochs_run()), {}});
+  try {
+    history_.push_back({learner_->run_epoch(epochs_run()), {}});
+  } catch (const Restart& restart) {
+    seconds_ += watch.seconds();
+    task_.settings = restart.settings;
+    start();
+    run_epoch();
+    return restart.reason;
+  }
+  Scores& scores = history_.back();
   seconds_ += epoch_seconds_.emplace_back(watch.seconds());
   if (validation_.ratings != nullptr) {
     const ErrorSums errors = learner_->validate(*validation_.ratings, task_.kernels, epochs_run());
@@ -65,6 +83,7 @@ void Training::run_epoch() {
     if (!std::isfinite(value)) diverged();
   });
   if (best_) keep_if_best();
+  return std::nullopt;
 }
 
 void Training::keep_if_best() {

@@ -25,8 +25,9 @@ class Training {
 
   const Settings& settings() const { return task_.settings; }
   bool done() const;
-  // Runs an epoch, validates, and adds to the history. Throws Diverged.
-  void run_epoch();
+  // Runs an epoch, validates, and adds to the history. Throws Diverged. If the learner asks to
+  // start again, this returns its reason: settings() has changed, and the history has one epoch.
+  std::optional<std::string> run_epoch();
 
   // Every epoch that has run.
   const History& history() const { return history_; }
@@ -53,6 +54,7 @@ class Training {
 
  private:
   uint32_t epochs_run() const { return static_cast<uint32_t>(history_.size()); }
+  void start();
   void keep_if_best();
   void require_sound();
   [[noreturn]] void diverged() const;

@@ -35,14 +35,18 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
   const auto out_of_time = [&] {
     return best && budget.seconds && watch.seconds() >= *budget.seconds;
   };
-  const auto run_trial = [&](const Settings& settings, std::vector<Score>& scores) {
+  const auto run_trial = [&](Settings& settings, std::vector<Score>& scores) {
     losses.clear();
     try {
       Training training({settings, ratings, kernels}, {&valid}, budget.memory);
       while (!training.done()) {
         if (out_of_time()) return TrialEnd::kOutOfTime;
         if (best && is_hopeless(losses, best_losses)) return TrialEnd::kDropped;
-        training.run_epoch();
+        if (training.run_epoch()) {
+          settings = training.settings();
+          scores.clear();
+          losses.clear();
+        }
         losses.push_back(scores.emplace_back(training.history().back().valid.front()).loss());
       }
       training.assemble();
@@ -56,12 +60,12 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
   };
 
   uint32_t trials = 0;
-  search_settings(options, ratings, [&](const Settings& settings) {
+  search_settings(options, ratings, [&](Settings settings) {
     if (trials++ == budget.trials || out_of_time()) return Verdict::kOutOfBudget;
     const Stopwatch trial_watch;
     Trial trial;
-    trial.settings = as_options(settings);
     trial.end = run_trial(settings, trial.scores);
+    trial.settings = as_options(settings);
     trial.seconds = trial_watch.seconds();
     trial.leads = trial.end == TrialEnd::kFinished && (!best || losses.back() < best_losses.back());
     report(trial);

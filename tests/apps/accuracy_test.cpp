@@ -46,6 +46,18 @@ const DocumentedRmse kDocumentedSgd[] = {{"biased", 0.9177, 0.8394},
                                          {"pmf", 0.9537, 0.8551}};
 constexpr double kRmseSlack = 0.0015;
 
+TEST_F(Accuracy, DefaultsTakeInt16AndLoseNothingByIt) {
+  REQUIRE_REAL_DATA();
+  const std::string data =
+      real_data("ml-100k/u1.base") + " --valid " + real_data("ml-100k/u1.test");
+  for (const std::string model : {"biased", "mf", "pmf"}) {
+    const Json result = run_json("train " + data + " --model " + model);
+    EXPECT_EQ(result["precision"], "int16");
+    EXPECT_LT(result["valid_rmse"], ml100k("--precision float32 --model " + model) + 0.001)
+        << model;
+  }
+}
+
 TEST_F(Accuracy, DefaultsReachTheDocumentedFigures) {
   REQUIRE_REAL_DATA();
   for (const auto& [model, small, large] : kDocumentedSgd) {

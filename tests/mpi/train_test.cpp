@@ -41,21 +41,38 @@ TEST_F(MpiTraining, RepeatsItsBytesOnAnyThreadsAndTransport) {
 TEST_F(MpiTraining, EqualsItsStagesTakenInOneProcess) {
   make_store();
   constexpr uint32_t kProcesses = 3;
-  train(kProcesses, "a --model pmf --link logistic --rank 20 --epochs 4 -o model");
-  const Factorization trained = open_model(path("model")).model;
   const Store ratings = open_store(path("a"));
+  for (const std::string flags :
+       {"--model pmf --link logistic", "--model pmf --precision int16", "--precision int16"}) {
+    train(kProcesses, "a --rank 20 --epochs 4 -o model " + flags);
+    const Factorization trained = open_model(path("model")).model;
 
-  SgdLearner sgd({trained.settings, ratings, kernels_for(Isa::kAuto)});
-  const Factorization& model = sgd.publish();
-  const Ring ring(ratings, kProcesses);
-  for (uint32_t epoch = 0; epoch < model.settings.epochs; ++epoch) {
-    for (uint32_t at = 0; at < kProcesses * ring.stages(); ++at) {
-      sgd.run_blocks(ring.plan(at % kProcesses, epoch, at / kProcesses, model.settings.seed),
-                     epoch);
+    SgdLearner sgd({trained.settings, ratings, kernels_for(Isa::kAuto)});
+    const Ring ring(ratings, kProcesses);
+    for (uint32_t epoch = 0; epoch < trained.settings.epochs; ++epoch) {
+      sgd.rows().begin_epoch();
+      for (uint32_t at = 0; at < kProcesses * ring.stages(); ++at) {
+        sgd.run_blocks(ring.plan(at % kProcesses, epoch, at / kProcesses, trained.settings.seed),
+                       epoch);
+      }
+      sgd.rows().end_epoch();
     }
+    const Factorization& model = sgd.publish();
+    EXPECT_TRUE(std::ranges::equal(model.users.vectors, trained.users.vectors)) << flags;
+    EXPECT_TRUE(std::ranges::equal(model.items.vectors, trained.items.vectors)) << flags;
+    EXPECT_TRUE(std::ranges::equal(model.items.biases, trained.items.biases)) << flags;
   }
-  EXPECT_TRUE(std::ranges::equal(model.users.vectors, trained.users.vectors));
-  EXPECT_TRUE(std::ranges::equal(model.items.vectors, trained.items.vectors));
+}
+
+TEST_F(MpiTraining, AllProcessesStartAgainInFloat32) {
+  make_store();
+  const std::string flags =
+      "a --model pmf --lr 0.03 --user-reg 40 --item-reg 0 --epochs 60 --threads 1 ";
+  expect_one_error(on(3, "train --precision int16 " + flags), 1, "saturated");
+  const Outcome outcome = shell(mpirun() + on(3, "train -o again " + flags));
+  EXPECT_THAT(outcome.err, testing::HasSubstr("Starting again"));
+  train(3, flags + "--precision float32 -o floats");
+  EXPECT_TRUE(read("again") == read("floats"));
 }
 
 // With steps this small, a bias counts its visits: each adds the step times (rating - mean).

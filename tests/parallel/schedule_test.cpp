@@ -34,11 +34,15 @@ TEST(EpochOrder, VisitsEachRatingOnce) {
   skewed_ratings().for_each([&](const Rating& rating) { expected += rating.value * rating.value; });
   for (const Scheduler scheduler : {Scheduler::kDsgd, Scheduler::kHogwild}) {
     for (const uint32_t threads : {1, 3, 64}) {
-      SgdLearner learner({{.model = ModelKind::kMf, .rank = 4, .epochs = 1, .scheduler = scheduler},
+      SgdLearner learner({{.model = ModelKind::kMf,
+                           .rank = 4,
+                           .epochs = 1,
+                           .scheduler = scheduler,
+                           .precision = Precision::kFloat32},
                           skewed_ratings(),
                           kernels_for(Isa::kAuto)});
       with_thread_limit(threads, [&] {
-        EXPECT_EQ(learner.run_blocks(plan_epoch(skewed_ratings(), 1, 0), 0), expected);
+        EXPECT_EQ(learner.run_blocks(plan_epoch(skewed_ratings(), 1, 0), 0).squared, expected);
       });
     }
   }

@@ -21,6 +21,7 @@ bool CheckpointSaver::due() const {
 
 void CheckpointSaver::save(Training& training) {
   const Stopwatch saving;
+  run_.settings = training.settings();
   run_.history = training.history();
   run_.epoch_seconds = training.epoch_seconds();
   save_checkpoint(run_, training.state(), path_);
@@ -44,6 +45,10 @@ void Resumption::complete(ModelOptions& options, std::optional<uint32_t>& patien
   if (options.model.value_or(saved.model) != saved.model) refuse_other("model");
   options.model = saved.model;
   validate(options);
+  // Under auto, the precision that a run reports is not the one that it was given.
+  if (options.precision == Precision::kAuto || options.precision == as_options(saved).precision) {
+    options.precision.reset();
+  }
   for_each_setting(
       [&](const OptionInfo& info, const auto& own, auto& given) {
         if (given && given != own && info.name != "epochs") refuse_other(info.name);
@@ -56,6 +61,7 @@ void Resumption::complete(ModelOptions& options, std::optional<uint32_t>& patien
   if (patience.value_or(run().patience) != run().patience) refuse_other("patience");
   if (run().patience > 0) patience = run().patience;
 
+  if (as_options(saved).precision == Precision::kInt16) return;  // any instruction set will do
   if (std::ranges::count(available_isas(), run().isa) == 0) {
     return call.warn(
         fmt::format("{} was trained with {}, which this CPU lacks: the rounding will differ", path_,

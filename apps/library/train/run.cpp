@@ -5,6 +5,7 @@
 #include "core/wording.h"
 #include "parallel/cluster/cluster.h"
 #include "parallel/evaluate/baselines.h"
+#include "parallel/train/memory_check.h"
 
 namespace tilemf {
 namespace {
@@ -13,15 +14,34 @@ uint32_t busy_threads(const Settings& settings, const Ratings& ratings) {
   return learner_factory(settings.model).useful_threads(ratings, arena_threads());
 }
 
+void announce_change(const Settings& settings, std::string_view reason, const Call& call) {
+  call.note(fmt::format("Starting again, because {}, with {}", reason,
+                        describe(as_options(settings)).marked()));
+}
+
+// 16-bit rows come on top of the model, so a run that is free to choose may fit only without them.
+void fit_into_memory(Task& task, bool with_patience, const Call& call) {
+  if (as_options(task.settings).precision != Precision::kInt16 ||
+      task.settings.precision != Precision::kAuto ||
+      !in_any_process(call, bytes_for_run(task, with_patience) > call.memory())) {
+    return;
+  }
+  task.settings.precision = Precision::kFloat32;
+  announce_change(task.settings, "16-bit rows would not fit in memory beside the model", call);
+}
+
 // Returns whether the observer stopped the run.
 bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
   Observer& observer = call.observer();
   const uint32_t planned = plan.settings.epochs;
-  const size_t first = training.history().size();
+  size_t first = training.history().size();
   bool stopped = false;
   observer.on_progress(0);
   while (!stopped && !training.done()) {
-    training.run_epoch();
+    if (const std::optional<std::string> reason = training.run_epoch()) {
+      announce_change(training.settings(), *reason, call);
+      first = 0;
+    }
     plan.data.check_unchanged();
     const auto epoch = static_cast<uint32_t>(training.history().size());
     const bool goes_on = observer.on_epoch(
@@ -67,8 +87,9 @@ void announce(const Settings& settings, const Ratings& ratings, const Call& call
 
 FinishedRun run_training(RunPlan plan, Call& call) {
   const Store& train = plan.data.train;
-  Training training({plan.settings, train, call.kernels(), plan.warm_start, call.cluster()},
-                    {plan.valid, plan.patience}, call.memory());
+  Task task{plan.settings, train, call.kernels(), plan.warm_start, call.cluster()};
+  if (!plan.resumed) fit_into_memory(task, plan.patience > 0, call);
+  Training training(task, {plan.valid, plan.patience}, call.memory());
   if (plan.resumed) plan.resumed->restore(training, call);
   plan.resumed.reset();  // or its file would take up the disk until the end
   const bool stopped = run_epochs(training, plan, call);
@@ -76,7 +97,7 @@ FinishedRun run_training(RunPlan plan, Call& call) {
 
   const History& history = training.history();
   const uint32_t kept = training.kept_epoch();
-  RunReport report{.settings = as_options(plan.settings),
+  RunReport report{.settings = as_options(training.settings()),
                    .isa = call.kernels().isa,
                    .threads = arena_threads(),
                    .busy_threads = busy_threads(plan.settings, train),

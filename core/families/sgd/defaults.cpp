@@ -5,17 +5,11 @@
 #include <cmath>
 
 #include "core/families/sgd/family.h"
+#include "core/kernels/int16/kernels.h"
 #include "core/model/rounded.h"
 
 namespace tilemf::sgd {
 namespace {
-
-// The rules hold for ratings of spread 1, and are carried to other scales by this unit.
-double spread_of(const RatingStats& stats) {
-  constexpr double kSmallest = 1e-15;  // a step of 1 / spread has to fit a float
-  if (stats.deviation > kSmallest) return stats.deviation;
-  return std::max(1.0, std::abs(stats.mean));
-}
 
 // A random sparse matrix of N entries has singular values up to sqrt(N / U) + sqrt(N / I) times
 // their spread. A penalty of that order keeps noise out of the factors, and lets signal in.
@@ -126,7 +120,49 @@ double prior_penalty(const ModelOptions& options, const std::optional<double>& s
   return ratio * ratio;
 }
 
+// Whether 16-bit rows are as accurate as floats, as far as can be told before the run.
+bool suits_int16(const Settings& settings, const Rule& rule, const RatingStats& stats) {
+  const SgdForm form = form_of(settings);
+  if (is_bounded(form.link)) return false;
+  // Factors that carry the mean magnify the noise of int16's regularization, unless the learning
+  // rate falls to 0 over enough epochs.
+  constexpr uint32_t kEpochsToSettle = 20;
+  const bool settles = settings.lr_decay == Decay::kLinear && settings.epochs >= kEpochsToSettle;
+  if (!form.adds_mean && !settles) return false;
+  // With few factors, pmf has several local minima, and rounding can tip it into another.
+  constexpr uint32_t kLeastPmfRank = 32;
+  if (form.regularizes_rows && settings.rank < kLeastPmfRank) return false;
+  // Rounding would keep a smaller start from growing, and distort a smaller rate.
+  constexpr double kLeastBiasRate = 0.001;
+  if (settings.init_scale < rounded(rule.init_scale)) return false;
+  if (form.has_biases && settings.bias_lr < kLeastBiasRate) return false;
+
+  // An update below half of the last bit is lost. This is the size in last bits of a typical one,
+  // lr e q, where e and p.q are of the ratings' spread. Heavy tails make it small.
+  const double spread = spread_of(stats);
+  const double factor = std::sqrt(spread / std::sqrt(settings.rank) / int16_unit(settings, stats));
+  const double update = std::ldexp(settings.lr * spread * factor, int16::kFactorBits);
+  // A run that stops short of converging feels each lost update more.
+  const bool converges = settings.lr * settings.epochs >= 0.75 * rule.lr * kDefaultEpochs;
+  return update >= (converges ? 55 : 100);
+}
+
 }  // namespace
+
+// The rules hold for ratings of spread 1, and are carried to other scales by this unit.
+double spread_of(const RatingStats& stats) {
+  constexpr double kSmallest = 1e-15;  // a step of 1 / spread has to fit a float
+  if (stats.deviation > kSmallest) return stats.deviation;
+  return std::max(1.0, std::abs(stats.mean));
+}
+
+double int16_unit(const Settings& settings, const RatingStats& stats) {
+  const double offset = form_of(settings).adds_mean ? stats.mean : 0;
+  const double span = std::max<double>(stats.max, offset) - std::min<double>(stats.min, offset);
+  // Fewer factors are each larger. Errors need a third of the span at any rank.
+  const double share = std::clamp(4.5 / std::sqrt(settings.rank), 1.0 / 3, 2.0);
+  return rounded(share * std::max(span, spread_of(stats)));
+}
 
 Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings) {
   const Rule rule = rule_for(settings, ratings);
@@ -147,6 +183,10 @@ Settings apply_rules(Settings settings, const ModelOptions& options, const Ratin
     // A bias is on the ratings' own scale, so its step and penalty do not follow the spread.
     settings.bias_lr = options.bias_lr.value_or(options.lr.value_or(0.02));
     settings.bias_reg = options.bias_reg.value_or(options.reg.value_or(0.05));
+  }
+  settings.precision = options.precision.value_or(Precision::kAuto);
+  if (settings.precision == Precision::kAuto && !suits_int16(settings, rule, ratings.stats)) {
+    settings.precision = Precision::kFloat32;
   }
   return settings;
 }

@@ -7,8 +7,14 @@ namespace tilemf::sgd {
 inline constexpr uint32_t kDefaultRank = 64;
 inline constexpr uint32_t kDefaultEpochs = 30;
 
-// Sets the learning rates, the regularization and the start's scale that `options` leave open, by
-// rules over the size and spread of the ratings. `settings` has everything else.
+// Sets the learning rates, the regularization, the start's scale and the precision that `options`
+// leave open, by rules over the size and spread of the ratings. `settings` has everything else.
 Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings);
+
+// The ratings' standard deviation, or for equal ratings a stand-in above 0.
+double spread_of(const RatingStats& stats);
+
+// What int16 takes as 1: scores lie within 8 of these, and factors within twice its root.
+double int16_unit(const Settings& settings, const RatingStats& stats);
 
 }  // namespace tilemf::sgd

@@ -19,10 +19,19 @@ class SgdFamily : public Family {
       : Family({with_shared_options(std::move(own_options)), {"link"}}), kind_(kind) {}
 
   Settings defaults() const override {
-    return {.model = kind_, .rank = kDefaultRank, .epochs = kDefaultEpochs, .seed = kDefaultSeed};
+    return {.model = kind_,
+            .rank = kDefaultRank,
+            .epochs = kDefaultEpochs,
+            .precision = Precision::kFloat32,
+            .seed = kDefaultSeed};
   }
 
   void validate(const ModelOptions& options) const override {
+    if (options.precision == Precision::kInt16 && options.link && is_bounded(*options.link)) {
+      throw UsageError("{} does not apply to {}: drop one, or give {}",
+                       mention("precision", Precision::kInt16), mention("link", *options.link),
+                       mention("precision", Precision::kFloat32));
+    }
     if (!gives_sigma(options) || !(options.reg || options.user_reg || options.item_reg)) return;
     const char* const side = options.user_reg ? "user_reg" : "item_reg";
     throw UsageError("{} and the {} options both set the regularization: give one or the other",
@@ -40,6 +49,8 @@ class SgdFamily : public Family {
     constexpr uint32_t kWarmEpochs = 10;
     ModelOptions full_run = options;
     full_run.epochs.reset();
+    // Holding the rows near the old model is done in floats, and would undo what int16 saves.
+    if (options.precision != Precision::kInt16) full_run.precision = Precision::kFloat32;
     Settings settings = choose_settings(full_run, ratings);
     settings.epochs = options.epochs.value_or(kWarmEpochs);
     if (!small_update) return settings;
@@ -95,7 +106,7 @@ class SgdFamily : public Family {
  private:
   static std::vector<std::string_view> with_shared_options(std::vector<std::string_view> own) {
     own.insert(own.end(), {"lr", "reg", "user_reg", "item_reg", "lr_decay", "init", "init_scale",
-                           "scheduler"});
+                           "scheduler", "precision"});
     return own;
   }
 

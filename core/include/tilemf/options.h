@@ -18,6 +18,8 @@ enum class Link { kIdentity, kLogistic };
 enum class Decay { kLinear, kNone };
 enum class Init { kNormal, kUniform };
 enum class Scheduler { kDsgd, kHogwild };
+// How SGD holds its rows while it trains. A model holds float32.
+enum class Precision { kAuto, kInt16, kFloat32 };
 
 constexpr auto names_of(ModelKind /*unused*/) {
   return std::to_array<std::string_view>({"mf", "biased", "pmf", "bpmf"});
@@ -33,6 +35,9 @@ constexpr auto names_of(Init /*unused*/) {
 }
 constexpr auto names_of(Scheduler /*unused*/) {
   return std::to_array<std::string_view>({"dsgd", "hogwild"});
+}
+constexpr auto names_of(Precision /*unused*/) {
+  return std::to_array<std::string_view>({"auto", "int16", "float32"});
 }
 
 inline constexpr uint32_t kMaxRank = 1024;
@@ -55,6 +60,7 @@ struct Hyperparameters {
   Value<Init> init{};
   Value<double> init_scale{};
   Value<Scheduler> scheduler{};
+  Value<Precision> precision{};
   Value<uint64_t> seed{};
 
   // Shorthands: other ways to give user_reg and item_reg. Files do not hold them.
@@ -105,6 +111,7 @@ void for_each_option(Visit&& visit, Sets&... sets) {
   visit(Info{"sigma_user", "pmf: of the users' prior", kByRule, kPositive}, sets.sigma_user...);
   visit(Info{"sigma_item", "pmf: of the items' prior", kByRule, kPositive}, sets.sigma_item...);
   visit(Info{"scheduler", "dsgd is repeatable; hogwild never waits, and is not", "dsgd"}, sets.scheduler...);
+  visit(Info{"precision", "int16 is faster, and the same on every CPU", "auto: int16 unless it would cost accuracy"}, sets.precision...);
   visit(Info{"seed", "Random seed", "1"}, sets.seed...);
   // clang-format on
 }

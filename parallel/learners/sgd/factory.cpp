@@ -13,9 +13,11 @@ class SgdLearners : public LearnerFactory {
     return std::make_unique<SgdLearner>(task);
   }
 
-  // At most a penalty for each row.
+  // Each row has at most a penalty, or a 16-bit copy and its bias.
   uint64_t bytes_needed(const Task& task) const override {
-    return (uint64_t{task.ratings.users.rows()} + task.ratings.items.rows()) * sizeof(float);
+    const uint64_t rows = uint64_t{task.ratings.users.rows()} + task.ratings.items.rows();
+    const bool copied = task.settings.precision != Precision::kFloat32;
+    return rows * sizeof(float) + (copied ? factor_bytes(rows, task.settings.rank) / 2 : 0);
   }
 
   uint32_t useful_threads(const Ratings& ratings, uint32_t threads) const override {

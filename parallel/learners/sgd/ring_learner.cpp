@@ -5,12 +5,13 @@
 namespace tilemf {
 namespace {
 
-// A band's rows lie together, so they leave from the model and arrive in it without a copy.
+void pack(std::span<const std::span<std::byte>> memory, uint32_t peer,
+          std::vector<Parcel>& parcels) {
+  for (const std::span<std::byte> bytes : memory) parcels.push_back({peer, bytes});
+}
+
 void pack_band(Factors& factors, const Band& band, uint32_t peer, std::vector<Parcel>& parcels) {
-  const std::span vectors(factors.row(band.first_row), factors.row(band.end_row));
-  const auto biases = std::span(factors.biases).subspan(band.first_row, band.rows());
-  parcels.push_back({peer, as_writable_bytes(vectors)});
-  parcels.push_back({peer, as_writable_bytes(biases)});
+  pack(memory_of(factors.vectors, factors.biases, factors.stride, band), peer, parcels);
 }
 
 // Each process adds up the same numbers in the same order, so all make the same decisions.
@@ -25,27 +26,30 @@ T sum_over(Cluster& cluster, const T& own) {
 
 RingLearner::RingLearner(const Task& task)
     : cluster_(*task.cluster),
+      seed_(task.settings.seed),
       ring_(task.ratings, cluster_.size()),
       sgd_(task, ring_.users(cluster_.process()).first_row,
            ring_.users(cluster_.process()).end_row) {}
 
 std::vector<Score> RingLearner::run_epoch(uint32_t epoch) {
-  Factorization& model = publish();
+  SgdRows& rows = sgd_.rows();
   const uint32_t process = cluster_.process();
-  double squared = 0;
+  rows.begin_epoch();
+  SgdErrors errors;
   for (uint32_t stage = 0; stage < ring_.stages(); ++stage) {
     std::vector<Parcel> out;
     std::vector<Parcel> in;
     std::future<void> transfer;
     if (stage > 0 && stage + 1 < ring_.stages()) {
-      pack_band(model.items, ring_.items(process, epoch, stage - 1), ring_.below(process), out);
-      pack_band(model.items, ring_.items(process, epoch, stage + 1), ring_.above(process), in);
+      pack(rows.item_memory(ring_.items(process, epoch, stage - 1)), ring_.below(process), out);
+      pack(rows.item_memory(ring_.items(process, epoch, stage + 1)), ring_.above(process), in);
       transfer = std::async(std::launch::async, [&] { cluster_.exchange(out, in); });
     }
-    squared += sgd_.run_blocks(ring_.plan(process, epoch, stage, model.settings.seed), epoch);
+    errors += sgd_.run_blocks(ring_.plan(process, epoch, stage, seed_), epoch);
     if (transfer.valid()) transfer.get();
   }
-  return sgd_.scores_for(sum_over(cluster_, squared));
+  errors += rows.end_epoch();
+  return sgd_.scores_for(sum_over(cluster_, errors), epoch);
 }
 
 ErrorSums RingLearner::validate(const TestSet& valid, const Kernels& kernels, uint32_t epochs) {

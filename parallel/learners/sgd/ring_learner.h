@@ -26,6 +26,7 @@ class RingLearner : public Learner {
                        std::vector<Parcel>& parcels) const;
 
   Cluster& cluster_;
+  uint64_t seed_;
   Ring ring_;
   SgdLearner sgd_;
 };

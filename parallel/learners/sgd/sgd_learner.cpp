@@ -4,88 +4,79 @@
 #include <cmath>
 
 #include "core/cancellation.h"
-#include "core/families/sgd/family.h"
-#include "core/kernels/flush_denormals.h"
-#include "parallel/learners/start.h"
+#include "core/ratings/stripe_columns.h"
 #include "parallel/runtime/threads.h"
 #include "parallel/schedule/read_ahead.h"
 
 namespace tilemf {
-namespace {
-
-// A prior counts once a row, so each of the row's steps takes an equal share of it.
-std::vector<float> shares_of(double penalty, std::span<const uint32_t> counts) {
-  std::vector<float> shares(counts.size());
-  std::ranges::transform(counts, shares.begin(),
-                         [&](uint32_t count) { return static_cast<float>(penalty / count); });
-  return shares;
-}
-
-}  // namespace
 
 SgdLearner::SgdLearner(const Task& task, uint32_t first_user, uint32_t end_user)
-    : ratings_(task.ratings),
-      kernels_(task.kernels),
-      model_(starting_model(task, first_user, end_user)) {
-  if (sgd::form_of(task.settings).regularizes_rows) {
-    user_penalties_ = shares_of(task.settings.user_reg, ratings_.users.counts);
-    item_penalties_ = shares_of(task.settings.item_reg, ratings_.items.counts);
-  }
+    : settings_(task.settings),
+      ratings_(task.ratings),
+      rows_(settings_.precision == Precision::kFloat32
+                ? make_float_rows(task, first_user, end_user)
+                : make_int16_rows(task, first_user, end_user)) {
   if (task.warm_start != nullptr) proximal_term_.emplace(*task.warm_start, ratings_);
 }
 
 std::vector<Score> SgdLearner::run_epoch(uint32_t epoch) {
-  const double squared = run_blocks(plan_epoch(ratings_, model_.settings.seed, epoch), epoch);
-  if (proximal_term_) proximal_term_->apply(model_, epoch);
-  return scores_for(squared);
+  rows_->begin_epoch();
+  SgdErrors errors = run_blocks(plan_epoch(ratings_, settings_.seed, epoch), epoch);
+  errors += rows_->end_epoch();
+  if (proximal_term_) proximal_term_->apply(rows_->edit(), epoch);
+  return scores_for(errors, epoch);
 }
 
-std::vector<Score> SgdLearner::scores_for(double squared_errors) const {
-  return {{{MetricKind::kRmse}, std::sqrt(squared_errors / static_cast<double>(ratings_.size()))}};
+std::vector<Score> SgdLearner::scores_for(const SgdErrors& errors, uint32_t epoch) const {
+  const double rmse = std::sqrt(errors.squared / static_cast<double>(ratings_.size()));
+  // Small errors make small updates, and rounding loses those.
+  constexpr double kLeastNoise = 0.4;
+  const bool noiseless = rmse < kLeastNoise * ratings_.stats.deviation;
+  if (settings_.precision == Precision::kAuto && (errors.saturated || noiseless)) {
+    Settings floats = settings_;
+    floats.precision = Precision::kFloat32;
+    throw Restart{floats,
+                  fmt::format("in epoch {}, {}", epoch + 1,
+                              errors.saturated ? "the numbers outgrew 16 bits"
+                                               : "the errors became too small for 16 bits")};
+  }
+  if (errors.saturated) {
+    throw Diverged(
+        "{} saturated in epoch {}, because the numbers outgrew 16 bits: give {}, or leave it to {}",
+        mention("precision", Precision::kInt16), epoch + 1,
+        mention("precision", Precision::kFloat32), mention("precision", Precision::kAuto));
+  }
+  return {{{MetricKind::kRmse}, rmse}};
 }
 
-double SgdLearner::run_blocks(const EpochPlan& plan, uint32_t epoch) {
-  const Settings& settings = model_.settings;
-  const SgdKernel kernel = kernels_.sgd(sgd::form_of(settings), model_.users.stride);
+SgdErrors SgdLearner::run_blocks(const EpochPlan& plan, uint32_t epoch) {
   // One sum a pass, added up in order, makes the total independent of the threads.
-  struct alignas(128) Sum {
-    double value = 0;
+  struct alignas(128) Progress {
+    SgdErrors errors;
+    uint32_t blocks = 0;
   };
-  std::vector<Sum> sums(plan.passes.size());
-  EpochRun run(plan, settings.scheduler);
+  std::vector<Progress> passes(plan.passes.size());
+  EpochRun run(plan, settings_.scheduler);
   const uint32_t threads = useful_threads(ratings_, arena_threads());
   const ReadAhead ahead(plan, ratings_, threads);
   for_each_index(threads, [&](size_t /*worker*/) {
-    [[maybe_unused]] const FlushDenormals flush;
     run.work([&](uint32_t pass, uint32_t user_stripe, uint32_t item_stripe) {
       // A visit must not throw, for other threads may be waiting for it.
       if (is_cancelled()) return;
       ahead.before_block(pass, item_stripe);
-      const SgdStep step = step_for(epoch + plan.progress(pass));
-      sums[pass].value += kernel(step, ratings_.block(user_stripe, item_stripe));
+      const uint32_t next = ++passes[pass].blocks;
+      if (next < plan.passes[pass].blocks) {
+        prefetch_start(ratings_.block(user_stripe, plan.item_order[plan.passes[pass].first + next]),
+                       kColumnsAhead);
+      }
+      passes[pass].errors += rows_->take_steps(
+          {user_stripe, item_stripe, epoch, share_of_rate(settings_, epoch + plan.progress(pass))});
     });
   });
   throw_if_cancelled();
-  double total = 0;
-  for (const Sum& sum : sums) total += sum.value;
+  SgdErrors total;
+  for (const Progress& pass : passes) total += pass.errors;
   return total;
-}
-
-SgdStep SgdLearner::step_for(double epochs_done) {
-  const Settings& settings = model_.settings;
-  const double left = share_of_rate(settings, epochs_done);
-  const auto side = [](Factors& factors, double penalty, const std::vector<float>& penalties) {
-    return SgdSide{factors.vectors.data(), factors.biases.data(), static_cast<float>(penalty),
-                   penalties.data()};
-  };
-  return {.users = side(model_.users, settings.user_reg, user_penalties_),
-          .items = side(model_.items, settings.item_reg, item_penalties_),
-          .stride = model_.users.stride,
-          .lr = static_cast<float>(settings.lr * left),
-          .bias_lr = static_cast<float>(settings.bias_lr * left),
-          .bias_penalty = static_cast<float>(settings.bias_reg),
-          .offset = is_bounded(settings.link) ? model_.scoring.min : model_.scoring.offset,
-          .range = model_.scoring.max - model_.scoring.min};
 }
 
 double share_of_rate(const Settings& settings, double epochs_done) {

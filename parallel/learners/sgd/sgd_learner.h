@@ -6,6 +6,7 @@
 #include "core/model/factorization.h"
 #include "parallel/learners/learner.h"
 #include "parallel/learners/sgd/proximal_term.h"
+#include "parallel/learners/sgd/rows.h"
 #include "parallel/schedule/schedule.h"
 
 namespace tilemf {
@@ -18,23 +19,21 @@ class SgdLearner : public Learner {
   explicit SgdLearner(const Task& task, uint32_t first_user = 0, uint32_t end_user = UINT32_MAX);
 
   std::vector<Score> run_epoch(uint32_t epoch) override;
-  // Its parameters are float32 rows, and so a model as they are.
-  Factorization& publish() override { return model_; }
-  RunState state() override { return model_.parameters(); }
+  Factorization& publish() override { return rows_->publish(); }
+  RunState state() override { return rows_->edit().parameters(); }
 
-  // Runs the planned blocks at this epoch's learning rate, and returns their sum of squared errors.
-  double run_blocks(const EpochPlan& plan, uint32_t epoch);
-  // Of an epoch with this sum.
-  std::vector<Score> scores_for(double squared_errors) const;
+  // The parts of an epoch, for processes that share it.
+  SgdRows& rows() { return *rows_; }
+  // Runs the planned blocks at this epoch's learning rate.
+  SgdErrors run_blocks(const EpochPlan& plan, uint32_t epoch);
+  // Of an epoch with these errors. If 16 bits were not enough for it, this throws Restart under
+  // the precision auto, and otherwise Diverged.
+  std::vector<Score> scores_for(const SgdErrors& errors, uint32_t epoch) const;
 
  private:
-  SgdStep step_for(double epochs_done);
-
+  Settings settings_;
   const Ratings& ratings_;
-  const Kernels& kernels_;
-  Factorization model_;
-  std::vector<float> user_penalties_;  // pmf only
-  std::vector<float> item_penalties_;
+  std::unique_ptr<SgdRows> rows_;
   std::optional<ProximalTerm> proximal_term_;  // with a warm start only
 };
 

@@ -1,0 +1,125 @@
+#include "core/families/sgd/int16_scheme.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/families/sgd/defaults.h"
+#include "core/families/sgd/family.h"
+#include "core/model/factorization.h"
+#include "core/model/rounded.h"
+#include "core/random.h"
+
+namespace tilemf::sgd {
+namespace {
+
+// For a value of 0 or more.
+uint32_t to_fixed(double value, int fraction_bits, uint32_t most = INT32_MAX) {
+  return static_cast<uint32_t>(std::lround(std::min<double>(value * (1 << fraction_bits), most)));
+}
+
+uint32_t to_count(double value) { return static_cast<uint32_t>(std::clamp(value, 1.0, 1e9)); }
+
+}  // namespace
+
+Int16Scheme::Int16Scheme(const Settings& settings, const Ratings& ratings, const RatingStats& stats)
+    : settings_(settings),
+      unit_(int16_unit(settings, stats)),
+      score_value_(static_cast<float>(unit_ / (1 << int16::kScoreBits))) {
+  constants_.stride = stride_for(settings.rank);
+  constants_.offset = form_of(settings).adds_mean ? static_cast<float>(stats.mean) : 0;
+  constants_.scale = 1 / score_value_;
+  if (!ratings.codes.empty()) {
+    for (const float level : ratings.values) {
+      // A level that no rating has may lie outside their range.
+      const float rating = std::clamp(level, stats.min, stats.max);
+      levels_.push_back(int16::score_of(rating, constants_.offset, constants_.scale));
+    }
+  }
+
+  double reg = 0;
+  if (form_of(settings).regularizes_rows) {
+    user_stripes_ = by_block(settings.lr, settings.user_reg, ratings.items.stripes());
+    item_stripes_ = by_block(settings.lr, settings.item_reg, ratings.users.stripes());
+  } else {
+    const double error = 0.6 * rounded(spread_of(stats));
+    users_ = by_rating(settings.lr, settings.user_reg, error);
+    items_ = by_rating(settings.lr, settings.item_reg, error);
+    reg = std::max(settings.user_reg, settings.item_reg);
+  }
+  // Biases have bits to spare, and need shrink only often enough to stay smooth.
+  biases_ = by_rating(settings.bias_lr, settings.bias_reg, 1.5);
+  // Shrinks wait no longer than a row that had all of the ratings would take to owe 1/8.
+  constants_.groups_between_shrinks =
+      to_count(0.125 / std::max(kFanSize * settings.lr * reg, 1e-9));
+}
+
+// A shrink is as large as a step with a typical error, interval reg = error. Both then round to
+// nothing at the same point of the learning rate's fall, and neither goes on alone.
+Int16Scheme::Periodic Int16Scheme::by_rating(double learning_rate, double reg, double error) {
+  if (reg == 0) return {};
+  uint32_t interval = to_count(error / reg);
+  // The store deals its fans in fours, and a multiple would keep to the same items.
+  if (interval % 4 == 0) --interval;
+  return {interval, interval * learning_rate * reg};
+}
+
+// A prior takes the same share of every row in an epoch, 1 - exp(-lr prior). So whole stripes
+// shrink, by about 1/32, at some of the epoch's `blocks` that they are in.
+Int16Scheme::Periodic Int16Scheme::by_block(double learning_rate, double prior, uint32_t blocks) {
+  if (prior == 0) return {};
+  const double each = learning_rate * prior / blocks;
+  const uint32_t interval = std::bit_floor(to_count(1.0 / 32 / each));
+  return {interval, interval * each};
+}
+
+int16::Shrink Int16Scheme::Periodic::at(double share_of_rate) const {
+  if (due == 0) return {};
+  // 1 - (1 - x)^interval to the second order, where interval x is due.
+  const double share = 1 / (1 / (due * share_of_rate) + (interval - 1.0) / (2.0 * interval));
+  return {interval, static_cast<int16_t>(to_fixed(share, int16::kShareBits, INT16_MAX))};
+}
+
+Int16Scheme::Plan Int16Scheme::plan(uint32_t user_stripe, uint32_t item_stripe, uint32_t epoch,
+                                    double share_of_rate) const {
+  int16::Step step = constants_;
+  step.levels = levels_.data();
+  step.learning_rate = to_fixed(settings_.lr * share_of_rate * unit_, int16::kRateBits);
+  step.bias_learning_rate = to_fixed(settings_.bias_lr * share_of_rate, int16::kBiasRateBits);
+  step.user_shrink = users_.at(share_of_rate);
+  step.item_shrink = items_.at(share_of_rate);
+  step.bias_shrink = biases_.at(share_of_rate);
+  // Steps of the golden ratio give each rating its turns evenly over the epochs.
+  const uint64_t start = stream_key(settings_.seed, Purpose::kShrink, user_stripe, item_stripe);
+  step.phase = static_cast<uint32_t>((start + epoch * kGoldenGamma) >> 32);
+
+  const uint64_t turn =
+      stream_key(settings_.seed, Purpose::kShrink, epoch) + user_stripe + item_stripe;
+  const auto stripe_share = [&](const Periodic& prior) -> int16_t {
+    if (prior.due == 0 || turn % prior.interval != 0) return 0;
+    const double rate = prior.due * share_of_rate;
+    // 1 - exp(-rate), to the second order.
+    return static_cast<int16_t>(to_fixed(1 / (1 / rate + 0.5), int16::kShareBits, INT16_MAX));
+  };
+  return {step, stripe_share(user_stripes_), stripe_share(item_stripes_)};
+}
+
+float Int16Scheme::factor_value() const {
+  return static_cast<float>(std::sqrt(unit_) / (1 << int16::kFactorBits));
+}
+
+int32_t Int16Scheme::to_bias(float bias) const {
+  constexpr auto kMost = static_cast<float>(kSaturatedScore);
+  return static_cast<int32_t>(std::clamp(bias * constants_.scale, -kMost, kMost));
+}
+
+double Int16Scheme::squared_errors(const int16::Errors& errors) const {
+  return static_cast<double>(errors.sum_of_squares) * unit_ * unit_ / (1 << int16::kSquareBits);
+}
+
+bool Int16Scheme::saturates(const int16::Errors& errors, const int16::Step& step) {
+  const double error = std::sqrt(errors.largest_square);
+  return error >= kSaturatedScore >> 16 || error * step.learning_rate >= kSaturatedScore;
+}
+
+}  // namespace tilemf::sgd

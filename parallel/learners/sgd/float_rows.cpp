@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "core/families/sgd/family.h"
+#include "core/kernels/flush_denormals.h"
+#include "parallel/learners/sgd/rows.h"
+#include "parallel/learners/start.h"
+
+namespace tilemf {
+namespace {
+
+// A prior counts once a row, so each of the row's steps takes an equal share of it.
+std::vector<float> shares_of(double penalty, std::span<const uint32_t> counts) {
+  std::vector<float> shares(counts.size());
+  std::ranges::transform(counts, shares.begin(),
+                         [&](uint32_t count) { return static_cast<float>(penalty / count); });
+  return shares;
+}
+
+// These are a model as they are.
+class FloatRows : public SgdRows {
+ public:
+  FloatRows(const Task& task, uint32_t first_user, uint32_t end_user)
+      : ratings_(task.ratings),
+        model_(starting_model(task, first_user, end_user)),
+        kernel_(task.kernels.sgd(sgd::form_of(task.settings), model_.users.stride)) {
+    if (sgd::form_of(task.settings).regularizes_rows) {
+      user_penalties_ = shares_of(task.settings.user_reg, ratings_.users.counts);
+      item_penalties_ = shares_of(task.settings.item_reg, ratings_.items.counts);
+    }
+  }
+
+  SgdErrors take_steps(const Visit& visit) noexcept override {
+    const Settings& settings = model_.settings;
+    const auto side = [](Factors& factors, double penalty, const std::vector<float>& penalties) {
+      return SgdSide{factors.vectors.data(), factors.biases.data(), static_cast<float>(penalty),
+                     penalties.data()};
+    };
+    [[maybe_unused]] const FlushDenormals flush;
+    const SgdStep step{
+        .users = side(model_.users, settings.user_reg, user_penalties_),
+        .items = side(model_.items, settings.item_reg, item_penalties_),
+        .stride = model_.users.stride,
+        .lr = static_cast<float>(settings.lr * visit.share_of_rate),
+        .bias_lr = static_cast<float>(settings.bias_lr * visit.share_of_rate),
+        .bias_penalty = static_cast<float>(settings.bias_reg),
+        .offset = is_bounded(settings.link) ? model_.scoring.min : model_.scoring.offset,
+        .range = model_.scoring.max - model_.scoring.min};
+    return {kernel_(step, ratings_.block(visit.user_stripe, visit.item_stripe))};
+  }
+
+  std::array<std::span<std::byte>, 2> item_memory(const Band& items) override {
+    return memory_of(model_.items.vectors, model_.items.biases, model_.items.stride, items);
+  }
+
+  Factorization& publish() override { return model_; }
+  Factorization& edit() override { return model_; }
+
+ private:
+  const Ratings& ratings_;
+  Factorization model_;
+  SgdKernel kernel_;
+  std::vector<float> user_penalties_;  // pmf only
+  std::vector<float> item_penalties_;
+};
+
+}  // namespace
+
+std::unique_ptr<SgdRows> make_float_rows(const Task& task, uint32_t first_user, uint32_t end_user) {
+  return std::make_unique<FloatRows>(task, first_user, end_user);
+}
+
+}  // namespace tilemf

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <numeric>
+
+#include "core/families/sgd/family.h"
+#include "core/families/sgd/int16_scheme.h"
+#include "core/kernels/int16/normal.h"
+#include "parallel/learners/sgd/rows.h"
+#include "parallel/learners/start.h"
+#include "parallel/runtime/threads.h"
+
+namespace tilemf {
+namespace {
+
+// A float holds a 16-bit factor exactly, and biases pass through the model after every epoch. So
+// the model is all of a run's state, as it is in float32.
+class Int16Rows : public SgdRows {
+ public:
+  Int16Rows(const Task& task, uint32_t first_user, uint32_t end_user)
+      : ratings_(task.ratings),
+        kernels_(int16::kernels_for(task.kernels.isa)),
+        model_(starting_model(task, first_user, end_user, int16::fill_normal)),
+        stride_(model_.users.stride),
+        kernel_(kernels_.sgd(sgd::form_of(task.settings).has_biases, stride_)),
+        scheme_(task.settings, ratings_, model_.stats),
+        users_(model_.users, first_user, std::min(end_user, ratings_.users.rows())),
+        items_(model_.items, 0, ratings_.items.rows()),
+        starts_in_range_(products_are_in_range()) {
+    model_.settings.precision = Precision::kInt16;
+  }
+
+  void begin_epoch() override {
+    for_each_part([&](Side& side, size_t begin, size_t end) {
+      if (newest_ == Newest::kModel) {
+        kernels_.from_floats(part_of(side.floats.vectors, begin, end), 1 / scheme_.factor_value(),
+                             &side.vectors[begin * stride_]);
+      }
+      for (size_t row = begin; row < end; ++row) {
+        side.biases[row] = scheme_.to_bias(side.floats.biases[row]);
+      }
+    });
+    newest_ = Newest::kRows;
+  }
+
+  SgdErrors take_steps(const Visit& visit) noexcept override {
+    const sgd::Int16Scheme::Plan plan =
+        scheme_.plan(visit.user_stripe, visit.item_stripe, visit.epoch, visit.share_of_rate);
+    shrink_stripe(users_, ratings_.users, visit.user_stripe, plan.user_stripe_share);
+    shrink_stripe(items_, ratings_.items, visit.item_stripe, plan.item_stripe_share);
+    int16::Step step = plan.step;
+    step.users = {users_.vectors.data(), users_.biases.data()};
+    step.items = {items_.vectors.data(), items_.biases.data()};
+    const int16::Errors errors =
+        kernel_(step, ratings_.block(visit.user_stripe, visit.item_stripe));
+    return {scheme_.squared_errors(errors), sgd::Int16Scheme::saturates(errors, step)};
+  }
+
+  SgdErrors end_epoch() override {
+    std::atomic<bool> saturated = !starts_in_range_;
+    for_each_part([&](Side& side, size_t begin, size_t end) {
+      bool fits = kernels_.max_magnitude(part_of(side.vectors, begin, end)) <
+                  sgd::Int16Scheme::kSaturatedFactor;
+      for (size_t row = begin; row < end; ++row) {
+        fits = fits && std::abs(int64_t{side.biases[row]}) < sgd::Int16Scheme::kSaturatedScore;
+        side.floats.biases[row] = scheme_.from_bias(side.biases[row]);
+      }
+      if (!fits) saturated = true;
+    });
+    return {0, saturated};
+  }
+
+  std::array<std::span<std::byte>, 2> item_memory(const Band& items) override {
+    return memory_of(items_.vectors, items_.biases, stride_, items);
+  }
+
+  Factorization& publish() override {
+    if (newest_ != Newest::kRows) return model_;
+    for_each_part([&](Side& side, size_t begin, size_t end) {
+      kernels_.to_floats(part_of(side.vectors, begin, end), scheme_.factor_value(),
+                         &side.floats.vectors[begin * stride_]);
+    });
+    newest_ = Newest::kBoth;
+    return model_;
+  }
+
+  Factorization& edit() override {
+    publish();
+    newest_ = Newest::kModel;
+    return model_;
+  }
+
+ private:
+  // Which copy of the vectors is up to date.
+  enum class Newest { kModel, kRows, kBoth };
+
+  // The rows [first, end) are trained. A warm start's model has more, which stay as they are.
+  struct Side {
+    Side(Factors& of_model, uint32_t first_row, uint32_t end_row)
+        : floats(of_model),
+          first(first_row),
+          end(end_row),
+          vectors(size_t{end} * floats.stride),
+          biases(end) {}
+
+    Factors& floats;
+    uint32_t first;
+    uint32_t end;
+    Buffer<int16_t> vectors;
+    Buffer<int32_t> biases;
+  };
+
+  template <class T>
+  std::span<T> part_of(Buffer<T>& vectors, size_t begin, size_t end) const {
+    return std::span(vectors).subspan(begin * stride_, (end - begin) * stride_);
+  }
+
+  // Calls body(side, begin, end) for ranges of rows, on the arena's threads.
+  template <class Body>
+  void for_each_part(const Body& body) {
+    for (Side* side : {&users_, &items_}) {
+      for_each_range(
+          side->end - side->first, (size_t{1} << 19) / stride_,
+          [&](size_t begin, size_t end) { body(*side, side->first + begin, side->first + end); });
+    }
+  }
+
+  void shrink_stripe(Side& side, const Axis& axis, uint32_t stripe, int16_t share) const {
+    if (share == 0) return;
+    kernels_.shrink(
+        part_of(side.vectors, axis.stripe_bounds[stripe], axis.stripe_bounds[stripe + 1]), share);
+  }
+
+  // Scores wrap around. The kernel sees them pass the end of their range, but not if all of them
+  // start beyond it, as they may from long rows that point one way. A few pairs show that.
+  bool products_are_in_range() const {
+    constexpr uint32_t kPairs = 16;
+    for (uint32_t n = 0; n < std::min(kPairs, users_.end - users_.first); ++n) {
+      const float* const p = model_.users.row(users_.first + n);
+      const double product =
+          std::inner_product(p, p + stride_, model_.items.row(n % items_.end), 0.0);
+      if (!(std::abs(product) <= scheme_.largest_starting_product())) return false;
+    }
+    return true;
+  }
+
+  const Ratings& ratings_;
+  const int16::Kernels& kernels_;
+  Factorization model_;
+  uint32_t stride_;
+  int16::SgdKernel kernel_;
+  sgd::Int16Scheme scheme_;
+  Side users_;
+  Side items_;
+  bool starts_in_range_;
+  Newest newest_ = Newest::kModel;
+};
+
+}  // namespace
+
+std::unique_ptr<SgdRows> make_int16_rows(const Task& task, uint32_t first_user, uint32_t end_user) {
+  return std::make_unique<Int16Rows>(task, first_user, end_user);
+}
+
+}  // namespace tilemf
