@@ -23,6 +23,7 @@ tilemf_add_tests(core Eigen3::Eigen)
 tilemf_add_tests(io TBB::tbb LibArchive::LibArchive)
 tilemf_add_tests(parallel tilemf_parallel Eigen3::Eigen)
 tilemf_add_tests(library tilemf_library TBB::tbb)
+tilemf_add_tests(cli tilemf_cli)
 tilemf_add_tests(apps)
 add_dependencies(apps_test tilemf manual)
 set_tests_properties(apps PROPERTIES COST 1000) # the longest goes first

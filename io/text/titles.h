@@ -10,6 +10,6 @@ namespace tilemf {
 // those of TextOptions.
 std::unordered_map<std::string, std::string> read_titles(const std::string& path,
                                                          const std::string& encoding,
-                                                         const std::string& escape);
+                                                         const std::string& escape = {});
 
 }  // namespace tilemf

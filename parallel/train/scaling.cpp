@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
-#include "parallel/learners/sgd/sgd_learner.h"
+#include "core/cancellation.h"
 #include "parallel/runtime/threads.h"
 #include "parallel/schedule/schedule.h"
 #include "parallel/train/training.h"
@@ -32,6 +33,47 @@ void measure_once(Settings& settings, const Ratings& ratings, const TestSet& val
   samples.rates.push_back(static_cast<double>(training.updates()) / training.seconds());
   samples.errors.push_back(error());
   samples.target_seconds.push_back(reached);
+}
+
+// For each thread count, the speed-ups of its runs, summed over the settings.
+using Speedups = std::map<uint32_t, Spread>;
+
+struct ThreadChoice {
+  uint32_t enough = 0;
+  uint32_t fastest = 0;
+};
+
+// Takes each count at speedup_of(count, its spread).
+template <class SpeedupOf>
+ThreadChoice choose_threads(const Speedups& speedups, SpeedupOf speedup_of) {
+  const auto value = [&](const auto& entry) { return speedup_of(entry.first, entry.second); };
+  const auto fastest = std::ranges::max_element(speedups, {}, value);
+  const auto enough = std::ranges::find_if(speedups, [&](const auto& entry) {
+    return value(entry) * kWorthMoreThreads >= value(*fastest);
+  });
+  return {enough->first, fastest->first};
+}
+
+std::optional<uint32_t> find_rival(const Speedups& speedups, uint32_t advised) {
+  for (const auto& entry : speedups) {
+    const uint32_t rival = entry.first;
+    const auto in_its_favour = [&](uint32_t threads, const Spread& speedup) {
+      return threads == rival ? speedup.max : speedup.min;
+    };
+    if (rival != advised && choose_threads(speedups, in_its_favour).enough == rival) return rival;
+  }
+  return std::nullopt;
+}
+
+// Epochs differ in their order, so this takes the mean time of a few.
+double mean_speedup(const Ratings& ratings, uint64_t seed, uint32_t threads) {
+  constexpr uint32_t kEpochs = 5;
+  double time = 0;
+  for (uint32_t epoch = 0; epoch < kEpochs; ++epoch) {
+    throw_if_cancelled();
+    time += 1 / simulate_speedup(plan_epoch(ratings, seed, epoch), ratings, threads);
+  }
+  return kEpochs / time;
 }
 
 }  // namespace
@@ -83,28 +125,49 @@ std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings&
   return runs;
 }
 
-ThreadAdvice advise_threads(std::span<const MeasuredRun> runs, uint32_t cpus) {
-  std::map<uint32_t, double> speedups;  // summed over the settings
-  for (const MeasuredRun& run : runs) speedups[run.threads] += run.speedup;
-  speedups.erase(speedups.upper_bound(std::max(cpus, speedups.begin()->first)), speedups.end());
-  const auto fastest = std::ranges::max_element(speedups, {}, [](auto& s) { return s.second; });
-  const auto enough = std::ranges::find_if(
-      speedups, [&](auto& s) { return s.second * kWorthMoreThreads >= fastest->second; });
-  return {enough->first, fastest->first};
+ThreadAdvice advise_threads(std::span<const MeasuredRun> runs, uint32_t most) {
+  const auto is_dsgd = [](const MeasuredRun& run) {
+    return run.settings.scheduler == Scheduler::kDsgd;
+  };
+  const bool has_dsgd = std::ranges::any_of(runs, is_dsgd);
+  ThreadAdvice advice;
+  Speedups speedups;
+  for (size_t at = 0; at < runs.size(); ++at) {
+    const MeasuredRun& run = runs[at];
+    if (is_dsgd(run) != has_dsgd || run.threads > std::max(most, runs.front().threads)) continue;
+    advice.runs.push_back(at);
+    const Spread& rate = run.updates_per_second;
+    Spread& sum = speedups[run.threads];
+    sum.median += run.speedup;
+    sum.min += run.speedup * rate.min / rate.median;
+    sum.max += run.speedup * rate.max / rate.median;
+  }
+  const ThreadChoice choice = choose_threads(
+      speedups, [](uint32_t /*threads*/, const Spread& speedup) { return speedup.median; });
+  advice.threads = choice.enough;
+  advice.fastest = choice.fastest;
+
+  const auto noise = [&](size_t at) { return runs[at].updates_per_second.ratio(); };
+  advice.noisiest = std::ranges::max(advice.runs, {}, noise);
+  if (noise(advice.noisiest) > kWorthMoreThreads)
+    advice.rival = find_rival(speedups, advice.threads);
+  advice.noisy = advice.rival || noise(advice.noisiest) > kTooNoisy;
+  return advice;
 }
 
-std::vector<SimulatedRun> simulate_scaling(const Ratings& ratings, uint64_t seed) {
-  constexpr uint32_t kEpochs = 5;
-  std::vector<SimulatedRun> runs;
+Simulation simulate_scaling(const Ratings& ratings, uint64_t seed, uint32_t most_threads) {
+  Simulation simulation;
   for (uint32_t threads = 4; threads <= 128; threads *= 2) {
-    double time = 0;
-    for (uint32_t epoch = 0; epoch < kEpochs; ++epoch) {
-      time += 1 / simulate_speedup(plan_epoch(ratings, seed, epoch), ratings,
-                                   useful_threads(ratings, threads));
-    }
-    runs.push_back({threads, kEpochs / time});
+    simulation.runs.push_back(
+        {threads, mean_speedup(ratings, seed, std::min(threads, most_threads))});
   }
-  return runs;
+  const double highest = mean_speedup(ratings, seed, most_threads);
+  std::vector<uint32_t> counts(most_threads);
+  std::iota(counts.begin(), counts.end(), 1);
+  simulation.useful_threads = *std::ranges::partition_point(counts, [&](uint32_t threads) {
+    return mean_speedup(ratings, seed, threads) * kWorthMoreThreads < highest;
+  });
+  return simulation;
 }
 
 }  // namespace tilemf

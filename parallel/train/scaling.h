@@ -21,6 +21,8 @@ struct Spread {
   double median = 0;
   double min = 0;
   double max = 0;
+
+  double ratio() const { return max / min; }
 };
 
 Spread spread_of_samples(std::vector<double> samples);
@@ -43,17 +45,26 @@ std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings&
                                          const TestSet& valid, const Kernels& kernels,
                                          const std::function<void(double)>& progress);
 
-// Rates closer than this are within the noise of a usual machine.
+// More threads must be this much faster to be worth their cores.
 inline constexpr double kWorthMoreThreads = 1.05;
+// Repeats whose rates differ by more than this ratio support no advice.
+inline constexpr double kTooNoisy = 1.25;
 
 struct ThreadAdvice {
   uint32_t threads = 0;
-  uint32_t fastest = 0;  // the count with the highest rate
+  uint32_t fastest = 0;      // the count with the highest rate
+  std::vector<size_t> runs;  // the indices of the runs that were compared
+  size_t noisiest = 0;       // and of the one among them whose repeats differ most
+  // A count that would be advised instead, if it ran at its highest rates and the rest at their
+  // lowest. Absent if all repeats agree within kWorthMoreThreads, for then it is a tie.
+  std::optional<uint32_t> rival;
+  bool noisy = false;  // there is a rival, or repeats differ by more than kTooNoisy
 };
 
-// The fewest threads that come near the highest rate, over all settings. Counts above `cpus` are
-// left out, unless there are no others.
-ThreadAdvice advise_threads(std::span<const MeasuredRun> runs, uint32_t cpus);
+// The fewest threads that come near the highest rate, with each rank counting alike. It goes by the
+// runs of dsgd, which training uses by default, if there are any. Counts above `most` are left out,
+// unless there are no others. `runs` are in the order of measure_scaling().
+ThreadAdvice advise_threads(std::span<const MeasuredRun> runs, uint32_t most);
 
 struct SimulatedRun {
   uint32_t threads = 0;
@@ -62,7 +73,13 @@ struct SimulatedRun {
   double efficiency() const { return speedup / threads; }
 };
 
-// What the dsgd schedule allows on these ratings at 4 to 128 threads.
-std::vector<SimulatedRun> simulate_scaling(const Ratings& ratings, uint64_t seed);
+// What the dsgd schedule allows on some ratings.
+struct Simulation {
+  std::vector<SimulatedRun> runs;  // at 4 to 128 threads
+  uint32_t useful_threads = 0;     // the fewest that come near the highest speed-up
+};
+
+// For a learner that starts at most `most_threads`.
+Simulation simulate_scaling(const Ratings& ratings, uint64_t seed, uint32_t most_threads);
 
 }  // namespace tilemf

@@ -32,12 +32,29 @@ TEST_F(Bench, SweepsEveryCombination) {
     EXPECT_DOUBLE_EQ(run.at("efficiency"),
                      run["speedup"].get<double>() / run["threads"].get<double>());
     EXPECT_LE(run.at("updates_per_second_min"), rate);
+    EXPECT_EQ(run.at("in_advice"), at % 6 == 0);
     EXPECT_EQ(run.at("oversubscribed"), run["threads"] > result.at("machine").at("usable_cpus"));
   }
   EXPECT_EQ(result.at("useful_threads"), 1);
   EXPECT_EQ(result.at("recommended_threads"), 1);
   EXPECT_EQ(result.at("simulation").size(), 6);
   EXPECT_EQ(lines_in("p.svg"), "6");
+}
+
+TEST_F(Bench, WritesItsRunsAsCsv) {
+  const Json runs = run_json("bench g.csv --threads 1,2 --repeats 1 --csv runs.csv").at("runs");
+  const Json rows = Json::parse(shell("python3 -c \"import csv, json; "
+                                      "print(json.dumps(list(csv.DictReader(open('runs.csv')))))\"")
+                                    .out);
+  ASSERT_EQ(rows.size(), 4);
+  for (size_t at = 0; at < rows.size(); ++at) {
+    ASSERT_EQ(rows[at].size(), runs[at].size());
+    EXPECT_EQ(rows[at].at("scheduler"), runs[at].at("scheduler"));
+    EXPECT_EQ(rows[at].at("seconds_to_target"), "");
+    for (const char* key : {"threads", "updates_per_second", "valid_rmse", "lr", "in_advice"})
+      EXPECT_EQ(Json::parse(rows[at].at(key).get<std::string>()), runs[at].at(key)) << key;
+  }
+  expect_error("bench g.csv --csv g.csv", 2, {"--csv", "would overwrite"});
 }
 
 TEST_F(Bench, ReportsTheErrorThatTrainDoes) {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <fstream>
 
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/outputs.h"
@@ -25,6 +24,7 @@ class Bench : public Command {
     flags.option("--repeats", "N", plan_.repeats, "Runs of each [3, or up to 15 on small data]");
     flags.option("--target-rmse", "X", plan_.target_rmse, "Time the way to this validation RMSE");
     flags.output("--plot", "FILE.svg", plot_, "Where to draw the scaling [nowhere]");
+    flags.output("--csv", "FILE", csv_, "Where to write the runs as a table [nowhere]");
     declare_model_flags(flags, options_, {{"epochs", std::to_string(BenchOptions::kDefaultEpochs)}},
                         {"rank", "scheduler"});
     validation_.declare(flags, fmt::format("{}", BenchOptions::kDefaultHoldout));
@@ -44,17 +44,21 @@ class Bench : public Command {
     plan_.valid = validation_.valid(input_);
     plan_.holdout = validation_.holdout;
     const BenchReport report = bench(input_.file(data_), options_, plan_, context());
-    if (!plot_.empty()) {
-      OutputFile file(plot_);
-      file.write(bench_svg(report));
-      file.publish();
-    }
+    if (!csv_.empty()) publish(csv_, bench_csv(report));
+    if (!plot_.empty()) publish(plot_, bench_svg(report));
     if (json()) return print_json(bench_json(report));
     print(bench_table(report));
   }
 
+  static void publish(const std::string& path, std::string_view text) {
+    OutputFile file(path);
+    file.write(text);
+    file.publish();
+  }
+
   std::string data_;
   std::string plot_;
+  std::string csv_;
   BenchOptions plan_;
   ModelOptions options_;
   ValidationFlags validation_;

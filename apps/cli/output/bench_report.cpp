@@ -1,6 +1,11 @@
 #include "apps/cli/output/bench_report.h"
 
+#include <algorithm>
+#include <cmath>
+#include <set>
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/cli/output/console.h"
 #include "apps/cli/plot/chart.h"
@@ -20,17 +25,18 @@ std::string describe_plan(const BenchReport& report) {
                      counted(report.plan.repeats, "run"));
 }
 
-// Past the threads that the ratings keep busy, a difference is noise.
-ThreadAdvice advice_of(const BenchReport& report) {
-  return advise_threads(report.runs, std::min(report.usable_cpus, report.useful_threads));
-}
-
 std::optional<std::string_view> scheduler_of(const MeasuredRun& run, const BenchReport& report) {
   if (!report.has_schedule) return std::nullopt;
   return name_of(run.settings.scheduler);
 }
 
-std::string reason_for(const ThreadAdvice& advice, const BenchReport& report) {
+// The scheduler, or the model if it has none.
+std::string_view method_of(const MeasuredRun& run, const BenchReport& report) {
+  return scheduler_of(run, report).value_or(name_of(run.settings.model));
+}
+
+std::string reason_for(const BenchReport& report) {
+  const ThreadAdvice& advice = report.advice;
   const std::vector<uint32_t>& threads = report.plan.threads;
   if (advice.threads > report.usable_cpus) {
     return fmt::format("the fewest that were measured, but more than the {}",
@@ -46,6 +52,40 @@ std::string reason_for(const ThreadAdvice& advice, const BenchReport& report) {
   }
   if (advice.threads == threads.back()) return "the fastest count, and the most that were measured";
   return "the fastest count within the usable CPUs";
+}
+
+std::string describe_basis(const BenchReport& report) {
+  std::set<uint32_t> ranks;
+  std::set<uint32_t> threads;
+  for (const size_t at : report.advice.runs) {
+    ranks.insert(report.runs[at].settings.rank);
+    threads.insert(report.runs[at].threads);
+  }
+  return fmt::format("Based on the rows of {} with rank {} and threads {}.",
+                     method_of(report.runs[report.advice.runs.front()], report),
+                     fmt::join(ranks, ","), fmt::join(threads, ","));
+}
+
+// One run of each has no spread, so its noise is unknown.
+std::optional<bool> is_noisy(const BenchReport& report) {
+  if (report.plan.repeats == 1) return std::nullopt;
+  return report.advice.noisy;
+}
+
+std::string describe_noise(const BenchReport& report) {
+  const std::optional<bool> noisy = is_noisy(report);
+  if (!noisy) return "One run of each cannot show the machine's noise: give --repeats 3 or more.";
+  const ThreadAdvice& advice = report.advice;
+  const MeasuredRun& run = report.runs[advice.noisiest];
+  const double percent = 100 * (run.updates_per_second.ratio() - 1);
+  if (!*noisy) return fmt::format("Their repeats agree within {:.0f}%.", std::ceil(percent));
+  return fmt::format(
+      "The machine is too noisy for firm advice: the repeats of rank {} on {} differ by "
+      "{:.0f}%{}.\n"
+      "Stop other work, or lengthen the runs with --epochs.",
+      run.settings.rank, counted(run.threads, "thread"), percent,
+      advice.rival ? fmt::format(",\nand the ranges would also allow --threads {}", *advice.rival)
+                   : "");
 }
 
 std::string measured_table(const BenchReport& report) {
@@ -82,23 +122,51 @@ std::string simulated_table(const BenchReport& report) {
     speedups += fmt::format("{:7.1f}", run.speedup);
     efficiencies += fmt::format("{:6.0f}%", 100 * run.efficiency());
   }
+  std::string limits =
+      "Training on these ratings uses at most " + counted(report.max_threads, "thread");
+  if (report.useful_threads < report.max_threads) {
+    limits += fmt::format(", and gains under {:.0f}% from more than {}",
+                          100 * (kWorthMoreThreads - 1), report.useful_threads);
+  }
   return fmt::format(
       "Simulation: the most that the dsgd schedule allows on these blocks, if memory keeps up\n"
-      "{}\n{}\n{}\nTraining on these ratings uses at most {}.\n\n",
-      threads, speedups, efficiencies, counted(report.useful_threads, "thread"));
+      "{}\n{}\n{}\n{}.\n\n",
+      threads, speedups, efficiencies, limits);
+}
+
+// What was measured, and then every setting that the run used.
+Json runs_json(const BenchReport& report) {
+  Json rows = Json::array();
+  for (const MeasuredRun& run : report.runs) {
+    Json row = {{"threads", run.threads},
+                {"rank", run.settings.rank},
+                {"scheduler", or_null(scheduler_of(run, report))},
+                {"updates_per_second", run.updates_per_second.median},
+                {"updates_per_second_min", run.updates_per_second.min},
+                {"updates_per_second_max", run.updates_per_second.max},
+                {"speedup", run.speedup},
+                {"efficiency", run.efficiency},
+                {"valid_rmse", run.valid_rmse},
+                {"seconds_to_target", or_null(run.seconds_to_target)},
+                {"oversubscribed", run.threads > report.usable_cpus},
+                {"in_advice", std::ranges::binary_search(report.advice.runs, rows.size())}};
+    row.update(settings_json(as_options(run.settings), run.settings.epochs));
+    row.erase("planned_epochs");  // no run stops early
+    rows.push_back(std::move(row));
+  }
+  return rows;
 }
 
 }  // namespace
 
 std::string bench_table(const BenchReport& report) {
-  const ThreadAdvice advice = advice_of(report);
-  return fmt::format("{}\n{}\n\n{}\n{}Recommended: --threads {} ({})\n", describe_machine(report),
+  return fmt::format("{}\n{}\n\n{}\n{}{}: --threads {} ({})\n{}\n{}\n", describe_machine(report),
                      describe_plan(report), measured_table(report), simulated_table(report),
-                     advice.threads, reason_for(advice, report));
+                     report.advice.noisy ? "Best guess" : "Recommended", report.advice.threads,
+                     reason_for(report), describe_basis(report), describe_noise(report));
 }
 
 Json bench_json(const BenchReport& report) {
-  const ThreadAdvice advice = advice_of(report);
   Json json = {{"machine",
                 {{"cpu", report.cpu},
                  {"isa", name_of(report.isa)},
@@ -108,29 +176,33 @@ Json bench_json(const BenchReport& report) {
                {"ratings", report.ratings},
                {"epochs", report.plan.settings.front().epochs},
                {"repeats", report.plan.repeats},
+               {"max_threads", report.max_threads},
                {"useful_threads", report.useful_threads},
-               {"recommended_threads", advice.threads},
-               {"reason", reason_for(advice, report)},
-               {"runs", Json::array()},
+               {"recommended_threads", report.advice.threads},
+               {"reason", reason_for(report)},
+               {"noisy", or_null(is_noisy(report))},
+               {"runs", runs_json(report)},
                {"simulation", Json::array()}};
-  for (const MeasuredRun& run : report.runs) {
-    json["runs"].push_back({{"threads", run.threads},
-                            {"rank", run.settings.rank},
-                            {"scheduler", or_null(scheduler_of(run, report))},
-                            {"updates_per_second", run.updates_per_second.median},
-                            {"updates_per_second_min", run.updates_per_second.min},
-                            {"updates_per_second_max", run.updates_per_second.max},
-                            {"speedup", run.speedup},
-                            {"efficiency", run.efficiency},
-                            {"valid_rmse", run.valid_rmse},
-                            {"seconds_to_target", or_null(run.seconds_to_target)},
-                            {"oversubscribed", run.threads > report.usable_cpus}});
-  }
   for (const SimulatedRun& run : report.simulation) {
     json["simulation"].push_back(
         {{"threads", run.threads}, {"speedup", run.speedup}, {"efficiency", run.efficiency()}});
   }
   return json;
+}
+
+// Cells are numbers and our own names, so none needs quotes.
+std::string bench_csv(const BenchReport& report) {
+  const Json rows = runs_json(report);
+  std::vector<std::string> cells;
+  for (const auto& column : rows.front().items()) cells.push_back(column.key());
+  std::string text = fmt::format("{}\n", fmt::join(cells, ","));
+  for (const Json& row : rows) {
+    std::transform(row.begin(), row.end(), cells.begin(), [](const Json& cell) {
+      return cell.is_string() ? cell.get<std::string>() : cell.is_null() ? "" : cell.dump();
+    });
+    text += fmt::format("{}\n", fmt::join(cells, ","));
+  }
+  return text;
 }
 
 std::string bench_svg(const BenchReport& report) {
@@ -139,11 +211,11 @@ std::string bench_svg(const BenchReport& report) {
   for (const MeasuredRun& run : report.runs) {
     std::vector<ChartLine>& lines = charts[0].lines;
     if (run.threads == report.plan.threads.front()) {
-      lines.push_back({fmt::format("rank {}, {}", run.settings.rank,
-                                   scheduler_of(run, report).value_or(name_of(run.settings.model))),
-                       {}});
+      lines.push_back({fmt::format("rank {}, {}", run.settings.rank, method_of(run, report)), {}});
     }
-    lines.back().points.push_back({1.0 * run.threads, run.updates_per_second.median / 1e6});
+    const Spread& rate = run.updates_per_second;
+    lines.back().points.push_back({1.0 * run.threads, rate.median / 1e6});
+    lines.back().ranges.push_back({rate.min / 1e6, rate.max / 1e6});
   }
   if (!report.simulation.empty()) {
     ChartLine allowed{"allowed by the dsgd schedule", {}};
@@ -158,7 +230,10 @@ std::string bench_svg(const BenchReport& report) {
   if (report.plan.threads.back() > report.usable_cpus) {
     charts[0].title += fmt::format(" (oversubscribed above {})", report.usable_cpus);
   }
-  return to_svg(charts, describe_machine(report) + "; " + describe_plan(report));
+  std::vector<std::string> caption{describe_machine(report), describe_plan(report)};
+  if (report.plan.repeats > 1) caption.emplace_back("Bars span the slowest run to the fastest.");
+  if (report.advice.noisy) caption.back() += " Too noisy for firm advice.";
+  return to_svg(charts, caption);
 }
 
 }  // namespace tilemf

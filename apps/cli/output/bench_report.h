@@ -1,4 +1,4 @@
-// The three ways to show what `bench` found.
+// The ways to show what `bench` found.
 #pragma once
 
 #include <string>
@@ -10,6 +10,8 @@ namespace tilemf {
 
 std::string bench_table(const BenchReport& report);
 Json bench_json(const BenchReport& report);
+// A row for each of the JSON's runs, with the same keys.
+std::string bench_csv(const BenchReport& report);
 std::string bench_svg(const BenchReport& report);
 
 }  // namespace tilemf

@@ -15,6 +15,7 @@ constexpr int kPlotTop = 48;
 constexpr int kPlotBottom = 320;
 constexpr int kLegendTop = 386;
 constexpr int kLegendRow = 20;
+constexpr int kCaptionRow = 15;
 // Okabe and Ito's palette, which stays distinct under colour blindness.
 constexpr std::string_view kColours[] = {"#0072b2", "#d55e00", "#009e73",
                                          "#cc79a7", "#e69f00", "#56b4e9"};
@@ -39,6 +40,11 @@ ChartAxis fit_axis(const Chart& chart, double ChartPoint::*field, bool from_zero
     for (const ChartPoint& point : line.points) {
       axis.low = std::min(axis.low, from_zero ? 0 : point.*field);
       axis.high = std::max(axis.high, point.*field);
+    }
+    if (field != &ChartPoint::y) continue;
+    for (const ChartRange& range : line.ranges) {
+      axis.low = std::min(axis.low, range.low);
+      axis.high = std::max(axis.high, range.high);
     }
   }
   axis.logarithmic = chart.scale == ChartScale::kDoubling;
@@ -99,12 +105,23 @@ std::string svg_chart(const Chart& chart) {
     const auto stroke = fmt::format("fill='none' stroke-width='2' stroke='{}'{}", colour,
                                     dashed ? " stroke-dasharray='5 4'" : "");
     constexpr size_t kMostDots = 60;
+    // Lines with bars stand a little apart, so that no bar hides another.
+    const auto lines = static_cast<double>(chart.lines.size());
+    const double gap = line.ranges.empty() ? 0 : std::min(7.0, 24 / lines);
+    const double shift = gap * (static_cast<double>(at) - (lines - 1) / 2);
     std::string corners;
-    for (const auto& [x, y] : line.points) {
-      corners += fmt::format("{:.1f},{:.1f} ", x_at(x), y_at(y));
+    for (size_t point = 0; point < line.points.size(); ++point) {
+      const double x = x_at(line.points[point].x) + shift;
+      const double y = y_at(line.points[point].y);
+      corners += fmt::format("{:.1f},{:.1f} ", x, y);
+      if (!line.ranges.empty()) {
+        svg += fmt::format(
+            "<path class='range' d='M{:.1f} {:.1f}h6m-3 0V{:.1f}m-3 0h6' fill='none' "
+            "stroke='{}'/>\n",
+            x - 3, y_at(line.ranges[point].low), y_at(line.ranges[point].high), colour);
+      }
       if (line.is_guide || line.points.size() > kMostDots) continue;
-      svg += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='3' fill='{}'/>\n", x_at(x), y_at(y),
-                         colour);
+      svg += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='3' fill='{}'/>\n", x, y, colour);
     }
     svg += fmt::format("<polyline points='{}' {}/>\n", corners, stroke);
 
@@ -118,7 +135,7 @@ std::string svg_chart(const Chart& chart) {
 
 }  // namespace
 
-std::string to_svg(std::span<const Chart> charts, const std::string& caption) {
+std::string to_svg(std::span<const Chart> charts, const std::vector<std::string>& caption) {
   std::string body;
   size_t legend_rows = 0;
   for (size_t at = 0; at < charts.size(); ++at) {
@@ -126,13 +143,16 @@ std::string to_svg(std::span<const Chart> charts, const std::string& caption) {
                         svg_chart(charts[at]));
     legend_rows = std::max(legend_rows, (charts[at].lines.size() + 1) / 2);
   }
-  const int caption_top = kLegendTop + static_cast<int>(legend_rows) * kLegendRow + 6;
+  int top = kLegendTop + static_cast<int>(legend_rows) * kLegendRow + 6;
+  for (const std::string& line : caption) {
+    body += svg_text(kPlotLeft, top, "font-size='11' fill='#666'", line);
+    top += kCaptionRow;
+  }
   return fmt::format(
       "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
       "font-family='sans-serif' font-size='12' fill='#222'>\n"
-      "<rect width='100%' height='100%' fill='white'/>\n{2}{3}</svg>\n",
-      charts.size() * kChartWidth, caption_top + 14, body,
-      svg_text(kPlotLeft, caption_top, "font-size='11' fill='#666'", caption));
+      "<rect width='100%' height='100%' fill='white'/>\n{2}</svg>\n",
+      charts.size() * kChartWidth, top, body);
 }
 
 }  // namespace tilemf

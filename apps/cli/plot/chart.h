@@ -11,10 +11,16 @@ struct ChartPoint {
   double y = 0;
 };
 
+struct ChartRange {
+  double low = 0;
+  double high = 0;
+};
+
 struct ChartLine {
   std::string name;
   std::vector<ChartPoint> points;
-  bool is_guide = false;  // drawn grey and dashed
+  bool is_guide = false;             // drawn grey and dashed
+  std::vector<ChartRange> ranges{};  // of y, drawn as bars: none, or one for each point
 };
 
 enum class ChartScale {
@@ -32,7 +38,7 @@ struct Chart {
   std::vector<ChartLine> lines;
 };
 
-// Charts side by side over a caption, as an SVG document that needs no other file.
-std::string to_svg(std::span<const Chart> charts, const std::string& caption);
+// Charts side by side over the lines of a caption, as an SVG document that needs no other file.
+std::string to_svg(std::span<const Chart> charts, const std::vector<std::string>& caption);
 
 }  // namespace tilemf

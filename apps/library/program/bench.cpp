@@ -98,20 +98,29 @@ BenchReport bench(const Data& data, const ModelOptions& options, const BenchOpti
     for (const ModelOptions& variant : variants)
       scaling.settings.push_back(choose_settings(variant, train));
 
-    BenchReport report{cpu_name(),
-                       call.kernels().isa,
-                       usable_cpus(),
-                       train.size(),
-                       has_schedule(options),
-                       scaling,
-                       {},
-                       {},
-                       learner_factory(kind_of(options)).useful_threads(train, kMaxThreads)};
+    BenchReport report;
+    report.cpu = cpu_name();
+    report.isa = call.kernels().isa;
+    report.usable_cpus = usable_cpus();
+    report.ratings = train.size();
+    report.has_schedule = has_schedule(options);
+    report.plan = scaling;
+    report.max_threads = learner_factory(kind_of(options)).useful_threads(train, kMaxThreads);
+    report.useful_threads = report.max_threads;
     call.observer().on_progress(0);
     report.runs = measure_scaling(scaling, train, parts.match_valid().value(), call.kernels(),
                                   [&](double share) { call.observer().on_progress(share); });
     call.observer().on_progress(1);
-    if (report.has_schedule) report.simulation = simulate_scaling(train, seed);
+    if (report.has_schedule) {
+      const Simulation simulation = simulate_scaling(train, seed, report.max_threads);
+      report.simulation = simulation.runs;
+      if (std::ranges::count(scaling.settings, Scheduler::kDsgd, &Settings::scheduler) > 0) {
+        report.useful_threads = simulation.useful_threads;
+      }
+    }
+    // Past the useful threads, a difference is noise.
+    report.advice =
+        advise_threads(report.runs, std::min(report.usable_cpus, report.useful_threads));
     parts.check_unchanged();
     return report;
   });

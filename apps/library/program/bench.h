@@ -28,7 +28,9 @@ struct BenchReport {
   ScalingPlan plan;
   std::vector<MeasuredRun> runs;
   std::vector<SimulatedRun> simulation;  // of the block schedule
-  uint32_t useful_threads = 0;           // the most that these ratings keep busy
+  uint32_t max_threads = 0;              // the most that training on these ratings starts
+  uint32_t useful_threads = 0;           // more gain little: fewer still, if dsgd holds them back
+  ThreadAdvice advice;
 };
 
 // The counts to measure, in order: those given, or 1, 2, 4 and so on up to the usable CPUs.
