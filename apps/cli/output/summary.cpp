@@ -96,8 +96,8 @@ void plot_history(const RunReport& run, const std::string& path) {
 
   OutputFile file(path);
   file.write(to_svg({&chart, 1},
-                    fmt::format("{}, rank {}, on {}", name_of(*run.settings.model),
-                                *run.settings.rank, counted(run.data.stats.ratings, "rating"))));
+                    {fmt::format("{}, rank {}, on {}", name_of(*run.settings.model),
+                                 *run.settings.rank, counted(run.data.stats.ratings, "rating"))}));
   file.publish();
 }
 
