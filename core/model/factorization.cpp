@@ -32,15 +32,6 @@ Factorization::Factorization(const Settings& chosen, const Ratings& ratings)
     : Factorization(chosen, ratings.stats, {*ratings.users.ids, ratings.users.counts, chosen.rank},
                     {*ratings.items.ids, ratings.items.counts, chosen.rank}) {}
 
-float Factorization::score(uint32_t user, uint32_t item, float dot) const {
-  if (user == kUnknownRow || item == kUnknownRow) {
-    return scoring.fallback + (user == kUnknownRow ? 0 : users.biases[user]) +
-           (item == kUnknownRow ? 0 : items.biases[item]);
-  }
-  if (is_bounded(scoring.link)) return scoring.through_link(dot);
-  return scoring.offset + users.biases[user] + items.biases[item] + dot;
-}
-
 RunState Factorization::parameters() {
   RunState parts{{"user.vectors", users.vectors},
                  {"user.biases", users.biases},

@@ -100,6 +100,15 @@ struct Factorization {
   std::vector<ExtraArray> extras;
 };
 
+inline float Factorization::score(uint32_t user, uint32_t item, float dot) const {
+  if (user == kUnknownRow || item == kUnknownRow) {
+    return scoring.fallback + (user == kUnknownRow ? 0 : users.biases[user]) +
+           (item == kUnknownRow ? 0 : items.biases[item]);
+  }
+  if (is_bounded(scoring.link)) return scoring.through_link(dot);
+  return scoring.offset + users.biases[user] + items.biases[item] + dot;
+}
+
 // In double, where the square of any float neither overflows nor vanishes.
 inline double row_product(const Factors& factors, uint32_t a, uint32_t b) {
   double sum = 0;

@@ -6,8 +6,14 @@ void predict(const Factorization& model, const Kernels& kernels, std::span<const
              std::span<const uint32_t> items, std::span<float> predictions) {
   kernels.dot_pairs({model.users.vectors.data(), users.data()},
                     {model.items.vectors.data(), items.data()}, model.users.stride, predictions);
-  for (size_t at = 0; at < predictions.size(); ++at) {
-    predictions[at] = model.scoring.clip(model.score(users[at], items[at], predictions[at]));
+  predict_from_products(model, users, items, predictions);
+}
+
+void predict_from_products(const Factorization& model, std::span<const uint32_t> users,
+                           std::span<const uint32_t> items, std::span<float> scores) {
+  const Scoring scoring = model.scoring;  // a store of a score could alias the original
+  for (size_t at = 0; at < scores.size(); ++at) {
+    scores[at] = scoring.clip(model.score(users[at], items[at], scores[at]));
   }
 }
 

@@ -13,6 +13,10 @@ namespace tilemf {
 void predict(const Factorization& model, const Kernels& kernels, std::span<const uint32_t> users,
              std::span<const uint32_t> items, std::span<float> predictions);
 
+// The same, where `scores` holds each pair's p.q at first.
+void predict_from_products(const Factorization& model, std::span<const uint32_t> users,
+                           std::span<const uint32_t> items, std::span<float> scores);
+
 struct ErrorSums {
   uint64_t ratings = 0;
   uint64_t unknown_users = 0;  // these two count ratings, not ids

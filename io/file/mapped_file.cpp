@@ -38,6 +38,8 @@ struct Mapping {
 // No mapped byte is read under this lock, so a thread that faults on one never holds it.
 std::mutex mappings_mutex;
 std::vector<Mapping> mappings;
+// Wild indices from a changed file may have damaged the heap, which can fail after it is unmapped.
+std::string message_of_last_changed;
 
 void advise(std::string_view part, int advice) {
   const size_t into_page = reinterpret_cast<uintptr_t>(part.data()) % getpagesize();
@@ -81,6 +83,7 @@ MappedFile::~MappedFile() {
   const auto own = std::ranges::find_if(
       mappings, [&](const Mapping& mapping) { return mapping.holds(pages_.get()); });
   if (own == mappings.end()) return;  // an empty file
+  if (own->changed()) message_of_last_changed.swap(own->message);
   close(own->descriptor);
   mappings.erase(own);
 }
@@ -109,7 +112,7 @@ const char* mapped_file_fault(const void* address) {
   for (const Mapping& mapping : mappings) {
     if (mapping.holds(address) || mapping.changed()) return mapping.message.c_str();
   }
-  return nullptr;
+  return message_of_last_changed.empty() ? nullptr : message_of_last_changed.c_str();
 }
 
 }  // namespace tilemf

@@ -6,6 +6,58 @@
 #include "parallel/runtime/threads.h"
 
 namespace tilemf {
+namespace {
+
+// A block's ratings, in a model's rows.
+struct ModelPairs {
+  // A loop for each column, as this is half the cost of validating on 16-bit rows.
+  void decode(const Block& block, std::span<const uint32_t> model_users,
+              std::span<const uint32_t> model_items) {
+    resize(block.size());
+    const uint32_t* const user_rows = &model_users[block.first_user];
+    const uint32_t* const item_rows = &model_items[block.first_item];
+    const size_t fanned = block.fans * kFanSize;
+    for (size_t at = 0; at < users.size(); ++at) users[at] = user_rows[block.users[at]];
+    for (size_t fan = 0; fan < block.fans; ++fan) {
+      std::fill_n(&items[fan * kFanSize], kFanSize, item_rows[block.items[fan]]);
+    }
+    for (size_t at = 0; at < block.singles; ++at) {
+      items[fanned + at] = item_rows[block.items[block.fans + at]];
+    }
+    for (size_t at = 0; at < values.size(); ++at) values[at] = block.value(at);
+  }
+
+  void keep_only(UserRange range) {
+    size_t kept = 0;
+    for (size_t at = 0; at < users.size(); ++at) {
+      users[kept] = users[at];
+      items[kept] = items[at];
+      values[kept] = values[at];
+      kept += int{range.holds(users[at])};
+    }
+    resize(kept);
+  }
+
+  ErrorSums errors_of(std::span<const float> predictions) const {
+    ErrorSums sums;
+    for (size_t at = 0; at < values.size(); ++at) sums.add(values[at], predictions[at]);
+    sums.unknown_users = std::ranges::count(users, kUnknownRow);
+    sums.unknown_items = std::ranges::count(items, kUnknownRow);
+    return sums;
+  }
+
+  void resize(size_t size) {
+    users.resize(size);
+    items.resize(size);
+    values.resize(size);
+  }
+
+  std::vector<uint32_t> users;
+  std::vector<uint32_t> items;
+  std::vector<float> values;
+};
+
+}  // namespace
 
 TestSet::TestSet(const Ratings& ratings, const IdIndex& model_users, const IdIndex& model_items)
     : ratings_(ratings),
@@ -19,34 +71,23 @@ bool TestSet::is_foreign() const {
   return std::ranges::all_of(users_, unknown) || std::ranges::all_of(items_, unknown);
 }
 
-ErrorSums TestSet::evaluate(const Factorization& model, const Kernels& kernels, uint32_t first_user,
-                            uint64_t end_user) const {
+ErrorSums TestSet::evaluate(const Factorization& model, const Kernels& kernels,
+                            UserRange users) const {
+  return evaluate([&](auto... pairs) { predict(model, kernels, pairs...); }, users);
+}
+
+ErrorSums TestSet::evaluate(const Predictor& predictor, UserRange users) const {
   std::vector<ErrorSums> by_stripe(ratings_.users.stripes());
   for_each_index(by_stripe.size(), [&](size_t stripe) {
     ErrorSums sums;
-    std::vector<uint32_t> users;
-    std::vector<uint32_t> items;
-    std::vector<float> truths;
+    ModelPairs pairs;
     std::vector<float> predictions;
     for (uint32_t item_stripe = 0; item_stripe < ratings_.items.stripes(); ++item_stripe) {
-      const Block block = ratings_.block(static_cast<uint32_t>(stripe), item_stripe);
-      users.resize(block.size());
-      items.resize(block.size());
-      truths.resize(block.size());
-      size_t size = 0;
-      for (size_t at = 0; at < block.size(); ++at) {
-        const uint32_t user = users[size] = users_[block.user(at)];
-        items[size] = items_[block.item(at)];
-        truths[size] = block.value(at);
-        size += int{user >= first_user && user < end_user};
-      }
-      users.resize(size);
-      items.resize(size);
-      predictions.resize(size);
-      predict(model, kernels, users, items, predictions);
-      for (size_t at = 0; at < size; ++at) sums.add(truths[at], predictions[at]);
-      sums.unknown_users += std::ranges::count(users, kUnknownRow);
-      sums.unknown_items += std::ranges::count(items, kUnknownRow);
+      pairs.decode(ratings_.block(static_cast<uint32_t>(stripe), item_stripe), users_, items_);
+      if (!users.is_everyone()) pairs.keep_only(users);
+      predictions.resize(pairs.values.size());
+      predictor(pairs.users, pairs.items, predictions);
+      sums += pairs.errors_of(predictions);
     }
     by_stripe[stripe] = sums;
   });

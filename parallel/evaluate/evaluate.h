@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/model/predict.h"
@@ -9,6 +10,20 @@
 #include "parallel/runtime/threads.h"
 
 namespace tilemf {
+
+// Does the job of predict() for some model. Threads may call it at once.
+using Predictor =
+    std::function<void(std::span<const uint32_t> users, std::span<const uint32_t> items,
+                       std::span<float> predictions)>;
+
+// The model's rows [first, end), counting kUnknownRow as a row.
+struct UserRange {
+  uint32_t first = 0;
+  uint64_t end = UINT64_MAX;
+
+  bool holds(uint32_t user) const { return user >= first && user < end; }
+  bool is_everyone() const { return holds(0) && holds(kUnknownRow); }
+};
 
 // Ratings to score, matched by id to the rows of a model. The ratings must outlive it.
 class TestSet {
@@ -25,10 +40,10 @@ class TestSet {
   // Whether the model knows none of these users, or none of these items.
   bool is_foreign() const;
 
-  // Scores the ratings whose user has a model row in [first_user, end_user), counting kUnknownRow
-  // as a row. The result does not depend on the number of threads.
-  ErrorSums evaluate(const Factorization& model, const Kernels& kernels, uint32_t first_user = 0,
-                     uint64_t end_user = UINT64_MAX) const;
+  // Scores the ratings of these users. The result does not depend on the number of threads.
+  ErrorSums evaluate(const Predictor& predictor, UserRange users = {}) const;
+  ErrorSums evaluate(const Factorization& model, const Kernels& kernels,
+                     UserRange users = {}) const;
 
   // The pairs of which the model knows both ids, as its item rows by its user rows.
   SparseRows<uint32_t> known_pairs() const;

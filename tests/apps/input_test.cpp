@@ -18,7 +18,8 @@ class Input : public ProgramTest {
   // through a pipe that is not drained until then, so the run cannot end first.
   Outcome train_while(const std::string& meanwhile) const {
     return shell(
-        "mkfifo log; tilemf train g.store --rank 2 --epochs 2500 -o during.model 2>log & "
+        "mkfifo log; tilemf train g.store --rank 2 --epochs 2500 --precision float32 "
+        "-o during.model 2>log & "
         "{ while read -r word rest && [ \"$word\" != epoch ]; do :; done; " +
         meanwhile + "; grep -v ^epoch >&2; } <log; rm log; wait $!");
   }
@@ -165,7 +166,7 @@ TEST_F(Input, DamagedFilesAreRefusedByName) {
 
 TEST_F(Input, ReplacingAStoreDuringARunIsHarmless) {
   make_stores();
-  run_json("train g.store --rank 2 --epochs 2500 -o calm.model");
+  run_json("train g.store --rank 2 --epochs 2500 --precision float32 -o calm.model");
   const Outcome outcome = train_while("tilemf convert other.store -o g.store; rm g.store");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
   EXPECT_TRUE(read("during.model") == read("calm.model"));

@@ -33,7 +33,7 @@ TEST_F(OlderCpu, FallsBackAndRefusesAMissingSet) {
 }
 
 TEST_F(OlderCpu, ResumesARunOfANewerOneWithAWarning) {
-  run_on("Westmere", "train t.csv --lr-decay none --epochs 2 --checkpoint c");
+  run_on("Westmere", "train t.csv --lr-decay none --epochs 2 --precision float32 --checkpoint c");
   const Outcome resumed = run_on("qemu64", "train t.csv --resume c --epochs 4 --json");
   ASSERT_EQ(resumed.exit_code, 0) << resumed.err;
   EXPECT_THAT(resumed.err, HasSubstr("sse4, which this CPU lacks"));

@@ -76,7 +76,7 @@ TEST_F(Train, TextAndItsStoreGiveOneModel) {
 TEST_F(Train, ThePrintedFlagsRepeatTheRun) {
   for (const std::string model : kSgdModels) {
     const std::string log = run("train g.csv -o a --model " + model).err;
-    const size_t flags = log.find("--model");
+    const size_t flags = log.rfind("--model");  // a run that starts again prints them again
     run_json("train g.csv -o b " + log.substr(flags, log.find('\n', flags) - flags));
     EXPECT_TRUE(read("a") == read("b")) << log;
   }

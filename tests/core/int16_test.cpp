@@ -242,6 +242,27 @@ TEST(Int16Kernels, EveryFactorComesBackFromAFloatAndShrinksAlike) {
 }
 
 // So a seed starts both precisions alike, and their results differ by less than two seeds' do.
+TEST(Int16Kernels, DotPairsAreExactOnEveryInstructionSet) {
+  Random random(3);
+  for (const uint32_t stride : {16, 48, 64}) {
+    TestSide users(stride, 3000, random);
+    TestSide items(stride, 3000, random);
+    const std::vector<uint32_t> p = {5, 0, 399, 5, 7, kUnknownRow};
+    const std::vector<uint32_t> q = {9, 9, 0, 399, 1, 2};
+    for (const Isa isa : available_isas()) {
+      std::vector<float> dots(p.size());
+      int16::kernels_for(isa).dot_pairs({users.vectors.data(), p.data()},
+                                        {items.vectors.data(), q.data()}, stride, 0.5F, dots);
+      for (size_t n = 0; n + 1 < p.size(); ++n) {
+        const int16_t* const row = &users.vectors[size_t{p[n]} * stride];
+        const int sum =
+            std::inner_product(row, row + stride, &items.vectors[size_t{q[n]} * stride], 0);
+        EXPECT_EQ(dots[n], 0.5F * static_cast<float>(sum)) << name_of(isa) << ' ' << stride;
+      }
+    }
+  }
+}
+
 TEST(Int16Start, HasTheFloatStartsDraws) {
   std::vector<float> exact(5001);
   std::vector<float> portable(exact.size());
@@ -290,7 +311,7 @@ TEST(Int16Scheme, TrainsABlockToTheSameBitsOnEveryCpu) {
         checksum = mix(checksum + std::bit_cast<uint32_t>(scheme.from_bias(bias)));
       }
     }
-    EXPECT_EQ(checksum, 111U) << name_of(isa);
+    EXPECT_EQ(checksum, 4954049058677464007U) << name_of(isa);
   }
 }
 

@@ -53,6 +53,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   TextOptions options{.columns = std::array{"", "2,1,3", "1,2,3,4", "who,2,how"}[flags >> 1 & 3],
                       .delimiter = std::array{"", "space", "::", "~-~"}[flags >> 3 & 3],
                       .encoding = (flags & 32) != 0 ? "latin1" : "",
+                      .escape = (flags & 128) != 0 ? "backslash" : "",
                       .skip_bad_lines = (flags & 64) != 0,
                       .chunk_bytes = 2 * size};
   const std::string whole = test::outcome(pairs, path, options);

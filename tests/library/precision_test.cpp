@@ -79,9 +79,9 @@ class Precisions : public FolderTest {
 TEST_F(Precisions, ASeedGivesOneModelOnAnyInstructionSetAndThreads) {
   const Dataset large = noisy_stars(1200, 600).dataset();
   const std::pair<ModelOptions, uint64_t> cases[] = {
-      {{.model = ModelKind::kBiased, .rank = 32, .epochs = 4}, 201U},
-      {{.model = ModelKind::kMf, .rank = 9, .epochs = 20}, 202U},
-      {{.model = ModelKind::kPmf, .rank = 40, .epochs = 4}, 203U}};
+      {{.model = ModelKind::kBiased, .rank = 32, .epochs = 4}, 11289687793270013989U},
+      {{.model = ModelKind::kMf, .rank = 9, .epochs = 20}, 17038605446484396042U},
+      {{.model = ModelKind::kPmf, .rank = 40, .epochs = 4}, 8577628188850511018U}};
   with_thread_limit(3, [&] {
     for (const auto& [options, checksum] : cases) {
       for (uint32_t turn = 0; const Isa isa : available_isas()) {
@@ -93,6 +93,16 @@ TEST_F(Precisions, ASeedGivesOneModelOnAnyInstructionSetAndThreads) {
       }
     }
   });
+}
+
+TEST_F(Precisions, ValidationIsTheSameOnEveryInstructionSetAndMatchesTheModel) {
+  Columns valid = noisy_stars(310, 205);  // with unknown users and items
+  const FitOptions run{.valid = valid.dataset()};
+  const FitResult plain = fit(data_, {}, run, {.isa = Isa::kScalar});
+  ASSERT_EQ(plain.report.settings.precision, Precision::kInt16);
+  EXPECT_EQ(fit(data_, {}, run).report.history, plain.report.history);
+  EXPECT_NEAR(evaluate(plain.model, *run.valid).errors[0].value,
+              plain.report.history.back().valid[0].value, 1e-6);
 }
 
 TEST_F(Precisions, Int16IsAsAccurateUnderBothSchedulersAndOnAnyScale) {
@@ -140,8 +150,12 @@ TEST_F(Precisions, AutoTakesInt16ForDefaultsAndFloat32WhereItWouldLose) {
 
 TEST_F(Precisions, SaturatedFactorsAreNeverSilent) {
   // The prior shrinks one side, and the other grows to make up for it.
-  expect_saturation(
-      {.model = ModelKind::kPmf, .epochs = 60, .lr = 0.03, .user_reg = 40, .item_reg = 0});
+  expect_saturation({.model = ModelKind::kPmf,
+                     .rank = 32,
+                     .epochs = 400,
+                     .lr = 0.03,
+                     .user_reg = 80,
+                     .item_reg = 0});
 }
 
 // Each product starts near 16 units, which 32 bits cannot tell from 0.
@@ -184,7 +198,7 @@ TEST_F(Precisions, Int16ResumesExactlyOnAnotherInstructionSet) {
     EXPECT_EQ(resumed.report.history, whole.report.history);
     const Error error =
         error_of([&] { fit(data_, {.precision = Precision::kFloat32}, {.resume = checkpoint}); });
-    EXPECT_THAT(error.what(), testing::HasSubstr("another precision"));
+    EXPECT_THAT(error.what(), testing::HasSubstr("another `precision`"));
   }
 }
 

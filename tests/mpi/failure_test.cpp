@@ -93,7 +93,7 @@ TEST_F(MpiFailure, RefusesByNameWhatItCannotShare) {
                                         {"convert a.csv -o a", "`convert`"}}) {
     expect_one_error(on(2, arguments), 2, std::string(name) + " does not work under MPI");
   }
-  EXPECT_THAT(listing(), testing::ElementsAre("a.csv"));
+  EXPECT_THAT(listing(), testing::ElementsAre("a.csv", "old"));
 }
 
 }  // namespace

@@ -104,9 +104,9 @@ TEST_F(MpiTraining, VisitsEachRatingOnceAnEpoch) {
 TEST_F(MpiTraining, TakesMoreProcessesThanStripes) {
   write("a.csv", kTinyCsv);
   write("valid.csv", "new,x,4\na,new,4\nb,y,1\n");
-  const double alone = run_json("train a.csv --valid valid.csv --epochs 200")["valid_rmse"];
-  const Outcome outcome =
-      shell(mpirun() + on(4, "train a.csv --valid valid.csv --epochs 200 -o model --json"));
+  const std::string train = "train a.csv --valid valid.csv --epochs 200 --precision int16";
+  const double alone = run_json(train)["valid_rmse"];
+  const Outcome outcome = shell(mpirun() + on(4, train + " -o model --json"));
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   EXPECT_THAT(outcome.err, testing::HasSubstr("work for only 1 of the 4 MPI processes"));
   EXPECT_EQ(outcome.err.find("epoch   1/"), outcome.err.rfind("epoch   1/"));

@@ -140,7 +140,7 @@ Json runs_json(const BenchReport& report) {
   for (const MeasuredRun& run : report.runs) {
     Json row = {{"threads", run.threads},
                 {"rank", run.settings.rank},
-                {"scheduler", or_null(scheduler_of(run, report))},
+                {"scheduler", nullptr},
                 {"updates_per_second", run.updates_per_second.median},
                 {"updates_per_second_min", run.updates_per_second.min},
                 {"updates_per_second_max", run.updates_per_second.max},
@@ -151,6 +151,7 @@ Json runs_json(const BenchReport& report) {
                 {"oversubscribed", run.threads > report.usable_cpus},
                 {"in_advice", std::ranges::binary_search(report.advice.runs, rows.size())}};
     row.update(settings_json(as_options(run.settings), run.settings.epochs));
+    row["scheduler"] = or_null(scheduler_of(run, report));
     row.erase("planned_epochs");  // no run stops early
     rows.push_back(std::move(row));
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <Eigen/Eigenvalues>
+#include <Eigen/QR>
 
 #include "core/limits.h"
 
@@ -63,17 +64,24 @@ float average_weight(uint32_t sweep) {
   return static_cast<float>(6 * t / ((t + 1) * (2 * t + 1)));
 }
 
-// Orthogonal Procrustes: R = M (M^T M)^(-1/2), for the overlap M. A little of the identity is added
-// to M, so that directions in which the rows have no extent stay as they are.
+// Orthogonal Procrustes: R = U V^T, for the overlap U S V^T. A little of the identity is added to
+// it, so that directions in which the rows have no extent stay as they are.
 Buffer<float> best_rotation(const Buffer<float>& overlap, uint32_t rank) {
   using Rows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   const uint32_t stride = stride_for(rank);
   Eigen::MatrixXd m = Rows::Map(overlap.data(), rank, stride).leftCols(rank).cast<double>();
   m.diagonal().array() += 1e-6 * m.norm() + 1e-30;
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> square(m.transpose() * m);
+  // V holds the eigenvectors of M^T M, largest first, and M V = U S. Taking U from a QR
+  // decomposition of that keeps it orthogonal, however singular M is.
+  const Eigen::MatrixXd v = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(m.transpose() * m)
+                                .eigenvectors()
+                                .rowwise()
+                                .reverse();
+  const Eigen::HouseholderQR<Eigen::MatrixXd> qr(m * v);
+  Eigen::MatrixXd u = qr.householderQ();
+  for (uint32_t k = 0; k < rank; ++k) u.col(k) *= std::copysign(1.0, qr.matrixQR()(k, k));
   Buffer<float> rotation(size_t{rank} * stride);
-  Rows::Map(rotation.data(), rank, stride).leftCols(rank) =
-      (m * square.operatorInverseSqrt()).cast<float>();
+  Rows::Map(rotation.data(), rank, stride).leftCols(rank) = (u * v.transpose()).cast<float>();
   return rotation;
 }
 

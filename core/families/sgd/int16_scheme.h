@@ -31,6 +31,8 @@ class Int16Scheme {
 
   // Of a factor's last bit.
   float factor_value() const;
+  // Of the last bit of a product p.q.
+  float score_value() const { return score_value_; }
   int32_t to_bias(float bias) const;
   float from_bias(int32_t bias) const { return static_cast<float>(bias) * score_value_; }
   double squared_errors(const int16::Errors& errors) const;

@@ -17,6 +17,7 @@ namespace tilemf::int16::HWY_NAMESPACE {
 
 const Kernels& kernel_table() {
   static const Kernels table{.sgd = sgd,
+                             .dot_pairs = dot_pairs,
                              .shrink = shrink,
                              .max_magnitude = max_magnitude,
                              .to_floats = to_floats,

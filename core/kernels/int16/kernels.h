@@ -71,10 +71,19 @@ struct Errors {
 // Takes a step for each rating of a block.
 using SgdKernel = Errors (*)(const Step& step, const Block& block);
 
+// Chosen rows of a factor matrix. Any may be kUnknownRow.
+struct RowPicks {
+  int16_t* vectors;
+  const uint32_t* rows;
+};
+
 // The code of one instruction set. Rows are aligned to 32 bytes, and to 64 where their length is a
 // multiple of that. They are `stride` factors long, which is a multiple of 16.
 struct Kernels {
   SgdKernel (*sgd)(bool has_biases, uint32_t stride);
+  // out[n] = scale p.q, for the n-th of each side's rows. An unknown row gives any finite number.
+  void (*dot_pairs)(RowPicks users, RowPicks items, uint32_t stride, float scale,
+                    std::span<float> out);
   // These take whole rows.
   void (*shrink)(std::span<int16_t> factors, int16_t share);
   int32_t (*max_magnitude)(std::span<const int16_t> factors);

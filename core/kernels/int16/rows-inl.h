@@ -163,6 +163,35 @@ struct Rows {
 
 #endif
 
+template <size_t kMaxLanes>
+HWY_INLINE void dot_pairs_by(RowPicks users, RowPicks items, size_t stride, float scale,
+                             std::span<float> out) {
+  constexpr size_t kAhead = 24;
+  const auto row = [&](RowPicks picks, size_t at) {
+    const uint32_t picked = picks.rows[std::min(at, out.size() - 1)];
+    return picks.vectors + (picked != kUnknownRow ? picked : 0) * stride;
+  };
+  for (size_t at = 0; at < out.size(); at += 4) {
+    Group<4> group;
+    for (size_t n = 0; n < 4; ++n) {
+      prefetch_row(row(users, at + n + kAhead), stride);
+      prefetch_row(row(items, at + n + kAhead), stride);
+      group.p[n] = row(users, at + n);
+      group.q[n] = row(items, at + n);
+    }
+    const auto products = reinterpret_cast<Ints>(Rows<kMaxLanes>::multiply(group, stride));
+    const Quad dots = __builtin_convertvector(products, Quad) * scale;
+    for (size_t n = 0; n < 4 && at + n < out.size(); ++n) out[at + n] = dots[n];
+  }
+}
+
+inline void dot_pairs(RowPicks users, RowPicks items, uint32_t stride, float scale,
+                      std::span<float> out) {
+  if (stride % kLineFactors == 0)
+    return dot_pairs_by<kLineFactors>(users, items, stride, scale, out);
+  dot_pairs_by<16>(users, items, stride, scale, out);
+}
+
 inline void shrink(std::span<int16_t> factors, int16_t share) {
   Rows<16>::shrink(factors.data(), factors.size(), share);
 }

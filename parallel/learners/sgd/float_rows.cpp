@@ -52,6 +52,10 @@ class FloatRows : public SgdRows {
     return memory_of(model_.items.vectors, model_.items.biases, model_.items.stride, items);
   }
 
+  ErrorSums evaluate(const TestSet& valid, const Kernels& kernels, UserRange users) override {
+    return valid.evaluate(model_, kernels, users);
+  }
+
   Factorization& publish() override { return model_; }
   Factorization& edit() override { return model_; }
 

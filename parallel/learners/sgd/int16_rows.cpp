@@ -63,8 +63,8 @@ class Int16Rows : public SgdRows {
                   sgd::Int16Scheme::kSaturatedFactor;
       for (size_t row = begin; row < end; ++row) {
         fits = fits && std::abs(int64_t{side.biases[row]}) < sgd::Int16Scheme::kSaturatedScore;
-        side.floats.biases[row] = scheme_.from_bias(side.biases[row]);
       }
+      publish_biases(side, begin, end);
       if (!fits) saturated = true;
     });
     return {0, saturated};
@@ -72,6 +72,22 @@ class Int16Rows : public SgdRows {
 
   std::array<std::span<std::byte>, 2> item_memory(const Band& items) override {
     return memory_of(items_.vectors, items_.biases, stride_, items);
+  }
+
+  // The products are exact, so early stopping ends at the same epoch on every CPU.
+  ErrorSums evaluate(const TestSet& valid, const Kernels& kernels, UserRange range) override {
+    // A warm start edits the model after every epoch, and only that has all of its rows.
+    if (newest_ == Newest::kModel) return valid.evaluate(model_, kernels, range);
+    publish_biases(items_, 0, items_.end);
+    return valid.evaluate(
+        [&](std::span<const uint32_t> users, std::span<const uint32_t> items,
+            std::span<float> scores) {
+          kernels_.dot_pairs({users_.vectors.data(), users.data()},
+                             {items_.vectors.data(), items.data()}, stride_, scheme_.score_value(),
+                             scores);
+          predict_from_products(model_, users, items, scores);
+        },
+        range);
   }
 
   Factorization& publish() override {
@@ -122,6 +138,12 @@ class Int16Rows : public SgdRows {
       for_each_range(
           side->end - side->first, (size_t{1} << 19) / stride_,
           [&](size_t begin, size_t end) { body(*side, side->first + begin, side->first + end); });
+    }
+  }
+
+  void publish_biases(Side& side, size_t begin, size_t end) const {
+    for (size_t row = begin; row < end; ++row) {
+      side.floats.biases[row] = scheme_.from_bias(side.biases[row]);
     }
   }
 

@@ -53,27 +53,28 @@ std::vector<Score> RingLearner::run_epoch(uint32_t epoch) {
 }
 
 ErrorSums RingLearner::validate(const TestSet& valid, const Kernels& kernels, uint32_t epochs) {
-  Factorization& model = publish();
+  SgdRows& rows = sgd_.rows();
   const uint32_t process = cluster_.process();
   std::vector<Parcel> out;
   std::vector<Parcel> in;
   for (uint32_t peer = ring_.above(process); peer != process; peer = ring_.above(peer)) {
-    pack_held_items(model, epochs, process, peer, out);
-    pack_held_items(model, epochs, peer, peer, in);
+    for (const Band& items : held_items(process, epochs)) pack(rows.item_memory(items), peer, out);
+    for (const Band& items : held_items(peer, epochs)) pack(rows.item_memory(items), peer, in);
   }
   cluster_.exchange(out, in);
 
   // Unknown users come after all rows, and so fall to the last process.
   const Band users = ring_.users(process);
   const uint64_t end = process + 1 == cluster_.size() ? UINT64_MAX : users.end_row;
-  return sum_over(cluster_, valid.evaluate(model, kernels, users.first_row, end));
+  return sum_over(cluster_, rows.evaluate(valid, kernels, {users.first_row, end}));
 }
 
 void RingLearner::assemble(Factorization& model, uint32_t epochs) {
   std::vector<Parcel> parcels;
   const auto pack_share = [&](uint32_t holder, uint32_t peer) {
     pack_band(model.users, ring_.users(holder), peer, parcels);
-    pack_held_items(model, epochs, holder, peer, parcels);
+    for (const Band& items : held_items(holder, epochs))
+      pack_band(model.items, items, peer, parcels);
   };
   if (cluster_.process() != 0) {
     pack_share(cluster_.process(), 0);
@@ -83,11 +84,8 @@ void RingLearner::assemble(Factorization& model, uint32_t epochs) {
   cluster_.exchange({}, parcels);
 }
 
-void RingLearner::pack_held_items(Factorization& model, uint32_t epochs, uint32_t holder,
-                                  uint32_t peer, std::vector<Parcel>& parcels) const {
-  for (const uint32_t stage : {0, 1}) {
-    pack_band(model.items, ring_.items(holder, epochs, stage), peer, parcels);
-  }
+std::array<Band, 2> RingLearner::held_items(uint32_t holder, uint32_t epochs) const {
+  return {ring_.items(holder, epochs, 0), ring_.items(holder, epochs, 1)};
 }
 
 }  // namespace tilemf

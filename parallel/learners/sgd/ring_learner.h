@@ -22,8 +22,7 @@ class RingLearner : public Learner {
 
  private:
   // Adds parcels for the items that `holder` has after this many epochs.
-  void pack_held_items(Factorization& model, uint32_t epochs, uint32_t holder, uint32_t peer,
-                       std::vector<Parcel>& parcels) const;
+  std::array<Band, 2> held_items(uint32_t holder, uint32_t epochs) const;
 
   Cluster& cluster_;
   uint64_t seed_;

@@ -37,8 +37,11 @@ class SgdRows {
   virtual SgdErrors take_steps(const Visit& visit) noexcept = 0;
   virtual SgdErrors end_epoch() { return {}; }
 
-  // Where these items' vectors and biases lie during an epoch.
+  // Where these items' vectors and biases lie, from an epoch's start until the next edit().
   virtual std::array<std::span<std::byte>, 2> item_memory(const Band& items) = 0;
+
+  // Scores these users' ratings between epochs, with whatever item_memory() then holds.
+  virtual ErrorSums evaluate(const TestSet& valid, const Kernels& kernels, UserRange users) = 0;
 
   // The parameters as a model. Only changes to the second one reach the next epoch.
   virtual Factorization& publish() = 0;

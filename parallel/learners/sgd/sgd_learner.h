@@ -21,6 +21,9 @@ class SgdLearner : public Learner {
   std::vector<Score> run_epoch(uint32_t epoch) override;
   Factorization& publish() override { return rows_->publish(); }
   RunState state() override { return rows_->edit().parameters(); }
+  ErrorSums validate(const TestSet& valid, const Kernels& kernels, uint32_t /*epochs*/) override {
+    return rows_->evaluate(valid, kernels, {});
+  }
 
   // The parts of an epoch, for processes that share it.
   SgdRows& rows() { return *rows_; }
