@@ -37,6 +37,8 @@ struct RatingStats {
   double deviation = 0;
   float min = 0;
   float max = 0;
+  // False for bare interactions. Each pair's value is then the number of lines that it had.
+  bool has_values = true;
 };
 
 struct DataSummary {
