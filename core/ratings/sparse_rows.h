@@ -58,7 +58,7 @@ class SparseRows {
   void sort_and_drop_repeats(size_t row) {
     const std::span<T> own = room(row).first(ends_[row] - starts_[row]);
     std::ranges::sort(own);
-    ends_[row] -= std::ranges::unique(own).size();
+    ends_[row] -= own.end() - std::unique(own.begin(), own.end());
   }
 
  private:

@@ -27,14 +27,15 @@ IdList read_ids(const Container& file, const std::string& side) {
   return {{bounds.begin(), bounds.end()}, std::string(text)};
 }
 
-static_assert(sizeof(RatingStats) == 40, "this struct is a section, so it has no padding");
+constexpr size_t kStatsBytes = offsetof(RatingStats, has_values);
 
 void write_stats(ContainerWriter& file, const RatingStats& stats) {
-  file.add("stats", std::span(&stats, 1));
+  file.add("stats", std::span(reinterpret_cast<const char*>(&stats), kStatsBytes));
 }
 
 RatingStats read_stats(const Container& file) {
-  const RatingStats stats = file.array<RatingStats>("stats", 1).front();
+  RatingStats stats;
+  std::ranges::copy(file.array<char>("stats", kStatsBytes), reinterpret_cast<char*>(&stats));
   file.require(stats.ratings > 0 && stats.ratings <= kMaxRatings &&
                    stats.min >= -kMaxRatingMagnitude && stats.max <= kMaxRatingMagnitude &&
                    stats.mean >= stats.min && stats.mean <= stats.max && stats.deviation >= 0 &&

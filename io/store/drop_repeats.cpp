@@ -45,8 +45,10 @@ class RepeatFinder {
       begin = end;
     }
     if (repeats > 0) {
-      const auto gone = std::ranges::remove(ratings, kUnknownRow, &Rating::user);
-      all.replace_stripe(stripe, {ratings.begin(), gone.begin()});
+      const auto gone = std::remove_if(ratings.begin(), ratings.end(), [](const Rating& rating) {
+        return rating.user == kUnknownRow;
+      });
+      all.replace_stripe(stripe, {ratings.begin(), gone});
     }
     return repeats;
   }
