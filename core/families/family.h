@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/model/factorization.h"
 #include "core/model/settings.h"
+#include "tilemf/metric.h"
 
 namespace tilemf {
 
@@ -43,8 +45,20 @@ class Family {
                                         const Settings& old, bool small_update) const = 0;
   // Whether an epoch is the same however many follow, so that a resumed run may change `epochs`.
   virtual bool can_change_length(const Settings& settings) const = 0;
-  // What the user can try after a run has diverged.
-  virtual std::string remedy_for_divergence(const Settings& settings) const = 0;
+  // Whether a run whose scores are still finite has diverged all the same.
+  virtual bool has_blown_up(const History& /*history*/, const Settings& /*settings*/,
+                            const RatingStats& /*stats*/) const {
+    return false;
+  }
+  // Settings with a lower learning rate, for a run that has diverged. Asked again and again, it
+  // comes to propose none.
+  virtual std::optional<Settings> safer_settings(const Settings& /*diverged*/,
+                                                 const Ratings& /*ratings*/) const {
+    return std::nullopt;
+  }
+  // What the user can try where the run cannot start again.
+  virtual std::string remedy_for_divergence(const Settings& settings,
+                                            const Ratings& ratings) const = 0;
 
   virtual bool has_biases() const = 0;
   virtual Scoring scoring(const Settings& settings, const RatingStats& stats) const = 0;

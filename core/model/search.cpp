@@ -13,19 +13,20 @@ namespace {
 
 // A point of the search: each setting in octaves above its default. Strides are powers of two, so
 // a way there and back is exact.
-enum SearchAxis : size_t { kRegAxis, kLrAxis, kRankAxis };
-using Octaves = std::array<double, 3>;
+enum SearchAxis : size_t { kRegAxis, kLrAxis, kRankAxis, kBiasLrAxis, kBiasRegAxis, kAxes };
+using Octaves = std::array<double, kAxes>;
 
 // The error is most sensitive to the penalty. Ranks stay powers of two, which fill their vectors.
-constexpr std::array<Octaves, 3> kStrides{{{0.5, 1, 1}, {0.25, 0.5, 1}, {0.125, 0.5, 1}}};
-// A higher rank nearly always gains a little, at twice the time and memory, so it ends early.
-constexpr Octaves kHighest{10, 10, 2};
-constexpr Octaves kLowest{-10, -20, -10};
+constexpr std::array<Octaves, 3> kStrides{
+    {{0.5, 1, 1, 2, 2}, {0.25, 0.5, 1, 1, 1}, {0.125, 0.5, 1, 0.5, 1}}};
+// A higher rank nearly always gains a little, at twice the time and memory, so it ends early. So
+// does the biases' learning rate, which a run that diverges cannot lower.
+constexpr Octaves kHighest{10, 10, 2, 2, 10};
+constexpr Octaves kLowest{-10, -20, -10, -8, -6};
 
 class CompassSearch {
  public:
-  CompassSearch(const ModelOptions& options, const Ratings& ratings,
-                const std::function<Verdict(const Settings&)>& judge)
+  CompassSearch(const ModelOptions& options, const Ratings& ratings, const Judge& judge)
       : options_(options),
         ratings_(ratings),
         judge_(judge),
@@ -33,8 +34,10 @@ class CompassSearch {
         defaults_(choose_settings(options, ratings)) {}
 
   void run() {
-    // Far from any finite error, only a much shorter step tells where to go.
-    while (visit(best_) == Verdict::kDiverged && axes_.lr) best_[kLrAxis] -= 2;
+    Settings first = defaults_;
+    judge(first);
+    if (axes_.lr) lr_share_ = first.lr / defaults_.lr;
+    if (first.lr != defaults_.lr) visited_.push_back(settings_at(best_));
     for (const Octaves& strides : kStrides) try_each_axis(strides);
     while (try_each_axis(kStrides.back())) {
     }
@@ -44,8 +47,8 @@ class CompassSearch {
   // Returns whether it found anything better.
   bool try_each_axis(const Octaves& strides) {
     const Octaves start = best_;
-    const std::array varied{axes_.reg, axes_.lr, axes_.rank};
-    for (const SearchAxis axis : {kRegAxis, kLrAxis, kRankAxis}) {
+    const std::array varied{axes_.reg, axes_.lr, axes_.rank, axes_.bias_lr, axes_.bias_reg};
+    for (const SearchAxis axis : {kRegAxis, kLrAxis, kRankAxis, kBiasLrAxis, kBiasRegAxis}) {
       if (varied[axis] && !walk(axis, strides[axis])) walk(axis, -strides[axis]);
     }
     return best_ != start;
@@ -65,8 +68,11 @@ class CompassSearch {
     for (size_t axis = 0; axis < point.size(); ++axis) {
       if (point[axis] < kLowest[axis] || point[axis] > kHighest[axis]) return Verdict::kWorse;
     }
-    const Settings settings = settings_at(point);
-    if (std::ranges::count(visited_, settings) > 0) return Verdict::kWorse;
+    Settings settings = settings_at(point);
+    return std::ranges::count(visited_, settings) > 0 ? Verdict::kWorse : judge(settings);
+  }
+
+  Verdict judge(Settings& settings) {
     visited_.push_back(settings);
     const Verdict verdict = judge_(settings);
     out_of_budget_ = verdict == Verdict::kOutOfBudget;
@@ -79,23 +85,27 @@ class CompassSearch {
     options.rank = static_cast<uint32_t>(std::ceil(defaults_.rank * std::exp2(point[kRankAxis])));
     Settings settings = choose_settings(options, ratings_);
     if (axes_.lr) {
-      // So does the precision, which also follows the learning rate.
-      options.lr = rounded(settings.lr * std::exp2(point[kLrAxis]));
-      options.bias_lr = settings.bias_lr;
+      // So does the precision, which also follows the learning rates.
+      options.lr = rounded(settings.lr * lr_share_ * std::exp2(point[kLrAxis]));
+      if (axes_.bias_lr)
+        options.bias_lr = rounded(settings.bias_lr * std::exp2(point[kBiasLrAxis]));
       settings = choose_settings(options, ratings_);
     }
     if (axes_.reg) {
       settings.user_reg = rounded(settings.user_reg * std::exp2(point[kRegAxis]));
       settings.item_reg = settings.user_reg;
     }
+    if (axes_.bias_reg)
+      settings.bias_reg = rounded(settings.bias_reg * std::exp2(point[kBiasRegAxis]));
     return settings;
   }
 
   const ModelOptions& options_;
   const Ratings& ratings_;
-  const std::function<Verdict(const Settings&)>& judge_;
+  const Judge& judge_;
   SearchAxes axes_;
   Settings defaults_;
+  double lr_share_ = 1;  // of its default, in the first trial as it ended
   Octaves best_{};
   std::vector<Settings> visited_;
   bool out_of_budget_ = false;
@@ -107,10 +117,13 @@ SearchAxes::SearchAxes(const ModelOptions& options)
     : rank(!options.rank),
       lr(family_of(kind_of(options)).takes("lr") && !options.lr),
       reg(family_of(kind_of(options)).takes("reg") && !options.reg && !options.user_reg &&
-          !options.item_reg && !options.sigma && !options.sigma_user && !options.sigma_item) {}
+          !options.item_reg && !options.sigma && !options.sigma_user && !options.sigma_item),
+      // The factors' settings, where they are given, set those of the biases too.
+      bias_lr(family_of(kind_of(options)).takes("bias_lr") && !options.bias_lr && !options.lr),
+      bias_reg(family_of(kind_of(options)).takes("bias_reg") && !options.bias_reg && !options.reg) {
+}
 
-void search_settings(const ModelOptions& options, const Ratings& ratings,
-                     const std::function<Verdict(const Settings&)>& judge) {
+void search_settings(const ModelOptions& options, const Ratings& ratings, const Judge& judge) {
   CompassSearch(options, ratings, judge).run();
 }
 

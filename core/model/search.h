@@ -10,18 +10,25 @@ namespace tilemf {
 struct SearchAxes {
   explicit SearchAxes(const ModelOptions& options);
 
+  bool any() const { return rank || lr || reg || bias_lr || bias_reg; }
+
   bool rank;
   bool lr;
   bool reg;
+  bool bias_lr;
+  bool bias_reg;
 };
 
 // How some settings did, against the best before them.
-enum class Verdict { kBetter, kWorse, kDiverged, kOutOfBudget };
+enum class Verdict { kBetter, kWorse, kOutOfBudget };
 
-// A compass search in the logarithms of penalty, step and rank. It starts at the settings that
+// It may change the settings to those that it ended up with. If it lowers the learning rate of the
+// first, the search goes on from there.
+using Judge = std::function<Verdict(Settings&)>;
+
+// A compass search in the logarithms of the axes. It starts at the settings that
 // training would choose, follows one axis as long as that is better, then the next, and then takes
 // shorter strides. It ends when the shortest find nothing better. No settings are judged twice.
-void search_settings(const ModelOptions& options, const Ratings& ratings,
-                     const std::function<Verdict(const Settings&)>& judge);
+void search_settings(const ModelOptions& options, const Ratings& ratings, const Judge& judge);
 
 }  // namespace tilemf

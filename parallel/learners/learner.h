@@ -5,6 +5,7 @@
 #include "core/kernels/kernels.h"
 #include "core/model/factorization.h"
 #include "parallel/evaluate/evaluate.h"
+#include "parallel/train/restart.h"
 #include "tilemf/metric.h"
 
 namespace tilemf {
@@ -18,13 +19,8 @@ struct Task {
   const Ratings& ratings;
   const Kernels& kernels;
   const WarmStart* warm_start = nullptr;
-  Cluster* cluster = nullptr;  // processes that share the run; all must make the same calls
-};
-
-// Thrown by a learner that cannot go on, for a run that is to start again with other settings.
-struct Restart {
-  Settings settings;
-  std::string reason;  // marked text
+  Cluster* cluster = nullptr;   // processes that share the run; all must make the same calls
+  bool may_lower_rate = false;  // the learning rate is not the user's
 };
 
 // One way of improving a model, an epoch at a time, on the threads of the current arena. It owns

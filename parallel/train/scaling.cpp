@@ -20,16 +20,16 @@ struct RunSamples {
   std::vector<double> target_seconds;  // infinite for a miss
 };
 
-void measure_once(Settings& settings, const Ratings& ratings, const TestSet& valid,
-                  const Kernels& kernels, std::optional<double> target, RunSamples& samples) {
-  Training training({settings, ratings, kernels});
-  const auto error = [&] { return valid.evaluate(training.model(), kernels).rmse(); };
+void measure_once(const Task& task, const TestSet& valid, std::optional<double> target,
+                  RunSamples& samples) {
+  Training training(task);
+  const auto error = [&] { return valid.evaluate(training.model(), task.kernels).rmse(); };
   double reached = HUGE_VAL;
   while (!training.done()) {
     training.run_epoch();
     if (target && std::isinf(reached) && error() <= *target) reached = training.seconds();
   }
-  settings = training.settings();  // the learner may have started again with others
+  training.assemble();
   samples.rates.push_back(static_cast<double>(training.updates()) / training.seconds());
   samples.errors.push_back(error());
   samples.target_seconds.push_back(reached);
@@ -96,17 +96,18 @@ std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings&
     }
   }
 
+  const auto task_for = [&](const Settings& settings) {
+    return Task{settings, ratings, kernels, nullptr, nullptr, plan.may_lower_rate};
+  };
   // The warm-up starts every thread, and brings the ratings into memory.
-  with_threads(plan.threads.back(), [&] {
-    Training({plan.settings.front(), ratings, kernels}).run_epoch();
-  });
+  with_threads(plan.threads.back(), [&] { Training(task_for(plan.settings.front())).run_epoch(); });
   // The runs take turns, so that a slow spell of the machine falls on all of them.
   std::vector<RunSamples> samples(runs.size());
   double done = 0;
   for (size_t turn = 0; turn < plan.repeats * runs.size(); ++turn) {
     const size_t at = turn % runs.size();
     with_threads(runs[at].threads, [&] {
-      measure_once(runs[at].settings, ratings, valid, kernels, plan.target_rmse, samples[at]);
+      measure_once(task_for(runs[at].settings), valid, plan.target_rmse, samples[at]);
     });
     done += 1.0 * stride_for(runs[at].settings.rank) / runs[at].threads;
     progress(std::min(1.0, done / work));

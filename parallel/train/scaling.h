@@ -15,6 +15,7 @@ struct ScalingPlan {
   std::vector<uint32_t> threads;  // ascending, and at most the current arena's
   uint32_t repeats = 1;
   std::optional<double> target_rmse;
+  bool may_lower_rate = false;  // the learning rates are not the user's
 };
 
 struct Spread {
@@ -40,7 +41,7 @@ struct MeasuredRun {
 };
 
 // Returns a run for each of the settings, and within that for each thread count. `progress` gets
-// the share of the work that is done.
+// the share of the work that is done. It may throw Restart.
 std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings& ratings,
                                          const TestSet& valid, const Kernels& kernels,
                                          const std::function<void(double)>& progress);

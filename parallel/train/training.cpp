@@ -7,8 +7,10 @@
 
 #include "core/families/family.h"
 #include "core/stopwatch.h"
+#include "parallel/cluster/cluster.h"
 #include "parallel/runtime/threads.h"
 #include "parallel/train/memory_check.h"
+#include "parallel/train/warm_start.h"
 
 namespace tilemf {
 namespace {
@@ -39,20 +41,17 @@ double validation_loss(const Scores& epoch) { return epoch.valid.front().loss();
 Training::Training(const Task& task, const Validation& validation, uint64_t memory)
     : task_(task), validation_(validation) {
   assert(validation.patience == 0 || validation.ratings != nullptr);
-  require_memory(task, validation.patience > 0, memory);
-  start();
-}
-
-void Training::start() {
-  learner_.reset();
-  best_.reset();
-  best_epoch_ = 0;
-  history_.clear();
-  epoch_seconds_.clear();
+  const bool with_patience = validation.patience > 0;
+  // 16-bit rows come on top of the model, so a run may fit only without them.
+  if (settings().precision == Precision::kAuto &&
+      in_any_process(bytes_for_run(task, with_patience) > memory)) {
+    throw restart_in_floats(settings(), "16-bit rows would not fit in memory beside the model");
+  }
+  require_memory(task, with_patience, memory);
   const Stopwatch watch;
   learner_ = learner_factory(settings().model).make(task_);
   seconds_ += watch.seconds();
-  if (validation_.patience > 0) best_ = learner_->publish();
+  if (with_patience) best_ = learner_->publish();
 }
 
 bool Training::done() const {
@@ -62,16 +61,13 @@ bool Training::done() const {
 
 uint32_t Training::kept_epoch() const { return best_ ? best_epoch_ : epochs_run(); }
 
-std::optional<std::string> Training::run_epoch() {
+void Training::run_epoch() {
   const Stopwatch watch;
   try {
     history_.push_back({learner_->run_epoch(epochs_run()), {}});
-  } catch (const Restart& restart) {
-    seconds_ += watch.seconds();
-    task_.settings = restart.settings;
-    start();
-    run_epoch();
-    return restart.reason;
+  } catch (const Diverged&) {
+    restart_if_allowed(epochs_run() + 1);
+    throw;
   }
   Scores& scores = history_.back();
   seconds_ += epoch_seconds_.emplace_back(watch.seconds());
@@ -82,8 +78,12 @@ std::optional<std::string> Training::run_epoch() {
   for_each_column(scores, [&](const std::string& /*column*/, double value) {
     if (!std::isfinite(value)) diverged();
   });
+  const RatingStats& start =
+      task_.warm_start != nullptr ? task_.warm_start->stats() : task_.ratings.stats;
+  if (family_of(settings().model).has_blown_up(history_, settings(), start)) {
+    restart_if_allowed(epochs_run());
+  }
   if (best_) keep_if_best();
-  return std::nullopt;
 }
 
 void Training::keep_if_best() {
@@ -100,7 +100,7 @@ void Training::keep_if_best() {
 void Training::assemble() {
   learner_->assemble(learner_->publish(), epochs_run());
   if (best_) learner_->assemble(*best_, best_epoch_);
-  require_sound();
+  if (in_any_process(!has_sound_models())) diverged();
 }
 
 Factorization Training::finish() {
@@ -129,19 +129,33 @@ void Training::restore(History history, std::vector<double> epoch_seconds) {
   }
   epoch_seconds_ = std::move(epoch_seconds);
   seconds_ = std::accumulate(epoch_seconds_.begin(), epoch_seconds_.end(), seconds_);
-  require_sound();
+  if (!has_sound_models()) throw Diverged("the saved state is unsound");
 }
 
-void Training::require_sound() {
-  if (!is_sound(model(), task_.kernels) || (best_ && !is_sound(*best_, task_.kernels))) diverged();
+bool Training::in_any_process(bool own) const {
+  return task_.cluster != nullptr ? task_.cluster->any(own) : own;
+}
+
+bool Training::has_sound_models() {
+  return is_sound(model(), task_.kernels) && (!best_ || is_sound(*best_, task_.kernels));
+}
+
+void Training::restart_if_allowed(uint32_t epoch) const {
+  if (!task_.may_lower_rate) return;
+  if (const auto safer = family_of(settings().model).safer_settings(settings(), task_.ratings)) {
+    throw Restart{
+        settings(), *safer,
+        fmt::format("training diverged in epoch {} at {}", epoch, option("lr", settings().lr))};
+  }
 }
 
 void Training::diverged() const {
+  restart_if_allowed(epochs_run());
   const RatingStats& stats = task_.ratings.stats;
   throw Diverged(
       "training diverged in epoch {}: {}, and check that the ratings' range, {} to {}, is right",
-      epochs_run(), family_of(settings().model).remedy_for_divergence(settings()), stats.min,
-      stats.max);
+      epochs_run(), family_of(settings().model).remedy_for_divergence(settings(), task_.ratings),
+      stats.min, stats.max);
 }
 
 }  // namespace tilemf

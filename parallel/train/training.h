@@ -16,7 +16,8 @@ struct Validation {
 };
 
 // One run of any model. The caller drives it an epoch at a time, and can report, save or stop in
-// between. What its arguments refer to must outlive it.
+// between. What its arguments refer to must outlive it. The constructor, and whatever throws
+// Diverged, may throw Restart instead, so use it within with_restarts().
 class Training {
  public:
   // Throws OutOfMemory, before allocating anything, if the run needs more than `memory` bytes.
@@ -25,9 +26,8 @@ class Training {
 
   const Settings& settings() const { return task_.settings; }
   bool done() const;
-  // Runs an epoch, validates, and adds to the history. Throws Diverged. If the learner asks to
-  // start again, this returns its reason: settings() has changed, and the history has one epoch.
-  std::optional<std::string> run_epoch();
+  // Runs an epoch, validates, and adds to the history. Throws Diverged.
+  void run_epoch();
 
   // Every epoch that has run.
   const History& history() const { return history_; }
@@ -54,9 +54,11 @@ class Training {
 
  private:
   uint32_t epochs_run() const { return static_cast<uint32_t>(history_.size()); }
-  void start();
   void keep_if_best();
-  void require_sound();
+  bool in_any_process(bool own) const;
+  bool has_sound_models();
+  // After divergence. It returns if the rate is the user's, or a lower one would not help.
+  void restart_if_allowed(uint32_t epoch) const;
   [[noreturn]] void diverged() const;
 
   Task task_;

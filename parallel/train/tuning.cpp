@@ -35,41 +35,42 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
   const auto out_of_time = [&] {
     return best && budget.seconds && watch.seconds() >= *budget.seconds;
   };
-  const auto run_trial = [&](Settings& settings, std::vector<Score>& scores) {
+  // The first trial starts again as any run does. After that, divergence is a result.
+  const auto attempt = [&](const Settings& settings, std::vector<Score>& scores) {
+    scores.clear();
     losses.clear();
+    Training training({settings, ratings, kernels, nullptr, nullptr, !best && !options.lr},
+                      {&valid}, budget.memory);
+    while (!training.done()) {
+      if (out_of_time()) return TrialEnd::kOutOfTime;
+      if (best && is_hopeless(losses, best_losses)) return TrialEnd::kDropped;
+      training.run_epoch();
+      losses.push_back(scores.emplace_back(training.history().back().valid.front()).loss());
+    }
+    training.assemble();
+    return TrialEnd::kFinished;
+  };
+  const auto run_trial = [&](Settings& settings, Trial& trial) {
     try {
-      Training training({settings, ratings, kernels}, {&valid}, budget.memory);
-      while (!training.done()) {
-        if (out_of_time()) return TrialEnd::kOutOfTime;
-        if (best && is_hopeless(losses, best_losses)) return TrialEnd::kDropped;
-        if (training.run_epoch()) {
-          settings = training.settings();
-          scores.clear();
-          losses.clear();
-        }
-        losses.push_back(scores.emplace_back(training.history().back().valid.front()).loss());
-      }
-      training.assemble();
-      return TrialEnd::kFinished;
+      with_restarts({&settings, 1}, [&] { trial.end = attempt(settings, trial.scores); });
     } catch (const Diverged&) {
-      return TrialEnd::kDiverged;
+      trial.end = TrialEnd::kDiverged;
     } catch (const OutOfMemory&) {
       if (!best) throw;
-      return TrialEnd::kOutOfMemory;  // no reason to lose the search so far
+      trial.end = TrialEnd::kOutOfMemory;  // no reason to lose the search so far
     }
   };
 
   uint32_t trials = 0;
-  search_settings(options, ratings, [&](Settings settings) {
+  search_settings(options, ratings, [&](Settings& settings) {
     if (trials++ == budget.trials || out_of_time()) return Verdict::kOutOfBudget;
     const Stopwatch trial_watch;
     Trial trial;
-    trial.end = run_trial(settings, trial.scores);
+    run_trial(settings, trial);
     trial.settings = as_options(settings);
     trial.seconds = trial_watch.seconds();
     trial.leads = trial.end == TrialEnd::kFinished && (!best || losses.back() < best_losses.back());
     report(trial);
-    if (trial.end == TrialEnd::kDiverged) return Verdict::kDiverged;
     if (!trial.leads) return Verdict::kWorse;
     best = settings;
     best_losses = losses;

@@ -6,6 +6,7 @@
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
+#include "apps/cli/output/summary.h"
 
 namespace tilemf {
 namespace {
@@ -13,7 +14,9 @@ namespace {
 Json trial_json(const Trial& trial) {
   Json json{{"rank", or_null(trial.settings.rank)},
             {"lr", or_null(trial.settings.lr)},
-            {"reg", or_null(trial.settings.reg)}};
+            {"reg", or_null(trial.settings.reg)},
+            {"bias_lr", or_null(trial.settings.bias_lr)},
+            {"bias_reg", or_null(trial.settings.bias_reg)}};
   const std::optional<Score> score = last_score(trial);
   json.update(scores_json({{}, score ? std::vector{*score} : std::vector<Score>()}));
   json.update({{"status", name_of(trial.end)},
@@ -38,7 +41,11 @@ class Tune : public Command {
                              TuneOptions::kDefaultTrials));
     flags.option("--seconds", "X", plan_.seconds, "The longest time to search [no limit]");
     declare_model_flags(flags, options_,
-                        {{"rank", "searched"}, {"lr", "searched"}, {"reg", "searched"}});
+                        {{"rank", "searched"},
+                         {"lr", "searched"},
+                         {"reg", "searched"},
+                         {"bias_lr", "the factors' if given, or searched"},
+                         {"bias_reg", "the factors' if given, or searched"}});
     validation_.declare(flags, fmt::format("{}", TuneOptions::kDefaultHoldout));
     input_.declare(flags);
     declare_isa(flags);
@@ -54,14 +61,19 @@ class Tune : public Command {
       log_info(fmt::format("Saved {}", output_));
     }
 
-    const std::string command = train_command_for(result.best.settings);
+    // On all of the data, the winner may have had to start again.
+    const std::string command =
+        train_command_for(result.model ? result.model->settings() : result.best.settings);
     if (json()) {
       Json trials = Json::array();
       for (const Trial& trial : result.trials) trials.push_back(trial_json(trial));
-      return print_json(
-          {{"best", trial_json(result.best)}, {"command", command}, {"trials", trials}});
+      return print_json({{"best", trial_json(result.best)},
+                         {"baselines", baselines_json(result.baselines)},
+                         {"command", command},
+                         {"trials", trials}});
     }
-    print(fmt::format("# {}, the best of {}\n{}\n", describe({result.best.scores.back()}, "valid "),
+    print(fmt::format("# {} {}, the best of {}\n{}\n",
+                      describe({result.best.scores.back()}, "valid "), describe(result.baselines),
                       counted(result.trials.size(), "trial"), command));
   }
 

@@ -31,6 +31,8 @@ void LogObserver::on_trial(const Trial& trial) {
   std::string text = fmt::format("trial {:<2}  rank {:<4}", ++trials_, settings.rank.value_or(0));
   if (settings.lr) text += fmt::format(" lr {:<7}", *settings.lr);
   if (settings.reg) text += fmt::format(" reg {:<7}", *settings.reg);
+  if (settings.bias_lr) text += fmt::format(" bias-lr {:<7}", *settings.bias_lr);
+  if (settings.bias_reg) text += fmt::format(" bias-reg {:<7}", *settings.bias_reg);
   if (const std::optional<Score> score = last_score(trial))
     text += describe({*score}, " valid ") + ' ';
   text += fmt::format(" {:.2f} s", trial.seconds);

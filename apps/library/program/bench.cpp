@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "apps/library/train/training_data.h"
+#include "apps/library/train/run.h"
 #include "core/families/family.h"
 #include "parallel/learners/learner.h"
 #include "parallel/runtime/budget.h"
@@ -94,7 +94,8 @@ BenchReport bench(const Data& data, const ModelOptions& options, const BenchOpti
     ScalingPlan scaling{{},
                         thread_counts(plan),
                         plan.repeats.value_or(std::clamp<uint64_t>(affordable, 3, 15)),
-                        plan.target_rmse};
+                        plan.target_rmse,
+                        !options.lr};
     for (const ModelOptions& variant : variants)
       scaling.settings.push_back(choose_settings(variant, train));
 
@@ -104,12 +105,14 @@ BenchReport bench(const Data& data, const ModelOptions& options, const BenchOpti
     report.usable_cpus = usable_cpus();
     report.ratings = train.size();
     report.has_schedule = has_schedule(options);
-    report.plan = scaling;
     report.max_threads = learner_factory(kind_of(options)).useful_threads(train, kMaxThreads);
     report.useful_threads = report.max_threads;
-    call.observer().on_progress(0);
-    report.runs = measure_scaling(scaling, train, parts.match_valid().value(), call.kernels(),
-                                  [&](double share) { call.observer().on_progress(share); });
+    with_restarts(scaling.settings, call, [&] {
+      call.observer().on_progress(0);
+      report.runs = measure_scaling(scaling, train, parts.match_valid().value(), call.kernels(),
+                                    [&](double share) { call.observer().on_progress(share); });
+    });
+    report.plan = scaling;
     call.observer().on_progress(1);
     if (report.has_schedule) {
       const Simulation simulation = simulate_scaling(train, seed, report.max_threads);

@@ -71,19 +71,11 @@ void validate(const CrossValidationOptions& plan) {
   }
 }
 
-CrossValidation run_folds(const Data& data, const ModelOptions& options,
+// It may throw Restart.
+CrossValidation run_folds(const TrainingData& all, const Settings& settings, bool may_lower_rate,
                           const CrossValidationOptions& plan, Call& call) {
-  const Stopwatch loading;
-  const TrainingData all{load(data, call)};
   const Store& ratings = all.train;
-  if (plan.folds > ratings.size()) {
-    throw DataError("{}: there are only {} to deal out; give fewer folds",
-                    option("folds", plan.folds), counted(ratings.size(), "rating"));
-  }
-  const Settings settings = choose_settings(options, ratings);
-  announce(settings, ratings, call);
-  double load_seconds = loading.seconds();
-
+  double split_seconds = 0;
   CrossValidation result;
   for (uint32_t fold = 0; fold < plan.folds; ++fold) {
     const Stopwatch splitting;
@@ -93,17 +85,41 @@ CrossValidation run_folds(const Data& data, const ModelOptions& options,
                           counted(parts.test.size(), "rating")));
     const TrainingData own{std::move(parts.train), std::move(parts.test)};
     const TestSet valid = own.match_valid().value();
-    load_seconds += splitting.seconds();
-    add_fold(result, run_training({settings, own, &valid, plan.patience.value_or(0)}, call).report);
+    split_seconds += splitting.seconds();
+    RunPlan run{settings, may_lower_rate, own, &valid, plan.patience.value_or(0)};
+    add_fold(result, run_once(run, call).report);
   }
   result.report.data = ratings.summary();
-  result.report.load_seconds = load_seconds;
+  result.report.load_seconds = split_seconds;
   result.deviations = deviations_of(result.folds, result.report.outcome.scores.valid);
   if (plan.refit) {
     call.note("Training on all ratings");
-    result.model = run_training({settings, all}, call).model;
+    RunPlan run{settings, may_lower_rate, all};
+    result.model = run_once(run, call).model;
   }
-  diagnose(result.report, call);
+  return result;
+}
+
+CrossValidation load_and_run_folds(const Data& data, const ModelOptions& options,
+                                   const CrossValidationOptions& plan, Call& call) {
+  const Stopwatch loading;
+  const TrainingData all{load(data, call)};
+  if (plan.folds > all.train.size()) {
+    throw DataError("{}: there are only {} to deal out; give fewer folds",
+                    option("folds", plan.folds), counted(all.train.size(), "rating"));
+  }
+  check_ratings(all.train.stats, call);
+  Settings settings = choose_settings(options, all.train);
+  announce(settings, all.train, call);
+  const double load_seconds = loading.seconds();
+
+  // If one fold starts again, all do: their mean must be that of one set of settings.
+  CrossValidation result;
+  const double lost = with_restarts(
+      {&settings, 1}, call, [&] { result = run_folds(all, settings, !options.lr, plan, call); });
+  result.report.load_seconds += load_seconds;
+  result.report.train_seconds += lost;
+  diagnose(result.report, options, all.train, /*is_warm=*/false, call);
   result.warnings = call.warnings();
   return result;
 }
@@ -115,7 +131,7 @@ CrossValidation cross_validate(const Data& data, const ModelOptions& options,
   Call call(context);
   validate(plan);
   validate(options);
-  return call.run([&] { return run_folds(data, options, plan, call); });
+  return call.run([&] { return load_and_run_folds(data, options, plan, call); });
 }
 
 }  // namespace tilemf

@@ -3,11 +3,15 @@
 #include <cmath>
 
 #include "apps/library/serve/model.h"
+#include "apps/library/train/advice.h"
 #include "core/families/family.h"
+#include "core/model/search.h"
 #include "core/wording.h"
 
 namespace tilemf {
 namespace {
+
+constexpr uint64_t kEnoughToJudge = 1000;
 
 void warn_of_outlier(const RatingStats& stats, Call& call) {
   constexpr double kFar = 20;
@@ -19,22 +23,40 @@ void warn_of_outlier(const RatingStats& stats, Call& call) {
       rating, std::abs(rating - stats.mean) / stats.deviation));
 }
 
-void warn_of_no_gain(const RunReport& report, const Family& family, Call& call) {
-  const Outcome& outcome = report.outcome;
-  const Scores& scores = outcome.scores;
-  const double rmse = (scores.valid.empty() ? scores.train : scores.valid).front().value;
-  const double by_mean = outcome.baselines.empty() ? report.data.stats.deviation
-                                                   : outcome.baselines.back().score.value;
+// In words, the baseline that a model with this error does not beat.
+std::optional<std::string> shortfall(double rmse, std::span<const Baseline> baselines) {
   constexpr double kLeastGain = 0.005;
-  if (by_mean == 0 || rmse < (1 - kLeastGain) * by_mean) return;
-  call.warn(
-      fmt::format("the model's RMSE of {:.4g} is hardly or no better than the mean's {:.4g}: try "
-                  "{}more {}, or {}",
-                  rmse, by_mean, family.has_biases() ? "" : option("model", "biased") + ", ",
-                  option("epochs"), operation("tune")));
+  const double by_mean = baselines.back().score.value;
+  const double by_biases = baselines.front().score.value;
+  if (by_mean == 0) return std::nullopt;
+  if (rmse >= (1 - kLeastGain) * by_mean) {
+    return fmt::format("RMSE of {:.5g} is hardly or no better than the mean's {:.5g}", rmse,
+                       by_mean);
+  }
+  if (rmse <= by_biases) return std::nullopt;
+  return fmt::format("RMSE of {:.5g} is worse than the {:.5g} of biases alone", rmse, by_biases);
+}
+
+// The default regularization takes most of the ratings' spread for noise.
+void warn_of_low_noise(double rmse, const RatingStats& stats, Call& call) {
+  constexpr double kLowNoise = 0.4;
+  if (rmse >= kLowNoise * stats.deviation) return;
+  call.warn(fmt::format(
+      "the model's RMSE is only {:.2f} of the ratings' deviation, and the default regularization "
+      "is for noisier ratings: {} may find a much lower error",
+      rmse / stats.deviation, operation("tune")));
 }
 
 }  // namespace
+
+void check_ratings(const RatingStats& stats, Call& call) {
+  if (stats.min != stats.max) return;
+  call.warn(fmt::format(
+      "every rating is {}, and equal ratings teach a rating model nothing, so its lists will be "
+      "noise: check {}, or if these are clicks or purchases, add as many other pairs, drawn at "
+      "random, with a lower rating",
+      stats.min, option("columns")));
+}
 
 void check_validation(const TestSet& valid, const ValidationSource& source, const Ratings& train,
                       const WarmStart* warm_start, Call& call) {
@@ -55,12 +77,28 @@ void check_validation(const TestSet& valid, const ValidationSource& source, cons
       warm_start != nullptr ? ", now or in the old model's" : ""));
 }
 
-void diagnose(const RunReport& report, Call& call) {
-  constexpr uint64_t kEnoughToJudge = 1000;
-  if (report.stopped || report.data.stats.ratings < kEnoughToJudge) return;
-  const Family& family = family_of(kind_of(report.settings));
-  if (family.takes("lr")) warn_of_outlier(report.data.stats, call);
-  warn_of_no_gain(report, family, call);
+void diagnose(const RunReport& report, const ModelOptions& given, const Ratings& train,
+              bool is_warm, Call& call) {
+  if (report.stopped || train.size() < kEnoughToJudge) return;
+  if (family_of(kind_of(given)).takes("lr")) warn_of_outlier(train.stats, call);
+  const Scores& scores = report.outcome.scores;
+  const Score score = (scores.valid.empty() ? scores.train : scores.valid).front();
+  std::vector<Baseline> baselines = report.outcome.baselines;
+  if (baselines.empty()) baselines.push_back({"mean", {score.metric, train.stats.deviation}});
+  if (const std::optional<std::string> loss = shortfall(score.value, baselines)) {
+    call.warn(fmt::format("the model's {}{}", *loss,
+                          is_warm ? advice_for_warm_start() : advice_for(report, train)));
+  } else if (!is_warm && SearchAxes(given).reg) {
+    warn_of_low_noise(score.value, train.stats, call);
+  }
+}
+
+void diagnose(const Tuning& search, const RatingStats& stats, Call& call) {
+  if (stats.ratings < kEnoughToJudge) return;
+  if (const std::optional<std::string> loss =
+          shortfall(search.best.scores.back().value, search.baselines)) {
+    call.warn(fmt::format("the best trial's {}{}", *loss, advice_for(search)));
+  }
 }
 
 }  // namespace tilemf

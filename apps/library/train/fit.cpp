@@ -17,6 +17,7 @@ class Fit {
   // Checks and completes the options, and reads no ratings.
   Fit(const Data& data, ModelOptions options, FitOptions run, Call& call)
       : source_(data),
+        may_lower_rate_(!options.lr),
         options_(options),
         run_(std::move(run)),
         call_(call),
@@ -49,8 +50,13 @@ class Fit {
     const std::optional<TestSet> valid =
         warm_start_ ? data.match_valid(warm_start_->user_ids(), warm_start_->item_ids())
                     : data.match_valid();
-    RunPlan plan{settings_for(data.train), data, valid ? &*valid : nullptr,
-                 run_.patience.value_or(0), warm_start_ ? &*warm_start_ : nullptr};
+    RunPlan plan{settings_for(data.train),
+                 may_lower_rate_,
+                 data,
+                 valid ? &*valid : nullptr,
+                 run_.patience.value_or(0),
+                 warm_start_ ? &*warm_start_ : nullptr};
+    if (leads(call_)) check_ratings(warm_start_ ? warm_start_->stats() : data.train.stats, call_);
     if (valid && leads(call_))
       check_validation(*valid, validation_, data.train, plan.warm_start, call_);
     add_checkpoints(plan);
@@ -59,7 +65,7 @@ class Fit {
     announce(plan.settings, data.train, call_);
     auto [model, report] = run_training(std::move(plan), call_);
     report.load_seconds = load_seconds;
-    if (leads(call_)) diagnose(report, call_);
+    if (leads(call_)) diagnose(report, options_, data.train, warm_start_.has_value(), call_);
     return {std::move(model), std::move(report), call_.warnings()};
   }
 
@@ -90,6 +96,7 @@ class Fit {
 
   Stopwatch loading_;
   const Data& source_;
+  bool may_lower_rate_;
   ModelOptions options_;
   FitOptions run_;
   Call& call_;

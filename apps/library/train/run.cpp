@@ -14,34 +14,15 @@ uint32_t busy_threads(const Settings& settings, const Ratings& ratings) {
   return learner_factory(settings.model).useful_threads(ratings, arena_threads());
 }
 
-void announce_change(const Settings& settings, std::string_view reason, const Call& call) {
-  call.note(fmt::format("Starting again, because {}, with {}", reason,
-                        describe(as_options(settings)).marked()));
-}
-
-// 16-bit rows come on top of the model, so a run that is free to choose may fit only without them.
-void fit_into_memory(Task& task, bool with_patience, const Call& call) {
-  if (as_options(task.settings).precision != Precision::kInt16 ||
-      task.settings.precision != Precision::kAuto ||
-      !in_any_process(call, bytes_for_run(task, with_patience) > call.memory())) {
-    return;
-  }
-  task.settings.precision = Precision::kFloat32;
-  announce_change(task.settings, "16-bit rows would not fit in memory beside the model", call);
-}
-
 // Returns whether the observer stopped the run.
 bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
   Observer& observer = call.observer();
   const uint32_t planned = plan.settings.epochs;
-  size_t first = training.history().size();
+  const size_t first = training.history().size();
   bool stopped = false;
   observer.on_progress(0);
   while (!stopped && !training.done()) {
-    if (const std::optional<std::string> reason = training.run_epoch()) {
-      announce_change(training.settings(), *reason, call);
-      first = 0;
-    }
+    training.run_epoch();
     plan.data.check_unchanged();
     const auto epoch = static_cast<uint32_t>(training.history().size());
     const bool goes_on = observer.on_epoch(
@@ -60,14 +41,14 @@ bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
   return stopped;
 }
 
+}  // namespace
+
 std::vector<Baseline> baselines_for(const Ratings& train, const TestSet& valid,
                                     const Kernels& kernels) {
   const Baselines found = score_baselines(train, valid, kernels);
   const Metric rmse{MetricKind::kRmse};
   return {{"biases", {rmse, found.biases_rmse}}, {"mean", {rmse, found.mean_rmse}}};
 }
-
-}  // namespace
 
 void validate_patience(std::optional<uint32_t> patience) {
   if (patience == 0) throw UsageError("{}: give 1 or more", option("patience", 0));
@@ -85,10 +66,24 @@ void announce(const Settings& settings, const Ratings& ratings, const Call& call
   }
 }
 
-FinishedRun run_training(RunPlan plan, Call& call) {
+double with_restarts(std::span<Settings> settings, Call& call,
+                     const std::function<void()>& attempt) {
+  return with_restarts(settings, attempt, [&](const Restart& restart) {
+    const std::string flags = describe(as_options(restart.next)).marked();
+    if (restart.next.lr == restart.failed.lr) {
+      call.note(fmt::format("Starting again, because {}, with {}", restart.reason, flags));
+    } else {
+      call.warn(fmt::format("{}, so it starts again with {}", restart.reason, flags));
+    }
+  });
+}
+
+FinishedRun run_once(RunPlan& plan, Call& call) {
   const Store& train = plan.data.train;
-  Task task{plan.settings, train, call.kernels(), plan.warm_start, call.cluster()};
-  if (!plan.resumed) fit_into_memory(task, plan.patience > 0, call);
+  const Task task{plan.settings,   train,          call.kernels(),
+                  plan.warm_start, call.cluster(), plan.may_lower_rate};
+  // A lack of memory is no reason to give up a checkpoint's epochs.
+  if (plan.resumed) require_memory(task, plan.patience > 0, call.memory());
   Training training(task, {plan.valid, plan.patience}, call.memory());
   if (plan.resumed) plan.resumed->restore(training, call);
   plan.resumed.reset();  // or its file would take up the disk until the end
@@ -127,6 +122,13 @@ FinishedRun run_training(RunPlan plan, Call& call) {
       std::move(held_out)};
   return {Model(std::make_shared<const Model::State>(std::move(trained), "the model")),
           std::move(report)};
+}
+
+FinishedRun run_training(RunPlan plan, Call& call) {
+  std::optional<FinishedRun> run;
+  const double lost = with_restarts({&plan.settings, 1}, call, [&] { run = run_once(plan, call); });
+  run.value().report.train_seconds += lost;
+  return std::move(run).value();
 }
 
 }  // namespace tilemf

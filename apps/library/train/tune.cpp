@@ -22,7 +22,7 @@ void validate(const TuneOptions& plan, const ModelOptions& options) {
   if (plan.seconds && !(*plan.seconds > 0)) {
     throw UsageError("{}: give a value above 0", option("seconds", *plan.seconds));
   }
-  if (const SearchAxes axes(options); axes.rank || axes.lr || axes.reg) return;
+  if (SearchAxes(options).any()) return;
   throw UsageError(
       "nothing is left to search: drop {}, or use {}",
       searches_rank_alone(options)
@@ -31,12 +31,13 @@ void validate(const TuneOptions& plan, const ModelOptions& options) {
       operation("train"));
 }
 
-// Returns the best settings, and adds the trials to `result`.
+// Returns the best settings, and adds the trials and the baselines to `result`.
 Settings search(const Data& data, const ModelOptions& options, const TuneOptions& plan,
                 const ValidationSource& validation, Tuning& result, Call& call) {
   const TrainingData parts =
       load_training_data(data, validation, options.seed.value_or(kDefaultSeed), call);
   const TestSet valid = parts.match_valid().value();
+  check_ratings(parts.train.stats, call);
   check_validation(valid, validation, parts.train, nullptr, call);
   if (searches_rank_alone(options)) {
     call.note(fmt::format(
@@ -61,11 +62,15 @@ Settings search(const Data& data, const ModelOptions& options, const TuneOptions
   const std::optional<Settings> best =
       run_trials(options, parts.train, valid, call.kernels(), budget, report);
   call.observer().on_progress(1);
-  if (best) return *best;
+  if (best) {
+    result.baselines = baselines_for(parts.train, valid, call.kernels());
+    diagnose(result, parts.train.stats, call);
+    return *best;
+  }
   throw Diverged(
       "{}: training diverged in every trial: {}, and check that the ratings' range, {} to {}, is "
       "right",
-      name_of(data), options.lr ? "drop " + option("lr") : "allow more trials",
+      name_of(data), options.lr ? "drop " + option("lr") : "give fewer options",
       parts.train.stats.min, parts.train.stats.max);
 }
 
@@ -87,7 +92,7 @@ Tuning tune(const Data& data, const ModelOptions& options, const TuneOptions& pl
     if (plan.refit) {
       call.note(fmt::format("Training on all {} with {}", counted(all.train.size(), "rating"),
                             describe(result.best.settings).marked()));
-      result.model = run_training({best, all}, call).model;
+      result.model = run_training({best, !options.lr, all}, call).model;
     }
     result.warnings = call.warnings();
     return result;

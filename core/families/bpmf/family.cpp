@@ -38,7 +38,8 @@ class BpmfFamily : public Family {
 
   bool can_change_length(const Settings& /*settings*/) const override { return true; }
 
-  std::string remedy_for_divergence(const Settings& /*settings*/) const override {
+  std::string remedy_for_divergence(const Settings& /*settings*/,
+                                    const Ratings& /*ratings*/) const override {
     return "try a lower " + option("rank");
   }
 

@@ -11,6 +11,23 @@
 namespace tilemf::sgd {
 namespace {
 
+// The factors in one model's rule. bench/fit_defaults.py reads them here, and fits them again.
+struct Fitted {
+  double lr;
+  double pace_power;
+  double reg;
+  double init_scale;
+};
+constexpr Fitted kBiased{.lr = 0.05, .pace_power = 1, .reg = 0.33, .init_scale = 0.04};
+constexpr Fitted kMf{.lr = 0.12, .pace_power = 2.0 / 3, .reg = 0.29, .init_scale = 0.02};
+constexpr Fitted kPmf{.lr = 0.03, .pace_power = 0.5, .reg = 0.5, .init_scale = 0.005};
+constexpr Fitted kLogistic{.lr = 0.53, .pace_power = 0.25, .reg = 0.024, .init_scale = 0.0025};
+
+// Rows with few ratings get few steps, which must be longer. The pace says by how much.
+constexpr double kPacePerSparseness = 4;
+constexpr double kLeastPace = 0.25;
+constexpr double kMostPace = 2;
+
 // A random sparse matrix of N entries has singular values up to sqrt(N / U) + sqrt(N / I) times
 // their spread. A penalty of that order keeps noise out of the factors, and lets signal in.
 double noise_edge(const Ratings& ratings) {
@@ -33,26 +50,23 @@ struct Rule {
 Rule rule_for(const Settings& settings, const Ratings& ratings) {
   const RatingStats& stats = ratings.stats;
   const double spread = spread_of(stats);
-  const double start = std::sqrt(spread / std::sqrt(settings.rank));
-  const double shared_penalty = spread * sparseness(ratings);
-  // Rows with few ratings get few steps, which must be longer.
-  const double pace = std::clamp(4 * sparseness(ratings), 0.25, 2.0);
-  if (form_of(settings).has_biases) {
-    return {0.05 * pace / spread, 0.33 * shared_penalty, 0.04 * start};
-  }
-  if (!form_of(settings).adds_mean) {
-    // Without a mean term the factors carry the mean, and their length limits the step.
-    const double size = std::hypot(stats.mean, spread);
-    return {0.12 * std::pow(pace, 2.0 / 3) / size, 0.29 * shared_penalty, 0.02 * start};
-  }
-  if (settings.link == Link::kIdentity) {
-    return {0.03 * std::sqrt(pace) / spread, 0.5 * spread * noise_edge(ratings), 0.005 * start};
-  }
+  const double pace = std::clamp(kPacePerSparseness * sparseness(ratings), kLeastPace, kMostPace);
+  // `size` is that of the products p.q, and `edge` that of the noise which the penalty keeps out.
+  const auto rule = [&](const Fitted& fitted, double size, double edge, double start_size) {
+    return Rule{fitted.lr * std::pow(pace, fitted.pace_power) / size, fitted.reg * edge,
+                fitted.init_scale * std::sqrt(start_size / std::sqrt(settings.rank))};
+  };
+  const double shared_edge = spread * sparseness(ratings);
+  if (form_of(settings).has_biases) return rule(kBiased, spread, shared_edge, spread);
+  // Without a mean term the factors carry the mean, and their length limits the step.
+  if (!form_of(settings).adds_mean)
+    return rule(kMf, std::hypot(stats.mean, spread), shared_edge, spread);
+  if (settings.link == Link::kIdentity)
+    return rule(kPmf, spread, spread * noise_edge(ratings), spread);
   // The spread in units of p.q, near the curve's middle.
   const double rise = curve_of(settings.link).slope(0) * (stats.max - stats.min);
   const double logits = rise > 0 ? spread / rise : 1;
-  return {0.53 * std::pow(pace, 0.25) / logits, 0.024 * logits * noise_edge(ratings),
-          0.0025 * start * std::sqrt(logits / spread)};
+  return rule(kLogistic, logits, logits * noise_edge(ratings), logits);
 }
 
 // The share of its stripe that the busiest user has rated.
@@ -75,40 +89,77 @@ double penalty_per_step(const Settings& settings, const Ratings& ratings) {
 // A step adds (lr s)^2 of a row's squared length in noise, and the penalty takes 2 lr reg away.
 // What is left piles up in every factor, until the row overshoots.
 double longest_quiet_step(const Settings& settings, const Ratings& ratings) {
+  constexpr double kBearableNoise = 0.8;
   const double spread = spread_of(ratings.stats);
   const double penalty = penalty_per_step(settings, ratings) / spread;
-  return (penalty + std::hypot(penalty, 0.8 / std::sqrt(settings.rank))) / spread;
+  return (penalty + std::hypot(penalty, kBearableNoise / std::sqrt(settings.rank))) / spread;
+}
+
+// How many steps from one error a row may take at once: some in any fan, and more for a user who
+// fills a stripe. Under mf, a busy user's row also grows long, to carry the mean for rare items.
+double steps_at_once(const Settings& settings, const Ratings& ratings) {
+  constexpr double kInFans = 6;
+  constexpr double kInFullStripe = 8;
+  constexpr double kRootsPerStep = 12;
+  const double steps = kInFans + kInFullStripe * crowding(ratings);
+  if (form_of(settings).adds_mean) return steps;
+  const double for_length = std::sqrt(std::ranges::max(ratings.users.counts)) / kRootsPerStep;
+  return std::clamp(for_length, steps, kInFans + kInFullStripe);
+}
+
+// A prior counts once a row, so it hardly holds a busy one. That row grows with those of its
+// partners that have little else to fit. This estimates them, where one of n ratings counts 1 / n.
+double devoted_partners(const Axis& busy, const Axis& partners) {
+  double shares = 0;
+  for (const double count : partners.counts) shares += 1 / count;
+  return std::ranges::max(busy.counts) * shares / partners.rows();
+}
+
+// The cube root follows the rates at which items of 3,000 to 90,000 such users diverge, in runs of
+// 4 to 60 epochs. Without decay, the rate must not depend on the run's length.
+double longest_step_under_prior(const Settings& settings, const Ratings& ratings) {
+  constexpr double kStepAtOneVisit = 3.5;
+  const double epochs = settings.lr_decay == Decay::kNone ? 2 * kDefaultEpochs : settings.epochs;
+  const double partners = std::max(devoted_partners(ratings.users, ratings.items),
+                                   devoted_partners(ratings.items, ratings.users));
+  return kStepAtOneVisit / (spread_of(ratings.stats) * std::cbrt(partners * epochs));
 }
 
 // A step overshoots near the inverse of a row's squared length, and two rows grow until their
 // product is the rating that they fit. An outlier overshoots alone. Usual ratings do so together,
-// where the kernel takes several steps on one row at once: in a fan, and more so for a busy user.
+// where the kernel takes several steps on one row at once.
 double longest_stable_step(const Settings& settings, const Ratings& ratings) {
-  if (is_bounded(settings.link)) return 3;
+  constexpr double kUnderBoundedLink = 3;
+  constexpr double kOutlierMargin = 2.5;
+  if (is_bounded(settings.link)) return kUnderBoundedLink;
   const RatingStats& stats = ratings.stats;
   const double centre = !form_of(settings).adds_mean ? 0 : stats.mean;
   const double outlier = std::max(stats.max - centre, centre - stats.min);
   const double usual = std::hypot(stats.mean - centre, spread_of(stats));
   const double at_start = settings.rank * settings.init_scale * settings.init_scale /
                           (settings.init == Init::kUniform ? 3 : 1);
-  const double steepest =
-      std::max(2.5 * outlier, (6 + 8 * crowding(ratings)) * std::max(usual, at_start));
-  return std::min(1 / steepest, longest_quiet_step(settings, ratings));
+  const double steepest = std::max(kOutlierMargin * outlier,
+                                   steps_at_once(settings, ratings) * std::max(usual, at_start));
+  const double step = std::min(1 / steepest, longest_quiet_step(settings, ratings));
+  return form_of(settings).regularizes_rows ? std::min(step, longest_step_under_prior(settings, ratings))
+                                            : step;
 }
 
 // A shorter run covers the same ground in longer steps. A step that does not decay stays
 // as it is, so that such a run can be made longer when it is resumed.
 double step_for_length(double step, const Settings& settings, const Ratings& ratings) {
+  constexpr double kLeastSpeedup = 1.0 / 3;
   const double speedup = settings.lr_decay == Decay::kNone
                              ? 1
-                             : std::max(1.0 * kDefaultEpochs / settings.epochs, 1.0 / 3);
+                             : std::max(1.0 * kDefaultEpochs / settings.epochs, kLeastSpeedup);
   return std::min(step * speedup, longest_stable_step(settings, ratings));
 }
 
 // A very short run stops before it can overfit, and the full penalty would only slow it down.
 double penalty_for_length(double penalty, const Settings& settings) {
+  constexpr double kEpochsToOverfit = 10;
   if (settings.lr_decay == Decay::kNone) return penalty;
-  return penalty * std::min(1.0, std::sqrt(settings.epochs / 10.0));
+  return penalty * std::min(1.0, std::sqrt(settings.epochs / kEpochsToOverfit));
 }
 
 // L = sigma^2 / sigma_row^2. What is omitted keeps the value that the rule implies.
@@ -143,8 +194,12 @@ bool suits_int16(const Settings& settings, const Rule& rule, const RatingStats& 
   const double factor = std::sqrt(spread / std::sqrt(settings.rank) / int16_unit(settings, stats));
   const double update = std::ldexp(settings.lr * spread * factor, int16::kFactorBits);
   // A run that stops short of converging feels each lost update more.
-  const bool converges = settings.lr * settings.epochs >= 0.75 * rule.lr * kDefaultEpochs;
-  return update >= (converges ? 55 : 100);
+  constexpr double kShareToConverge = 0.75;
+  constexpr double kLeastUpdate = 55;
+  constexpr double kLeastUpdateInShortRun = 100;
+  const bool converges =
+      settings.lr * settings.epochs >= kShareToConverge * rule.lr * kDefaultEpochs;
+  return update >= (converges ? kLeastUpdate : kLeastUpdateInShortRun);
 }
 
 }  // namespace
@@ -160,8 +215,16 @@ double int16_unit(const Settings& settings, const RatingStats& stats) {
   const double offset = form_of(settings).adds_mean ? stats.mean : 0;
   const double span = std::max<double>(stats.max, offset) - std::min<double>(stats.min, offset);
   // Fewer factors are each larger. Errors need a third of the span at any rank.
-  const double share = std::clamp(4.5 / std::sqrt(settings.rank), 1.0 / 3, 2.0);
+  constexpr double kShareAtRankOne = 4.5;
+  constexpr double kLeastShare = 1.0 / 3;
+  constexpr double kMostShare = 2;
+  const double share =
+      std::clamp(kShareAtRankOne / std::sqrt(settings.rank), kLeastShare, kMostShare);
   return rounded(share * std::max(span, spread_of(stats)));
+}
+
+double default_learning_rate(const Settings& settings, const Ratings& ratings) {
+  return rounded(step_for_length(rule_for(settings, ratings).lr, settings, ratings));
 }
 
 Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings) {
@@ -171,18 +234,19 @@ Settings apply_rules(Settings settings, const ModelOptions& options, const Ratin
       options.init_scale.value_or(settings.init == Init::kUniform ? 1 : rounded(rule.init_scale));
 
   const double range = ratings.stats.max - ratings.stats.min;
-  const double noise = 0.8 * (is_bounded(settings.link) && range > 0 ? spread / range : spread);
+  constexpr double kNoiseInSpread = 0.8;
+  const double noise =
+      kNoiseInSpread * (is_bounded(settings.link) && range > 0 ? spread / range : spread);
   const double penalty = penalty_for_length(rule.reg, settings);
   settings.user_reg = options.user_reg.value_or(
       options.reg.value_or(prior_penalty(options, options.sigma_user, penalty, noise)));
   settings.item_reg = options.item_reg.value_or(
       options.reg.value_or(prior_penalty(options, options.sigma_item, penalty, noise)));
-  settings.lr = options.lr.value_or(rounded(step_for_length(rule.lr, settings, ratings)));
+  settings.lr = options.lr.value_or(default_learning_rate(settings, ratings));
 
   if (form_of(settings).has_biases) {
-    // A bias is on the ratings' own scale, so its step and penalty do not follow the spread.
-    settings.bias_lr = options.bias_lr.value_or(options.lr.value_or(0.02));
-    settings.bias_reg = options.bias_reg.value_or(options.reg.value_or(0.05));
+    settings.bias_lr = options.bias_lr.value_or(options.lr.value_or(kBiasLearningRate));
+    settings.bias_reg = options.bias_reg.value_or(options.reg.value_or(kBiasRegularization));
   }
   settings.precision = options.precision.value_or(Precision::kAuto);
   if (settings.precision == Precision::kAuto && !suits_int16(settings, rule, ratings.stats)) {

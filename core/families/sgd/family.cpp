@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/families/sgd/defaults.h"
+#include "core/families/sgd/divergence.h"
 #include "core/model/least_squares.h"
 
 namespace tilemf::sgd {
@@ -68,17 +69,19 @@ class SgdFamily : public Family {
     return settings.lr_decay == Decay::kNone;
   }
 
-  std::string remedy_for_divergence(const Settings& settings) const override {
-    std::string remedy = "try a lower learning rate, such as " +
-                         option("lr", fmt::format("{:.2g}", settings.lr / 10));
-    // A bias that several ratings move at once overshoots from about here.
-    if (settings.bias_lr > 0.2 && settings.bias_lr != settings.lr) {
-      remedy += ' ' + option("bias_lr", 0.02);
-    }
-    if (settings.lr * settings.rank * settings.init_scale * settings.init_scale > 1) {
-      remedy += ", or a smaller " + option("init_scale");
-    }
-    return remedy;
+  bool has_blown_up(const History& history, const Settings& settings,
+                    const RatingStats& stats) const override {
+    return sgd::has_blown_up(history, settings, stats);
+  }
+
+  std::optional<Settings> safer_settings(const Settings& diverged,
+                                         const Ratings& ratings) const override {
+    return sgd::safer_settings(diverged, ratings);
+  }
+
+  std::string remedy_for_divergence(const Settings& settings,
+                                    const Ratings& ratings) const override {
+    return sgd::remedy_for_divergence(settings, ratings);
   }
 
   bool has_biases() const override { return form_of(defaults()).has_biases; }

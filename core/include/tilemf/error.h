@@ -39,7 +39,7 @@ enum class ErrorCode {
   kBadOption,    // wrong whatever the data holds
   kIo,           // a read or a write failed
   kOutOfMemory,  // foreseen, and refused before anything was allocated
-  kDiverged,     // training left the finite numbers
+  kDiverged,     // training blew up, with settings that the caller gave
   kCancelled,
 };
 

@@ -33,12 +33,10 @@ std::vector<Score> SgdLearner::scores_for(const SgdErrors& errors, uint32_t epoc
   constexpr double kLeastNoise = 0.4;
   const bool noiseless = rmse < kLeastNoise * ratings_.stats.deviation;
   if (settings_.precision == Precision::kAuto && (errors.saturated || noiseless)) {
-    Settings floats = settings_;
-    floats.precision = Precision::kFloat32;
-    throw Restart{floats,
-                  fmt::format("in epoch {}, {}", epoch + 1,
-                              errors.saturated ? "the numbers outgrew 16 bits"
-                                               : "the errors became too small for 16 bits")};
+    throw restart_in_floats(
+        settings_, fmt::format("in epoch {}, {}", epoch + 1,
+                               errors.saturated ? "the numbers outgrew 16 bits"
+                                                : "the errors became too small for 16 bits"));
   }
   if (errors.saturated) {
     throw Diverged(

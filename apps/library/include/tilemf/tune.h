@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tilemf/model.h"
+#include "tilemf/fit.h"
 
 namespace tilemf {
 
@@ -19,11 +19,14 @@ struct TuneOptions {
 struct Tuning {
   Trial best;
   std::vector<Trial> trials;
-  std::optional<Model> model;  // with `refit`
+  std::vector<Baseline> baselines;  // on the trials' validation ratings
+  // With `refit`. Its learning rate is below the winner's if that diverged on all of the data.
+  std::optional<Model> model;
   std::vector<Message> warnings;
 };
 
-// Searches the rank, the learning rate and the regularization, where `options` leave them open.
+// Searches the rank, and the learning rates and regularization of factors and biases, where
+// `options` leave them open.
 Tuning tune(const Data& data, const ModelOptions& options = {}, const TuneOptions& plan = {},
             const Context& context = {});
 

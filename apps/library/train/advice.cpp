@@ -1,0 +1,98 @@
+#include "apps/library/train/advice.h"
+
+#include <algorithm>
+
+#include "core/families/family.h"
+#include "core/model/rounded.h"
+
+namespace tilemf {
+namespace {
+
+// A setting this many times off its default is a likely cause.
+constexpr double kFarOff = 2;
+
+// `baselines` are biases alone and the mean, or none.
+bool biases_beat_mean(const std::vector<Baseline>& baselines) {
+  return !baselines.empty() && baselines.front().score.value < baselines.back().score.value;
+}
+
+std::string use_biases() { return option("model", "biased"); }
+
+std::string look_at_data() {
+  return fmt::format(": the ratings may hold no pattern, so check {}", option("columns"));
+}
+
+// The regularization would set that of the biases too, so this names both.
+std::string with_reg(double reg, double bias_reg, const Family& family) {
+  return option("reg", rounded(reg)) +
+         (family.takes("bias_reg") ? ' ' + option("bias_reg", bias_reg) : "");
+}
+
+std::string against_overfitting(const ModelOptions& used, const Settings& usual) {
+  const Family& family = family_of(usual.model);
+  if (!family.takes("reg")) return "";
+  const double reg = std::min(used.user_reg.value(), used.item_reg.value());
+  if (!family.has_biases()) {
+    return reg * kFarOff < usual.user_reg ? with_reg(usual.user_reg, 0, family) : use_biases();
+  }
+  // A rare row's bias is held back by its few steps, more than by its regularization.
+  return fmt::format("{} {}",
+                     with_reg(std::max(2 * reg, usual.user_reg),
+                              std::max(used.bias_reg.value(), usual.bias_reg), family),
+                     option("bias_lr", rounded(std::min(used.bias_lr.value() / 2, usual.bias_lr))));
+}
+
+// The defaults of whatever is far from them.
+std::string against_underfitting(const ModelOptions& used, const Settings& usual) {
+  const Family& family = family_of(usual.model);
+  std::vector<std::string> changes;
+  const bool is_short = used.epochs.value() * kFarOff <= usual.epochs;
+  if (is_short) changes.push_back(option("epochs", usual.epochs));
+  const auto is_off = [](const std::optional<double>& rate, double usual_rate) {
+    return rate && (*rate * kFarOff < usual_rate || *rate > kFarOff * usual_rate);
+  };
+  if (is_off(used.lr, usual.lr) || is_off(used.bias_lr, usual.bias_lr)) {
+    changes.push_back(option("lr", usual.lr));
+    if (used.bias_lr) changes.push_back(option("bias_lr", usual.bias_lr));
+  }
+  if (std::max(used.user_reg, used.item_reg) > kFarOff * usual.user_reg ||
+      used.bias_reg > kFarOff * usual.bias_reg) {
+    changes.push_back(with_reg(usual.user_reg, usual.bias_reg, family));
+  }
+  return fmt::to_string(fmt::join(changes, " "));
+}
+
+}  // namespace
+
+std::string advice_for(const RunReport& run, const Ratings& train) {
+  const ModelOptions& used = run.settings;
+  const Settings usual =
+      choose_settings({.model = used.model, .link = used.link, .rank = used.rank}, train);
+  const auto try_this = [](const std::string& changes) {
+    return fmt::format("try {}{}", changes.empty() ? "" : changes + ", or ", operation("tune"));
+  };
+  constexpr double kLeastGap = 0.1;
+  const Scores& scores = run.outcome.scores;
+  const double train_rmse = scores.train.front().value;
+  if (!scores.valid.empty() && train_rmse < (1 - kLeastGap) * scores.valid.front().value) {
+    return fmt::format(", and it overfits, with {:.5g} in training: {}", train_rmse,
+                       try_this(against_overfitting(used, usual)));
+  }
+  std::string changes = against_underfitting(used, usual);
+  if (changes.empty() && !biases_beat_mean(run.outcome.baselines))
+    return look_at_data() + ", or " + try_this("");
+  if (changes.empty() && !family_of(usual.model).has_biases()) changes = use_biases();
+  return ", and it fits its training ratings little better: " + try_this(changes);
+}
+
+std::string advice_for(const Tuning& search) {
+  if (!biases_beat_mean(search.baselines)) return look_at_data();
+  if (!family_of(kind_of(search.best.settings)).has_biases()) return ": try " + use_biases();
+  return ": factors have added nothing on these ratings";
+}
+
+std::string advice_for_warm_start() {
+  return ": train on the old and the new ratings together, without " + option("warm_start");
+}
+
+}  // namespace tilemf
