@@ -54,11 +54,13 @@ class CompassSearch {
     return best_ != start;
   }
 
+  // After two gains the strides double, or many small gains would use up the budget on one axis.
   bool walk(SearchAxis axis, double stride) {
-    for (bool moved = false;; moved = true) {
+    for (int moves = 0;; ++moves) {
+      if (moves >= 2 && axis != kRankAxis) stride *= 2;
       Octaves next = best_;
       next[axis] += stride;
-      if (visit(next) != Verdict::kBetter) return moved;
+      if (visit(next) != Verdict::kBetter) return moves > 0;
       best_ = next;
     }
   }

@@ -63,12 +63,7 @@ uint32_t Training::kept_epoch() const { return best_ ? best_epoch_ : epochs_run(
 
 void Training::run_epoch() {
   const Stopwatch watch;
-  try {
-    history_.push_back({learner_->run_epoch(epochs_run()), {}});
-  } catch (const Diverged&) {
-    restart_if_allowed(epochs_run() + 1);
-    throw;
-  }
+  history_.push_back({learner_->run_epoch(epochs_run()), {}});
   Scores& scores = history_.back();
   seconds_ += epoch_seconds_.emplace_back(watch.seconds());
   if (validation_.ratings != nullptr) {
@@ -81,7 +76,7 @@ void Training::run_epoch() {
   const RatingStats& start =
       task_.warm_start != nullptr ? task_.warm_start->stats() : task_.ratings.stats;
   if (family_of(settings().model).has_blown_up(history_, settings(), start)) {
-    restart_if_allowed(epochs_run());
+    restart_if_allowed();
   }
   if (best_) keep_if_best();
 }
@@ -140,17 +135,17 @@ bool Training::has_sound_models() {
   return is_sound(model(), task_.kernels) && (!best_ || is_sound(*best_, task_.kernels));
 }
 
-void Training::restart_if_allowed(uint32_t epoch) const {
+void Training::restart_if_allowed() const {
   if (!task_.may_lower_rate) return;
   if (const auto safer = family_of(settings().model).safer_settings(settings(), task_.ratings)) {
-    throw Restart{
-        settings(), *safer,
-        fmt::format("training diverged in epoch {} at {}", epoch, option("lr", settings().lr))};
+    throw Restart{settings(), *safer,
+                  fmt::format("training diverged in epoch {} at {}", epochs_run(),
+                              option("lr", settings().lr))};
   }
 }
 
 void Training::diverged() const {
-  restart_if_allowed(epochs_run());
+  restart_if_allowed();
   const RatingStats& stats = task_.ratings.stats;
   throw Diverged(
       "training diverged in epoch {}: {}, and check that the ratings' range, {} to {}, is right",

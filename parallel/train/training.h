@@ -58,7 +58,7 @@ class Training {
   bool in_any_process(bool own) const;
   bool has_sound_models();
   // After divergence. It returns if the rate is the user's, or a lower one would not help.
-  void restart_if_allowed(uint32_t epoch) const;
+  void restart_if_allowed() const;
   [[noreturn]] void diverged() const;
 
   Task task_;

@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/model/rounded.h"
 #include "tests/support/ratings.h"
 
 namespace tilemf::test {
@@ -15,13 +16,18 @@ class Search : public testing::Test {
  protected:
   void run(const Settings& bottom, double diverging_lr, size_t budget = 1000) {
     double least = INFINITY;
-    search_settings(options_, ratings_, [&](const Settings& settings) {
+    search_settings(options_, ratings_, [&](Settings& settings) {
+      // As training does, which starts the first trial again.
+      while (tried_.empty() && diverging_lr > 0 && settings.lr >= diverging_lr)
+        settings.lr = rounded(settings.lr / 2);
       tried_.push_back(settings);
       if (tried_.size() > budget) return Verdict::kOutOfBudget;
-      if (settings.lr >= diverging_lr) return Verdict::kDiverged;
+      if (settings.lr >= diverging_lr) return Verdict::kWorse;
       const double error = std::hypot(std::log(settings.lr / bottom.lr),
                                       std::log(settings.user_reg / bottom.user_reg),
-                                      std::log(1.0 * settings.rank / bottom.rank));
+                                      std::log(1.0 * settings.rank / bottom.rank)) +
+                           std::hypot(std::log(settings.bias_lr / bottom.bias_lr),
+                                      std::log(settings.bias_reg / bottom.bias_reg));
       if (error >= least) return Verdict::kWorse;
       least = error;
       best_ = settings;
@@ -56,10 +62,19 @@ TEST_F(Search, GoesFromTheDefaultsToTheBottomWithoutRepeats) {
   }
 }
 
-TEST_F(Search, ShortensTheStepUntilItNoLongerDiverges) {
+TEST_F(Search, GoesOnFromTheRateAtWhichTheFirstTrialEnded) {
   const Settings bottom = defaults_times(1, 0.001, 2);
   run(bottom, 2 * bottom.lr);
   EXPECT_NEAR(best_.lr / bottom.lr, 1, 0.25);
+}
+
+TEST_F(Search, FindsTheSettingsOfTheBiases) {
+  Settings bottom = defaults_times(1, 1, 1);
+  bottom.bias_lr /= 20;
+  bottom.bias_reg *= 30;
+  run(bottom, INFINITY);
+  EXPECT_NEAR(best_.bias_lr / bottom.bias_lr, 1, 0.25);
+  EXPECT_NEAR(best_.bias_reg / bottom.bias_reg, 1, 0.45);
 }
 
 TEST_F(Search, EndsWhenEverythingDiverges) {
@@ -80,6 +95,8 @@ TEST_F(Search, KeepsWhatWasGivenAndBoundsTheRank) {
   for (const Settings& each : tried_) {
     EXPECT_EQ(each.lr, 0.012345);
     EXPECT_EQ(each.user_reg, 0.54321);
+    EXPECT_EQ(each.bias_lr, 0.012345);
+    EXPECT_EQ(each.bias_reg, 0.54321);
   }
 }
 

@@ -14,9 +14,14 @@ namespace tilemf::test {
 namespace {
 
 Factorization model_for_fold_in(const ModelOptions& options, const Ratings& ratings) {
-  Training training({choose_settings(options, ratings), ratings, kernels_for(Isa::kAuto)});
-  while (!training.done()) training.run_epoch();
-  return training.finish();
+  Settings settings = choose_settings(options, ratings);
+  std::optional<Factorization> model;
+  with_restarts({&settings, 1}, [&] {
+    Training training({settings, ratings, kernels_for(Isa::kAuto)});
+    while (!training.done()) training.run_epoch();
+    model = training.finish();
+  });
+  return std::move(model).value();
 }
 
 // One user's part of a model's objective, as docs/models.md writes it. `x` is (p, b_u).

@@ -16,7 +16,18 @@ bool biases_beat_mean(const std::vector<Baseline>& baselines) {
   return !baselines.empty() && baselines.front().score.value < baselines.back().score.value;
 }
 
-std::string use_biases() { return option("model", "biased"); }
+std::string use_biases(const ModelOptions& used) {
+  const bool has_link = used.link.value_or(Link::kIdentity) != Link::kIdentity;
+  return option("model", "biased") + (has_link ? ' ' + mention("link", Link::kIdentity) : "");
+}
+
+// The defaults for the same model. A run that is not short keeps its length.
+Settings usual_settings(const ModelOptions& used, const Ratings& train) {
+  ModelOptions options{.model = used.model, .link = used.link, .rank = used.rank};
+  if (used.epochs.value() * kFarOff > family_of(kind_of(used)).defaults().epochs)
+    options.epochs = used.epochs;
+  return choose_settings(options, train);
+}
 
 std::string look_at_data() {
   return fmt::format(": the ratings may hold no pattern, so check {}", option("columns"));
@@ -33,7 +44,8 @@ std::string against_overfitting(const ModelOptions& used, const Settings& usual)
   if (!family.takes("reg")) return "";
   const double reg = std::min(used.user_reg.value(), used.item_reg.value());
   if (!family.has_biases()) {
-    return reg * kFarOff < usual.user_reg ? with_reg(usual.user_reg, 0, family) : use_biases();
+    if (used.lr > kFarOff * usual.lr) return option("lr", usual.lr);
+    return reg * kFarOff < usual.user_reg ? with_reg(usual.user_reg, 0, family) : use_biases(used);
   }
   // A rare row's bias is held back by its few steps, more than by its regularization.
   return fmt::format("{} {}",
@@ -46,8 +58,7 @@ std::string against_overfitting(const ModelOptions& used, const Settings& usual)
 std::string against_underfitting(const ModelOptions& used, const Settings& usual) {
   const Family& family = family_of(usual.model);
   std::vector<std::string> changes;
-  const bool is_short = used.epochs.value() * kFarOff <= usual.epochs;
-  if (is_short) changes.push_back(option("epochs", usual.epochs));
+  if (used.epochs != usual.epochs) changes.push_back(option("epochs", usual.epochs));
   const auto is_off = [](const std::optional<double>& rate, double usual_rate) {
     return rate && (*rate * kFarOff < usual_rate || *rate > kFarOff * usual_rate);
   };
@@ -66,8 +77,7 @@ std::string against_underfitting(const ModelOptions& used, const Settings& usual
 
 std::string advice_for(const RunReport& run, const Ratings& train) {
   const ModelOptions& used = run.settings;
-  const Settings usual =
-      choose_settings({.model = used.model, .link = used.link, .rank = used.rank}, train);
+  const Settings usual = usual_settings(used, train);
   const auto try_this = [](const std::string& changes) {
     return fmt::format("try {}{}", changes.empty() ? "" : changes + ", or ", operation("tune"));
   };
@@ -79,16 +89,19 @@ std::string advice_for(const RunReport& run, const Ratings& train) {
                        try_this(against_overfitting(used, usual)));
   }
   std::string changes = against_underfitting(used, usual);
-  if (changes.empty() && !biases_beat_mean(run.outcome.baselines))
-    return look_at_data() + ", or " + try_this("");
-  if (changes.empty() && !family_of(usual.model).has_biases()) changes = use_biases();
+  if (!biases_beat_mean(run.outcome.baselines)) return look_at_data() + ", or " + try_this(changes);
+  if (changes.empty() && !family_of(usual.model).has_biases()) changes = use_biases(used);
   return ", and it fits its training ratings little better: " + try_this(changes);
 }
 
 std::string advice_for(const Tuning& search) {
-  if (!biases_beat_mean(search.baselines)) return look_at_data();
-  if (!family_of(kind_of(search.best.settings)).has_biases()) return ": try " + use_biases();
-  return ": factors have added nothing on these ratings";
+  const Trial& best = search.best;
+  if (!family_of(kind_of(best.settings)).has_biases() &&
+      best.scores.back().value > search.baselines.front().score.value) {
+    return ": try " + use_biases(best.settings);
+  }
+  return biases_beat_mean(search.baselines) ? ": factors have added nothing on these ratings"
+                                            : look_at_data();
 }
 
 std::string advice_for_warm_start() {

@@ -119,7 +119,7 @@ CrossValidation load_and_run_folds(const Data& data, const ModelOptions& options
       {&settings, 1}, call, [&] { result = run_folds(all, settings, !options.lr, plan, call); });
   result.report.load_seconds += load_seconds;
   result.report.train_seconds += lost;
-  diagnose(result.report, options, all.train, /*is_warm=*/false, call);
+  diagnose(result.report, all.train, /*is_warm=*/false, call);
   result.warnings = call.warnings();
   return result;
 }

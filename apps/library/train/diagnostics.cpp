@@ -5,7 +5,6 @@
 #include "apps/library/serve/model.h"
 #include "apps/library/train/advice.h"
 #include "core/families/family.h"
-#include "core/model/search.h"
 #include "core/wording.h"
 
 namespace tilemf {
@@ -38,13 +37,16 @@ std::optional<std::string> shortfall(double rmse, std::span<const Baseline> base
 }
 
 // The default regularization takes most of the ratings' spread for noise.
-void warn_of_low_noise(double rmse, const RatingStats& stats, Call& call) {
+void warn_of_low_noise(double rmse, const ModelOptions& used, const Ratings& train, Call& call) {
   constexpr double kLowNoise = 0.4;
-  if (rmse >= kLowNoise * stats.deviation) return;
+  if (!used.reg || rmse >= kLowNoise * train.stats.deviation) return;
+  const ModelOptions shape{
+      .model = used.model, .link = used.link, .epochs = used.epochs, .lr_decay = used.lr_decay};
+  if (used.reg != choose_settings(shape, train).user_reg) return;
   call.warn(fmt::format(
       "the model's RMSE is only {:.2f} of the ratings' deviation, and the default regularization "
       "is for noisier ratings: {} may find a much lower error",
-      rmse / stats.deviation, operation("tune")));
+      rmse / train.stats.deviation, operation("tune")));
 }
 
 }  // namespace
@@ -77,10 +79,9 @@ void check_validation(const TestSet& valid, const ValidationSource& source, cons
       warm_start != nullptr ? ", now or in the old model's" : ""));
 }
 
-void diagnose(const RunReport& report, const ModelOptions& given, const Ratings& train,
-              bool is_warm, Call& call) {
+void diagnose(const RunReport& report, const Ratings& train, bool is_warm, Call& call) {
   if (report.stopped || train.size() < kEnoughToJudge) return;
-  if (family_of(kind_of(given)).takes("lr")) warn_of_outlier(train.stats, call);
+  if (family_of(kind_of(report.settings)).takes("lr")) warn_of_outlier(train.stats, call);
   const Scores& scores = report.outcome.scores;
   const Score score = (scores.valid.empty() ? scores.train : scores.valid).front();
   std::vector<Baseline> baselines = report.outcome.baselines;
@@ -88,8 +89,8 @@ void diagnose(const RunReport& report, const ModelOptions& given, const Ratings&
   if (const std::optional<std::string> loss = shortfall(score.value, baselines)) {
     call.warn(fmt::format("the model's {}{}", *loss,
                           is_warm ? advice_for_warm_start() : advice_for(report, train)));
-  } else if (!is_warm && SearchAxes(given).reg) {
-    warn_of_low_noise(score.value, train.stats, call);
+  } else if (!is_warm) {
+    warn_of_low_noise(score.value, report.settings, train, call);
   }
 }
 

@@ -15,8 +15,7 @@ void check_validation(const TestSet& valid, const ValidationSource& source, cons
                       const WarmStart* warm_start, Call& call);
 
 // After a run on `train`: of a model that is likely of little use, or well short of its best.
-void diagnose(const RunReport& report, const ModelOptions& given, const Ratings& train,
-              bool is_warm, Call& call);
+void diagnose(const RunReport& report, const Ratings& train, bool is_warm, Call& call);
 
 // After a search: of a winner that does not beat the baselines.
 void diagnose(const Tuning& search, const RatingStats& stats, Call& call);

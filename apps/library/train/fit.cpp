@@ -65,7 +65,7 @@ class Fit {
     announce(plan.settings, data.train, call_);
     auto [model, report] = run_training(std::move(plan), call_);
     report.load_seconds = load_seconds;
-    if (leads(call_)) diagnose(report, options_, data.train, warm_start_.has_value(), call_);
+    if (leads(call_)) diagnose(report, data.train, warm_start_.has_value(), call_);
     return {std::move(model), std::move(report), call_.warnings()};
   }
 

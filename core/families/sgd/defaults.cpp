@@ -141,8 +141,9 @@ double longest_stable_step(const Settings& settings, const Ratings& ratings) {
   const double steepest = std::max(kOutlierMargin * outlier,
                                    steps_at_once(settings, ratings) * std::max(usual, at_start));
   const double step = std::min(1 / steepest, longest_quiet_step(settings, ratings));
-  return form_of(settings).regularizes_rows ? std::min(step, longest_step_under_prior(settings, ratings))
-                                            : step;
+  return form_of(settings).regularizes_rows
+             ? std::min(step, longest_step_under_prior(settings, ratings))
+             : step;
 }
 
 // A shorter run covers the same ground in longer steps. A step that does not decay stays

@@ -40,10 +40,8 @@ std::optional<Settings> safer_settings(Settings diverged, const Ratings& ratings
   constexpr double kNearMiss = 6;
   constexpr double kLeastRate = 1e-30;  // the kernels hold it in a float
   const bool is_near = diverged.lr * kNearMiss > default_learning_rate(diverged, ratings);
-  // The user's own choices are then to blame: biases overshoot whatever the factors do, and 16 bits
-  // would round the steps away.
-  const bool is_futile =
-      diverged.bias_lr > kStableBiasRate || diverged.precision == Precision::kInt16;
+  // Such biases overshoot whatever the factors do.
+  const bool is_futile = diverged.bias_lr > kStableBiasRate;
   if (diverged.lr < kLeastRate || (!is_near && is_futile)) return std::nullopt;
   diverged.lr = rounded(diverged.lr / (is_near ? 2 : 10));
   // The rule for 16 bits held for the higher rate.
