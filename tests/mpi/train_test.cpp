@@ -64,6 +64,20 @@ TEST_F(MpiTraining, EqualsItsStagesTakenInOneProcess) {
   }
 }
 
+TEST_F(MpiTraining, AllProcessesStartAgainAtALowerRate) {
+  write("r.csv", unstable_csv());
+  // Without and with a checkpoint, for which each epoch's model is gathered and checked.
+  for (const std::string more : {"", " --checkpoint c --holdout 0.02"}) {
+    const std::string flags = "r.csv --model mf --reg 0 --threads 1" + more;
+    const Outcome outcome = shell(mpirun() + on(3, "train --json -o first " + flags));
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, testing::HasSubstr("so it starts again"));
+    train(3,
+          flags + " -o second --precision float32 --lr " + Json::parse(outcome.out)["lr"].dump());
+    EXPECT_TRUE(read("first") == read("second"));
+  }
+}
+
 TEST_F(MpiTraining, AllProcessesStartAgainInFloat32) {
   make_store();
   const std::string flags =

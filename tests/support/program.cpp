@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 namespace tilemf::test {
@@ -15,6 +16,16 @@ std::string grid_csv() {
       text += std::to_string(user) + ',' + std::to_string(item) + ',' +
               std::to_string(1 + (user % 7) * (item % 4) % 5) + '\n';
     }
+  }
+  return text;
+}
+
+std::string hot_item_csv(int64_t ratings, int users, int items) {
+  std::string text;
+  for (int64_t n = 0; n < ratings; ++n) {
+    text += n % 10 < 3 ? fmt::format("{},0,{}\n", 3000 + n, 1 + n * n % 7 % 5)
+                       : fmt::format("{},{},{}\n", n * 7919 % users, 1 + n * 104729 % items,
+                                     1 + (n % users + n % items) % 5);
   }
   return text;
 }

@@ -21,6 +21,10 @@ struct Outcome {
 inline constexpr const char* kTinyCsv = "a,x,5\na,y,3\nb,x,4\nb,z,2\nc,y,1\nc,z,3\n";
 // 16,000 ratings on a grid of 200 users and 200 items, with a pattern to learn.
 std::string grid_csv();
+// Three ratings in ten are of one item, by users who rate nothing else. The rest have a pattern.
+std::string hot_item_csv(int64_t ratings, int users, int items);
+// Without regularization, the default learning rate diverges on these after a few epochs.
+inline std::string unstable_csv() { return hot_item_csv(30'000, 299, 97); }
 
 // A test of the real program, which runs in the test's own folder.
 class ProgramTest : public FolderTest {
