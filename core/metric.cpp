@@ -17,6 +17,7 @@ constexpr MetricTraits traits_of(MetricKind kind) {
     case MetricKind::kPrecision: return {"precision", true};
     case MetricKind::kRecall: return {"recall", true};
     case MetricKind::kNdcg: return {"NDCG", true};
+    case MetricKind::kLoss: return {"loss", false};
   }
   __builtin_unreachable();
 }
@@ -39,6 +40,6 @@ std::string Metric::name() const {
 
 std::string_view Metric::label() const { return traits_of(kind).label; }
 
-bool Metric::higher_is_better() const { return traits_of(kind).judges_lists; }
+bool Metric::judges_lists() const { return traits_of(kind).judges_lists; }
 
 }  // namespace tilemf

@@ -16,7 +16,16 @@ constexpr uint64_t mix(uint64_t x) {
 inline constexpr uint64_t kGoldenGamma = 0x9E3779B97F4A7C15;
 
 // What a random stream is for. Streams of different purposes are unrelated under one seed.
-enum class Purpose : uint64_t { kStart = 1, kOrder, kSplit, kSynth, kSampler, kSearch, kShrink };
+enum class Purpose : uint64_t {
+  kStart = 1,
+  kOrder,
+  kSplit,
+  kSynth,
+  kSampler,
+  kSearch,
+  kShrink,
+  kJudged
+};
 
 // Names a stream by what it is for and where it is used (epoch, row, ...), never by the thread
 // that draws from it: that is what makes results independent of the thread count.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/families/als/family.h"
 #include "core/families/bpmf/family.h"
 #include "core/families/sgd/family.h"
 
@@ -13,6 +14,7 @@ const Family& family_of(ModelKind kind) {
     case ModelKind::kBiased: return sgd::biased_family();
     case ModelKind::kPmf: return sgd::pmf_family();
     case ModelKind::kBpmf: return bpmf::family();
+    case ModelKind::kAls: return als::family();
   }
   __builtin_unreachable();
 }

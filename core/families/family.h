@@ -60,6 +60,8 @@ class Family {
   virtual std::string remedy_for_divergence(const Settings& settings,
                                             const Ratings& ratings) const = 0;
 
+  // Whether its scores only order each user's items. Otherwise they predict ratings.
+  virtual bool ranks() const { return false; }
   virtual bool has_biases() const = 0;
   virtual Scoring scoring(const Settings& settings, const RatingStats& stats) const = 0;
   // What its models hold besides factors and biases.

@@ -102,8 +102,12 @@ VectorXd solve_curved(const UserProblem& problem, const Curve& curve) {
 
 std::vector<float> solve_least_squares(const Factorization& model,
                                        std::span<const ItemRating> ratings, const Ridge& ridge,
-                                       bool with_bias) {
-  const UserProblem problem = user_problem(model, ratings, ridge, with_bias);
+                                       bool with_bias, std::span<const double> weights) {
+  UserProblem problem = user_problem(model, ratings, ridge, with_bias);
+  for (Eigen::Index n = 0; n < std::ssize(weights); ++n) {
+    problem.slopes.row(n) *= std::sqrt(weights[n]);
+    problem.targets[n] *= std::sqrt(weights[n]);
+  }
   VectorXd x = problem.centre;
   // Eigen's blocked product divides by the number of ratings.
   if (!ratings.empty()) {

@@ -14,9 +14,10 @@ struct Ridge {
   std::vector<double> centre;
 };
 
-// The x that minimizes a user's squared errors under the model's link, plus the ridge term.
+// The x that minimizes a user's squared errors under the model's link, plus the ridge term. Under
+// the identity link, each error may have a weight.
 std::vector<float> solve_least_squares(const Factorization& model,
                                        std::span<const ItemRating> ratings, const Ridge& ridge,
-                                       bool with_bias);
+                                       bool with_bias, std::span<const double> weights = {});
 
 }  // namespace tilemf

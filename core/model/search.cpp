@@ -13,16 +13,24 @@ namespace {
 
 // A point of the search: each setting in octaves above its default. Strides are powers of two, so
 // a way there and back is exact.
-enum SearchAxis : size_t { kRegAxis, kLrAxis, kRankAxis, kBiasLrAxis, kBiasRegAxis, kAxes };
+enum SearchAxis : size_t {
+  kRegAxis,
+  kLrAxis,
+  kRankAxis,
+  kBiasLrAxis,
+  kBiasRegAxis,
+  kUnobservedAxis,
+  kAxes
+};
 using Octaves = std::array<double, kAxes>;
 
 // The error is most sensitive to the penalty. Ranks stay powers of two, which fill their vectors.
 constexpr std::array<Octaves, 3> kStrides{
-    {{0.5, 1, 1, 2, 2}, {0.25, 0.5, 1, 1, 1}, {0.125, 0.5, 1, 0.5, 1}}};
+    {{0.5, 1, 1, 2, 2, 1}, {0.25, 0.5, 1, 1, 1, 0.5}, {0.125, 0.5, 1, 0.5, 1, 0.5}}};
 // A higher rank nearly always gains a little, at twice the time and memory, so it ends early. So
 // does the biases' learning rate, which a run that diverges cannot lower.
-constexpr Octaves kHighest{10, 10, 2, 2, 10};
-constexpr Octaves kLowest{-10, -20, -10, -8, -6};
+constexpr Octaves kHighest{10, 10, 2, 2, 10, 8};
+constexpr Octaves kLowest{-10, -20, -10, -8, -6, -8};
 
 class CompassSearch {
  public:
@@ -47,8 +55,10 @@ class CompassSearch {
   // Returns whether it found anything better.
   bool try_each_axis(const Octaves& strides) {
     const Octaves start = best_;
-    const std::array varied{axes_.reg, axes_.lr, axes_.rank, axes_.bias_lr, axes_.bias_reg};
-    for (const SearchAxis axis : {kRegAxis, kLrAxis, kRankAxis, kBiasLrAxis, kBiasRegAxis}) {
+    const std::array varied{axes_.reg,     axes_.lr,       axes_.rank,
+                            axes_.bias_lr, axes_.bias_reg, axes_.unobserved_weight};
+    for (const SearchAxis axis :
+         {kRegAxis, kLrAxis, kUnobservedAxis, kRankAxis, kBiasLrAxis, kBiasRegAxis}) {
       if (varied[axis] && !walk(axis, strides[axis])) walk(axis, -strides[axis]);
     }
     return best_ != start;
@@ -84,7 +94,12 @@ class CompassSearch {
   Settings settings_at(const Octaves& point) const {
     // The other defaults, such as the scale of the start, follow the rank.
     ModelOptions options = options_;
-    options.rank = static_cast<uint32_t>(std::ceil(defaults_.rank * std::exp2(point[kRankAxis])));
+    options.rank = std::min(
+        kMaxRank, static_cast<uint32_t>(std::ceil(defaults_.rank * std::exp2(point[kRankAxis]))));
+    if (axes_.unobserved_weight) {
+      options.unobserved_weight =
+          rounded(defaults_.unobserved_weight * std::exp2(point[kUnobservedAxis]));
+    }
     Settings settings = choose_settings(options, ratings_);
     if (axes_.lr) {
       // So does the precision, which also follows the learning rates.
@@ -120,6 +135,8 @@ SearchAxes::SearchAxes(const ModelOptions& options)
       lr(family_of(kind_of(options)).takes("lr") && !options.lr),
       reg(family_of(kind_of(options)).takes("reg") && !options.reg && !options.user_reg &&
           !options.item_reg && !options.sigma && !options.sigma_user && !options.sigma_item),
+      unobserved_weight(family_of(kind_of(options)).takes("unobserved_weight") &&
+                        !options.unobserved_weight),
       // The factors' settings, where they are given, set those of the biases too.
       bias_lr(family_of(kind_of(options)).takes("bias_lr") && !options.bias_lr && !options.lr),
       bias_reg(family_of(kind_of(options)).takes("bias_reg") && !options.bias_reg && !options.reg) {

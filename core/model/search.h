@@ -10,11 +10,12 @@ namespace tilemf {
 struct SearchAxes {
   explicit SearchAxes(const ModelOptions& options);
 
-  bool any() const { return rank || lr || reg || bias_lr || bias_reg; }
+  bool any() const { return rank || lr || reg || unobserved_weight || bias_lr || bias_reg; }
 
   bool rank;
   bool lr;
   bool reg;
+  bool unobserved_weight;
   bool bias_lr;
   bool bias_reg;
 };

@@ -7,8 +7,9 @@ constexpr size_t kUsersPerPart = 1024;
 
 }  // namespace
 
-SeenItems::SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owner)
-    : owner_(std::move(owner)) {
+SeenItems::SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owner,
+                     SparseRows<float> values)
+    : owner_(std::move(owner)), values_(std::move(values)) {
   rows_.get([&] { return std::move(rows); });
 }
 
@@ -27,19 +28,29 @@ size_t SeenItems::parts() const {
   return ratings_ ? ratings_->users.stripes() : (rows().rows() + kUsersPerPart - 1) / kUsersPerPart;
 }
 
-void SeenItems::visit(size_t part, SparseRows<uint32_t>& scratch, const Visit& visit) const {
+template <class T>
+void SeenItems::visit_part(size_t part, T Rating::*member, const SparseRows<T>* all,
+                           SparseRows<T>& scratch, const Visit<T>& visit) const {
   if (ratings_) {
     gather_by_user(*ratings_, static_cast<uint32_t>(part), scratch,
-                   [](const Rating& rating) { return rating.item; });
+                   [&](const Rating& rating) { return rating.*member; });
     const uint32_t first = ratings_->users.stripe_bounds[part];
     for (uint32_t row = 0; row < scratch.rows(); ++row) visit(first + row, scratch[row]);
     return;
   }
-  const SparseRows<uint32_t>& all = rows();
-  const size_t end = std::min<size_t>(all.rows(), (part + 1) * kUsersPerPart);
+  const size_t end = std::min<size_t>(all->rows(), (part + 1) * kUsersPerPart);
   for (auto user = static_cast<uint32_t>(part * kUsersPerPart); user < end; ++user) {
-    visit(user, all[user]);
+    visit(user, (*all)[user]);
   }
+}
+
+void SeenItems::visit(size_t part, SparseRows<uint32_t>& scratch,
+                      const Visit<uint32_t>& visit) const {
+  visit_part(part, &Rating::item, ratings_ ? nullptr : &rows(), scratch, visit);
+}
+
+void SeenItems::visit(size_t part, SparseRows<float>& scratch, const Visit<float>& visit) const {
+  visit_part(part, &Rating::value, &values_, scratch, visit);
 }
 
 const void* SeenItems::source() const {

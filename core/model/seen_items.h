@@ -13,25 +13,34 @@ namespace tilemf {
 // training and saving need no memory for them. Any thread may use it.
 class SeenItems {
  public:
-  using Visit = std::function<void(uint32_t user, std::span<const uint32_t> items)>;
+  template <class T>
+  using Visit = std::function<void(uint32_t user, std::span<const T> row)>;
 
   // `owner` keeps alive the memory that the first argument views.
-  explicit SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owner = {});
+  explicit SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owner = {},
+                     SparseRows<float> values = {});
   explicit SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner = {});
 
   const SparseRows<uint32_t>& rows() const;
 
   // Part after part, these visit all users in order, and need memory for one part only.
   size_t parts() const;
-  void visit(size_t part, SparseRows<uint32_t>& scratch, const Visit& visit) const;
+  void visit(size_t part, SparseRows<uint32_t>& scratch, const Visit<uint32_t>& visit) const;
+  // The ratings' values, in the order of their items. A saved model has them if keeps_values().
+  void visit(size_t part, SparseRows<float>& scratch, const Visit<float>& visit) const;
 
   // An address in the memory that it reads, which may be a mapped file's.
   const void* source() const;
 
  private:
+  template <class T>
+  void visit_part(size_t part, T Rating::*member, const SparseRows<T>* all, SparseRows<T>& scratch,
+                  const Visit<T>& visit) const;
+
   std::shared_ptr<const void> owner_;
   std::optional<Ratings> ratings_;
   Lazy<SparseRows<uint32_t>> rows_;
+  SparseRows<float> values_;
 };
 
 }  // namespace tilemf

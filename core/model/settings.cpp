@@ -25,6 +25,27 @@ void require_named(const OptionInfo& info, Enum value) {
   throw UsageError("{}: give one of {}", option(info.name), fmt::join(names_of(value), ", "));
 }
 
+constexpr ModelKind kModelWithoutValues = ModelKind::kAls;
+
+struct GivenOption {
+  std::string_view name;
+  std::string given;  // a mention, with its value
+};
+
+// The first option that the model does not take.
+std::optional<GivenOption> foreign_option(const ModelOptions& options, ModelKind kind) {
+  const Family& family = family_of(kind);
+  const Settings defaults = family.defaults();
+  std::optional<GivenOption> foreign;
+  for_each_option(
+      [&](const OptionInfo& info, const auto& value, const auto& usual) {
+        if (!value || family.takes(info.name) || (family.has(info.name) && value == usual)) return;
+        if (!foreign) foreign = {info.name, mention(info.name, *value)};
+      },
+      options, defaults);
+  return foreign;
+}
+
 [[noreturn]] void refuse_for_model(std::string_view name, const std::string& given,
                                    ModelKind kind) {
   std::vector<std::string_view> takers;
@@ -52,15 +73,22 @@ void validate(const ModelOptions& options) {
         }
       },
       options);
-  const Family& family = family_of(kind_of(options));
-  const Settings defaults = family.defaults();
-  for_each_option(
-      [&](const OptionInfo& info, const auto& value, const auto& usual) {
-        if (!value || family.takes(info.name) || (family.has(info.name) && value == usual)) return;
-        refuse_for_model(info.name, mention(info.name, *value), kind_of(options));
-      },
-      options, defaults);
-  family.validate(options);
+  if (!options.model && !foreign_option(options, kModelWithoutValues)) return;
+  if (const auto foreign = foreign_option(options, kind_of(options))) {
+    refuse_for_model(foreign->name, foreign->given, kind_of(options));
+  }
+  family_of(kind_of(options)).validate(options);
+}
+
+void settle_model(ModelOptions& options, const RatingStats& stats, std::string_view source) {
+  if (!options.model) options.model = stats.has_values ? kind_of(options) : kModelWithoutValues;
+  validate(options);
+  if (stats.has_values || family_of(kind_of(options)).ranks()) return;
+  throw DataError(
+      "{}: its pairs have no values, and {} learns from ratings: give {}, or name a rating column "
+      "with {}",
+      source, mention("model", kind_of(options)), mention("model", kModelWithoutValues),
+      option("columns"));
 }
 
 Settings choose_settings(const ModelOptions& options, const Ratings& ratings) {
@@ -89,10 +117,10 @@ Message describe(const ModelOptions& used) {
   std::vector<std::string> mentions;
   for_each_option(
       [&]<class T>(const OptionInfo& info, const std::optional<T>& value, const auto& usual) {
-        // A default number may follow from the data or from other options, and so does the
-        // precision. Any other default choice does not.
-        const bool implied =
-            std::is_enum_v<T> && value == usual && info.name != "model" && info.name != "precision";
+        // A number may follow from the data or from other options, and so may these choices.
+        const bool may_vary =
+            info.name == "model" || info.name == "values" || info.name == "precision";
+        const bool implied = std::is_enum_v<T> && value == usual && !may_vary;
         if (!value || implied || !family.takes(info.name)) return;
         mentions.push_back(mention(info.name, *value));
       },

@@ -25,8 +25,13 @@ void for_each_setting(Visit&& visit, SettingsType& settings, Others&... others) 
 
 ModelKind kind_of(const ModelOptions& options);
 
-// Throws UsageError, naming the option, its value and the rule.
+// Throws UsageError, naming the option, its value and the rule. Options that name no model pass if
+// they suit the default model of some data.
 void validate(const ModelOptions& options);
+
+// Gives valid options the default model for these ratings, if they name none, and validates them
+// again. Throws DataError where a rating model meets pairs without values.
+void settle_model(ModelOptions& options, const RatingStats& stats, std::string_view source);
 
 // Completes valid options by the rules of their model's family.
 Settings choose_settings(const ModelOptions& options, const Ratings& ratings);

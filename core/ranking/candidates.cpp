@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/families/family.h"
 #include "core/model/factorization.h"
 
 namespace tilemf {
@@ -17,7 +18,7 @@ std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings
 
 uint32_t default_min_ratings(const Factorization& model) {
   constexpr size_t kFewestItems = 1000;
-  if (model.items.rows() <= kFewestItems) return 1;
+  if (model.items.rows() <= kFewestItems || family_of(model.settings.model).ranks()) return 1;
   std::vector<uint32_t> counts = model.items.counts;
   uint32_t* const last_kept = &counts[kFewestItems - 1];
   std::nth_element(counts.data(), last_kept, counts.data() + counts.size(), std::greater());

@@ -12,10 +12,10 @@ namespace tilemf {
 // They come in the order that settles ties: the most rated first, then by id.
 std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings);
 
-// The `min_ratings` where the user gives none. The highest scores belong
-// to items that a few people rated, and all by chance well; the more users, the more such items.
-// It is the square root of the number of users, but low enough to leave a wide choice. It follows
-// from the model alone, so that a short list is the head of a long one.
+// The `min_ratings` where the user gives none: 1 for a ranking model. Otherwise the highest scores
+// belong to items that a few people rated, and all by chance well; the more users, the more such
+// items. It is the square root of the number of users, but low enough to leave a wide choice. It
+// follows from the model alone, so that a short list is the head of a long one.
 uint32_t default_min_ratings(const Factorization& model);
 
 // The `top` other candidates whose vectors have the largest cosine with that of `item`. A vector of

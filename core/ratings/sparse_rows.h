@@ -55,6 +55,11 @@ class SparseRows {
   std::span<T> room(size_t row) {
     return {memory_.data() + starts_[row], memory_.data() + starts_[row + 1]};
   }
+  template <class Predicate>
+  void erase_if(size_t row, const Predicate& goes) {
+    T* const data = memory_.data();
+    ends_[row] = std::remove_if(data + starts_[row], data + ends_[row], goes) - data;
+  }
   void sort_and_drop_repeats(size_t row) {
     const std::span<T> own = room(row).first(ends_[row] - starts_[row]);
     std::ranges::sort(own);

@@ -49,6 +49,7 @@ std::string export_description(const Factorization& model) {
           ? "min + (max - min) * " +
                 fmt::format(fmt::runtime(curve_of(model.scoring.link).formula), dot)
           : "offset + user_bias[u] + item_bias[i] + " + dot;
+  const bool clips = std::isfinite(model.scoring.max);
   const nlohmann::ordered_json json({{"model", name_of(model.settings.model)},
                                      {"link", name_of(model.settings.link)},
                                      {"rank", model.settings.rank},
@@ -58,7 +59,7 @@ std::string export_description(const Factorization& model) {
                                      {"offset", model.scoring.offset},
                                      {"min", model.stats.min},
                                      {"max", model.stats.max},
-                                     {"formula", "clip(" + score + ", min, max)"}});
+                                     {"formula", clips ? "clip(" + score + ", min, max)" : score}});
   return json.dump(2) + '\n';
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/families/family.h"
 #include "core/memory_need.h"
+#include "core/model/feedback.h"
 #include "core/ratings/sparse_rows.h"
 #include "io/file/common_sections.h"
 #include "io/file/in_order.h"
@@ -47,18 +48,18 @@ Factors read_factors(const Container& file, const std::string& side, uint32_t ra
   return factors;
 }
 
-void write_seen(ContainerWriter& file, const SeenItems& seen) {
+template <class T>
+void write_seen(ContainerWriter& file, std::string_view section, const SeenItems& seen) {
   struct Part {
-    SparseRows<uint32_t> scratch;
+    SparseRows<T> scratch;
     std::string bytes;
   };
   const auto gather = [&](size_t number, Part& part) {
     part.bytes.clear();
-    seen.visit(number, part.scratch, [&](uint32_t /*user*/, std::span<const uint32_t> items) {
-      part.bytes += bytes_of(items);
-    });
+    seen.visit(number, part.scratch,
+               [&](uint32_t /*user*/, std::span<const T> row) { part.bytes += bytes_of(row); });
   };
-  file.begin("rated");
+  file.begin(section);
   make_in_order<Part>(seen.parts(), gather, [&](const Part& part) { file.append(part.bytes); });
   check_mapped_file(seen.source());
 }
@@ -115,7 +116,8 @@ void save_model(const TrainedModel& trained, const std::string& path) {
   write_factors(file, "item", model.items, model.settings.rank);
   for (const ExtraArray& extra : model.extras) file.add(extra.shape.name, extra.values);
   if (trained.held_out.rows() > 0) write_held_out(file, trained.held_out);
-  write_seen(file, trained.seen);
+  if (keeps_values(model.settings)) write_seen<float>(file, "rated.values", trained.seen);
+  write_seen<uint32_t>(file, "rated", trained.seen);
   file.publish();
 }
 
@@ -133,7 +135,13 @@ TrainedModel open_model(const std::string& path, uint64_t memory) {
         read_numbers(*file, std::string(shape.name), shape.size, shape.least, shape.most),
         values.begin());
   }
-  SeenItems seen(read_items_by_user(*file, "rated", model.users.counts, model), file);
+  SparseRows<uint32_t> rated = read_items_by_user(*file, "rated", model.users.counts, model);
+  SparseRows<float> values;
+  if (keeps_values(model.settings)) {
+    values = {model.users.counts, read_numbers(*file, "rated.values", rated.entries().size(),
+                                               model.stats.min, model.stats.max)};
+  }
+  SeenItems seen(std::move(rated), file, std::move(values));
   SparseRows<uint32_t> held_out;
   if (file->has("user.held_out")) {
     held_out = read_items_by_user(

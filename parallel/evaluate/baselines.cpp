@@ -135,9 +135,9 @@ class BiasFit {
 Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kernels& kernels) {
   constexpr int kRounds = 3;  // the sides hardly interact, so they settle at once
   Factorization model({.model = ModelKind::kBiased, .rank = 1}, train);
-  const double mean_rmse = valid.evaluate(model, kernels).rmse();
+  const ErrorSums by_mean = valid.evaluate(model, kernels);
   BiasFit(train, model.users.biases, model.items.biases).run(kRounds);
-  return {mean_rmse, valid.evaluate(model, kernels).rmse()};
+  return {by_mean, valid.evaluate(model, kernels)};
 }
 
 }  // namespace tilemf

@@ -5,10 +5,10 @@
 
 namespace tilemf {
 
-// What a model has to beat: the validation RMSE without factors.
+// What a model has to beat: the validation errors without factors.
 struct Baselines {
-  double mean_rmse = 0;    // of the training mean
-  double biases_rmse = 0;  // of the mean, a user's bias and an item's
+  ErrorSums mean;    // of the training mean
+  ErrorSums biases;  // of the mean, a user's bias and an item's
 };
 
 // `valid` is matched to the rows of `train`. The result does not depend on the number of threads.

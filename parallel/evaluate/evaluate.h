@@ -36,6 +36,7 @@ class TestSet {
   // The model's row for a row of these ratings, or kUnknownRow.
   uint32_t model_user(uint32_t user) const { return users_[user]; }
   uint32_t model_item(uint32_t item) const { return items_[item]; }
+  uint32_t model_items() const { return model_items_; }
 
   // Whether the model knows none of these users, or none of these items.
   bool is_foreign() const;

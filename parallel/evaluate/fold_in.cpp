@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/families/family.h"
+#include "core/model/feedback.h"
 #include "parallel/evaluate/evaluate.h"
 
 namespace tilemf {
@@ -11,7 +12,9 @@ FoldedUsers fold_in(const Factorization& model, const Ratings& ratings,
                     std::span<const uint32_t> item_rows) {
   const auto known = rows_by_user<ItemRating>(ratings, [&](const Rating& rating) {
     const uint32_t item = item_rows[rating.item];
-    return item != kUnknownRow ? std::optional(ItemRating{item, rating.value}) : std::nullopt;
+    return item != kUnknownRow
+               ? std::optional(ItemRating{item, value_for(model, ratings.stats, rating.value)})
+               : std::nullopt;
   });
   std::vector<uint32_t> counts(known.rows());
   for (uint32_t user = 0; user < known.rows(); ++user) {

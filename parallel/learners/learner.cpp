@@ -1,5 +1,6 @@
 #include "parallel/learners/learner.h"
 
+#include "parallel/learners/als/als_learner.h"
 #include "parallel/learners/bpmf/bpmf_learner.h"
 #include "parallel/learners/sgd/factory.h"
 
@@ -11,6 +12,7 @@ const LearnerFactory& learner_factory(ModelKind kind) {
     case ModelKind::kBiased:
     case ModelKind::kPmf: return sgd_learners();
     case ModelKind::kBpmf: return bpmf_learners();
+    case ModelKind::kAls: return als_learners();
   }
   __builtin_unreachable();
 }

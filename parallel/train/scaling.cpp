@@ -16,22 +16,22 @@ namespace {
 // One entry a repeat.
 struct RunSamples {
   std::vector<double> rates;
-  std::vector<double> errors;
+  std::vector<double> scores;
   std::vector<double> target_seconds;  // infinite for a miss
 };
 
-void measure_once(const Task& task, const TestSet& valid, std::optional<double> target,
+void measure_once(const Task& task, const Validator& valid, std::optional<double> target,
                   RunSamples& samples) {
   Training training(task);
-  const auto error = [&] { return valid.evaluate(training.model(), task.kernels).rmse(); };
+  const auto score = [&] { return valid.epoch_scores(training.model()).front().value; };
   double reached = HUGE_VAL;
   while (!training.done()) {
     training.run_epoch();
-    if (target && std::isinf(reached) && error() <= *target) reached = training.seconds();
+    if (target && std::isinf(reached) && score() <= *target) reached = training.seconds();
   }
   training.assemble();
   samples.rates.push_back(static_cast<double>(training.updates()) / training.seconds());
-  samples.errors.push_back(error());
+  samples.scores.push_back(score());
   samples.target_seconds.push_back(reached);
 }
 
@@ -85,13 +85,13 @@ Spread spread_of_samples(std::vector<double> samples) {
 }
 
 std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings& ratings,
-                                         const TestSet& valid, const Kernels& kernels,
+                                         const Validator& valid, const Kernels& kernels,
                                          const std::function<void(double)>& progress) {
   std::vector<MeasuredRun> runs;
   double work = 0;
   for (const Settings& settings : plan.settings) {
     for (const uint32_t threads : plan.threads) {
-      runs.push_back({settings, threads, {}, 0, 0, 0, {}});
+      runs.push_back({settings, threads, {}, 0, 0, {}, {}});
       work += 1.0 * plan.repeats * stride_for(settings.rank) / threads;
     }
   }
@@ -119,7 +119,7 @@ std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings&
     const MeasuredRun& base = runs[at - at % plan.threads.size()];
     run.speedup = run.updates_per_second.median / base.updates_per_second.median;
     run.efficiency = run.speedup * base.threads / run.threads;
-    run.valid_rmse = spread_of_samples(samples[at].errors).median;
+    run.valid = {valid.metric(), spread_of_samples(samples[at].scores).median};
     const double seconds = spread_of_samples(samples[at].target_seconds).median;
     if (std::isfinite(seconds)) run.seconds_to_target = seconds;
   }

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "parallel/evaluate/evaluate.h"
+#include "parallel/evaluate/validator.h"
 
 namespace tilemf {
 
@@ -35,7 +35,7 @@ struct MeasuredRun {
   // Both compare with the same settings on the fewest threads.
   double speedup = 0;
   double efficiency = 0;
-  double valid_rmse = 0;
+  Score valid;  // the median
   // Training time. Absent without a target, or where half of the repeats miss it.
   std::optional<double> seconds_to_target;
 };
@@ -43,7 +43,7 @@ struct MeasuredRun {
 // Returns a run for each of the settings, and within that for each thread count. `progress` gets
 // the share of the work that is done. It may throw Restart.
 std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings& ratings,
-                                         const TestSet& valid, const Kernels& kernels,
+                                         const Validator& valid, const Kernels& kernels,
                                          const std::function<void(double)>& progress);
 
 // More threads must be this much faster to be worth their cores.

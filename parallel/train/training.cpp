@@ -40,7 +40,7 @@ double validation_loss(const Scores& epoch) { return epoch.valid.front().loss();
 
 Training::Training(const Task& task, const Validation& validation, uint64_t memory)
     : task_(task), validation_(validation) {
-  assert(validation.patience == 0 || validation.ratings != nullptr);
+  assert(validation.patience == 0 || validation.validator != nullptr);
   const bool with_patience = validation.patience > 0;
   // 16-bit rows come on top of the model, so a run may fit only without them.
   if (settings().precision == Precision::kAuto &&
@@ -66,13 +66,21 @@ void Training::run_epoch() {
   history_.push_back({learner_->run_epoch(epochs_run()), {}});
   Scores& scores = history_.back();
   seconds_ += epoch_seconds_.emplace_back(watch.seconds());
-  if (validation_.ratings != nullptr) {
-    const ErrorSums errors = learner_->validate(*validation_.ratings, task_.kernels, epochs_run());
-    scores.valid = {{{MetricKind::kRmse}, errors.rmse()}};
+  const auto require_finite = [&](const std::vector<Score>& some) {
+    if (!std::ranges::all_of(some, [](const Score& score) { return std::isfinite(score.value); }))
+      diverged();
+  };
+  require_finite(scores.train);
+  if (const Validator* const validator = validation_.validator) {
+    scores.valid = validator->epoch_scores(
+        [&]() -> const Factorization& {
+          // A list cannot order scores that are not numbers.
+          if (!has_sound_models()) diverged();
+          return model();
+        },
+        [&] { return learner_->validate(validator->ratings(), task_.kernels, epochs_run()); });
+    require_finite(scores.valid);
   }
-  for_each_column(scores, [&](const std::string& /*column*/, double value) {
-    if (!std::isfinite(value)) diverged();
-  });
   const RatingStats& start =
       task_.warm_start != nullptr ? task_.warm_start->stats() : task_.ratings.stats;
   if (family_of(settings().model).has_blown_up(history_, settings(), start)) {

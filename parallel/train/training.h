@@ -4,13 +4,14 @@
 #include <optional>
 #include <vector>
 
+#include "parallel/evaluate/validator.h"
 #include "parallel/learners/learner.h"
 #include "parallel/runtime/budget.h"
 
 namespace tilemf {
 
 struct Validation {
-  const TestSet* ratings = nullptr;  // matched to the model's rows
+  const Validator* validator = nullptr;
   // Above 0: stop after this many epochs without a better score, and keep the best.
   uint32_t patience = 0;
 };

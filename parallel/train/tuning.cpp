@@ -25,11 +25,12 @@ bool is_hopeless(std::span<const double> losses, std::span<const double> leader)
 }
 
 std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& ratings,
-                                   const TestSet& valid, const Kernels& kernels,
+                                   const Validator& valid, const Kernels& kernels,
                                    const TuningBudget& budget,
                                    const std::function<void(const Trial&)>& report) {
   const Stopwatch watch;
   std::optional<Settings> best;
+  double best_loss = HUGE_VAL;
   std::vector<double> best_losses;
   std::vector<double> losses;
   const auto out_of_time = [&] {
@@ -48,6 +49,10 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
       losses.push_back(scores.emplace_back(training.history().back().valid.front()).loss());
     }
     training.assemble();
+    // A sample of the users is enough to drop a trial, but not to choose between two.
+    if (valid.judged_users() > Validator::kSampledUsers) {
+      scores.back() = valid.list_score(training.model());
+    }
     return TrialEnd::kFinished;
   };
   const auto run_trial = [&](Settings& settings, Trial& trial) {
@@ -69,10 +74,11 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
     run_trial(settings, trial);
     trial.settings = as_options(settings);
     trial.seconds = trial_watch.seconds();
-    trial.leads = trial.end == TrialEnd::kFinished && (!best || losses.back() < best_losses.back());
+    trial.leads = trial.end == TrialEnd::kFinished && trial.scores.back().loss() < best_loss;
     report(trial);
     if (!trial.leads) return Verdict::kWorse;
     best = settings;
+    best_loss = trial.scores.back().loss();
     best_losses = losses;
     return Verdict::kBetter;
   });

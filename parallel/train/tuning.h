@@ -7,7 +7,7 @@
 
 #include "core/kernels/kernels.h"
 #include "core/model/settings.h"
-#include "parallel/evaluate/evaluate.h"
+#include "parallel/evaluate/validator.h"
 #include "parallel/runtime/budget.h"
 #include "tilemf/trial.h"
 
@@ -22,7 +22,7 @@ struct TuningBudget {
 // Searches the settings that `options` leaves open for the best score on `valid`, and calls
 // `report` after each trial. Returns the best settings, or nothing if all diverged.
 std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& ratings,
-                                   const TestSet& valid, const Kernels& kernels,
+                                   const Validator& valid, const Kernels& kernels,
                                    const TuningBudget& budget,
                                    const std::function<void(const Trial&)>& report);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/families/family.h"
 #include "parallel/runtime/threads.h"
 
 namespace tilemf {
@@ -31,6 +32,10 @@ WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings)
              .deviation = std::max(old_.stats.deviation, ratings.stats.deviation),
              .min = std::min(old_.stats.min, ratings.stats.min),
              .max = std::max(old_.stats.max, ratings.stats.max)} {
+  if (family_of(old_.settings.model).ranks()) {
+    present_ = ratings.size() - old_.stats.ratings;
+    stats_ = ratings.stats;
+  }
   // A bounded link spans the range, so a wider one would change every prediction.
   if (is_bounded(old_.scoring.link)) {
     stats_.min = old_.stats.min;

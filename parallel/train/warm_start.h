@@ -10,7 +10,7 @@ namespace tilemf {
 
 // An old model, matched by id to new ratings. The new model has the ratings' rows, and after them
 // the old rows that the ratings lack, so no user or item is forgotten. The old model must outlive
-// it.
+// it. For a ranking model, the ratings hold all of the old model's pairs too.
 class WarmStart {
  public:
   WarmStart(const TrainedModel& old, const Ratings& ratings);

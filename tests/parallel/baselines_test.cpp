@@ -56,7 +56,7 @@ TEST(BiasBaseline, IsThatOfPlainLoopsOnAnyThreads) {
     const auto error_on = [&](uint32_t threads) {
       double error = 0;
       with_threads(threads, [&] {
-        error = score_baselines(ratings, itself, kernels_for(Isa::kAuto)).biases_rmse;
+        error = score_baselines(ratings, itself, kernels_for(Isa::kAuto)).biases.rmse();
       });
       return error;
     };

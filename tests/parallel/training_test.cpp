@@ -48,9 +48,9 @@ TEST(Baselines, BiasesExplainASumOfAUsersAndAnItemsTerm) {
   const Store ratings = lattice([](uint32_t user, uint32_t item) { return user % 3 + item % 4; });
   const TestSet itself(ratings, *ratings.users.ids, *ratings.items.ids);
   const Baselines baselines = score_baselines(ratings, itself, kernels_for(Isa::kAuto));
-  EXPECT_NEAR(baselines.mean_rmse, ratings.stats.deviation, 1e-4);
+  EXPECT_NEAR(baselines.mean.rmse(), ratings.stats.deviation, 1e-4);
   // Each row has 80 ratings, so shrinking leaves 5 / 85 of its term.
-  EXPECT_NEAR(baselines.biases_rmse, ratings.stats.deviation * 5 / 85, 2e-3);
+  EXPECT_NEAR(baselines.biases.rmse(), ratings.stats.deviation * 5 / 85, 2e-3);
 }
 
 }  // namespace

@@ -10,13 +10,13 @@ namespace {
 
 // The NaN of a mean over no users becomes null.
 Json keyed_by_kind(const std::vector<Score>& scores) {
-  Json json;
+  Json json = Json::object();
   for (const auto& [metric, value] : scores) json[std::string(name_of(metric.kind))] = value;
   return json;
 }
 
 Json evaluation_json(const Evaluation& result) {
-  Json json{{"ratings", result.ratings}};
+  Json json{{"ratings", result.ratings}, {"rmse", nullptr}, {"mae", nullptr}};
   json.update(keyed_by_kind(result.errors));
   json.update({{"unknown_users", result.unknown_users},
                {"unknown_items", result.unknown_items},
@@ -33,15 +33,20 @@ Json evaluation_json(const Evaluation& result) {
 }
 
 std::string evaluation_text(const Evaluation& result) {
-  std::string text = fmt::format("{}  on {} ({} of unknown users, {} of unknown items)\n",
-                                 describe(result.errors), counted(result.ratings, "rating"),
-                                 grouped(result.unknown_users), grouped(result.unknown_items));
+  std::string text =
+      fmt::format("{} {} ({} of unknown users, {} of unknown items)\n",
+                  result.errors.empty() ? "Judged on" : describe(result.errors) + "  on",
+                  counted(result.ratings, "rating"), grouped(result.unknown_users),
+                  grouped(result.unknown_items));
   const std::optional<ListQuality>& lists = result.lists;
   if (!lists || lists->users == 0) return text;
   return text + fmt::format(
-                    "Top {} for {}, with ratings of {:.4g} or more as relevant\n"
+                    "Top {} for {}, with {} as relevant\n"
                     "  model         {}\n  most popular  {}\n",
-                    lists->top, counted(lists->users, "user"), lists->relevant,
+                    lists->top, counted(lists->users, "user"),
+                    std::isfinite(lists->relevant)
+                        ? fmt::format("ratings of {:.4g} or more", lists->relevant)
+                        : "every pair",
                     describe(lists->model), describe(lists->popular));
 }
 
@@ -55,9 +60,12 @@ class Eval : public Command {
   void declare(Flags& flags) override {
     flags.argument("MODEL", model_, kModelHelp);
     flags.argument("DATA", data_, kDataHelp);
-    lists_.declare(flags, "Also judge lists of this length, beside the most popular items");
+    lists_.declare(
+        flags,
+        "Also judge lists of this length, beside the most popular items [10 for als and bpr]");
     flags.option("--relevant", "X", relevant_,
-                 "The lowest rating that makes an item relevant [the training mean]");
+                 "The lowest rating that makes an item relevant [the training mean, if the values "
+                 "are stars]");
     input_.declare(flags);
     declare_isa(flags);
   }

@@ -31,6 +31,9 @@ class Recommend : public Command {
       throw UsageError("give one of --user ID, --all and --ratings DATA");
     }
     const Model model = Model::load(model_, context());
+    if (!model.ranks()) {
+      log_info("This model predicts ratings; one trained with --model als makes better lists");
+    }
     printer_.prepare(model, input_.text);
     if (ratings_.empty()) return print_lists(model, model.user_ids());
     const NewUsers users = model.fold_in(input_.file(ratings_), context());

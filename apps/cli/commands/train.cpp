@@ -38,8 +38,11 @@ class Train : public Command {
     flags.output("-o,--output", "MODEL", output_, "Where to save the model [nowhere]",
                  "--warm-start");
     flags.output("--plot", "FILE.svg", plot_, "Where to draw the error by epoch [nowhere]");
-    declare_model_flags(flags, options_, {{"epochs", "30; 10 with --warm-start; 200 for bpmf"}});
+    declare_model_flags(
+        flags, options_,
+        {{"epochs", "30; 10 with --warm-start; 200 for bpmf; for als and bpr, from the data"}});
     validation_.declare(flags, "none");
+    declare_metric(flags, run_.metric);
     flags.option("--folds", "N", folds_, "Cross-validate; with -o, then train on all of DATA");
     flags.option("--patience", "N", run_.patience,
                  "Stop after N epochs without a gain, and keep the best");
@@ -100,8 +103,9 @@ class Train : public Command {
       throw UsageError(
           "--folds does not work under MPI: use --valid or --holdout, or run without mpirun");
     }
-    const CrossValidation result = cross_validate(
-        input_.file(data_), options_, {folds, run_.patience, !output_.empty()}, context());
+    const CrossValidation result =
+        cross_validate(input_.file(data_), options_,
+                       {folds, run_.patience, !output_.empty(), run_.metric}, context());
     return {result.report, result.folds, result.deviations, result.model ? save(*result.model) : 0};
   }
 

@@ -15,6 +15,7 @@ Json trial_json(const Trial& trial) {
   Json json{{"rank", or_null(trial.settings.rank)},
             {"lr", or_null(trial.settings.lr)},
             {"reg", or_null(trial.settings.reg)},
+            {"unobserved_weight", or_null(trial.settings.unobserved_weight)},
             {"bias_lr", or_null(trial.settings.bias_lr)},
             {"bias_reg", or_null(trial.settings.bias_reg)}};
   const std::optional<Score> score = last_score(trial);
@@ -44,9 +45,11 @@ class Tune : public Command {
                         {{"rank", "searched"},
                          {"lr", "searched"},
                          {"reg", "searched"},
+                         {"unobserved_weight", "searched"},
                          {"bias_lr", "the factors' if given, or searched"},
                          {"bias_reg", "the factors' if given, or searched"}});
     validation_.declare(flags, fmt::format("{}", TuneOptions::kDefaultHoldout));
+    declare_metric(flags, plan_.metric);
     input_.declare(flags);
     declare_isa(flags);
   }

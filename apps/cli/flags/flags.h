@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "apps/library/program/support.h"
+#include "tilemf/metric.h"
 #include "tilemf/names.h"
 
 namespace tilemf {
@@ -47,6 +48,12 @@ void parse_value(const std::string& flag, const std::string& text, T& target) {
                      std::is_integral_v<T> ? "a whole number that is not negative or huge"
                                            : "a finite number, such as 0.05");
   }
+}
+
+inline void parse_value(const std::string& flag, const std::string& text, Metric& target) {
+  const std::optional<Metric> metric = Metric::named(text);
+  if (!metric) throw UsageError("{} {}: give {}", flag, text, kMetricChoices);
+  target = *metric;
 }
 
 template <class T>

@@ -45,6 +45,12 @@ std::optional<Data> ValidationFlags::valid(const InputFlags& input) const {
   return input.file(path);
 }
 
+void declare_metric(Flags& flags, std::optional<Metric>& metric) {
+  flags.option(
+      "--metric", "NAME", metric,
+      fmt::format("What validation goes by: {} [rmse; ndcg@10 for als and bpr]", kMetricChoices));
+}
+
 void declare_model_flags(Flags& flags, ModelOptions& options,
                          const std::map<std::string_view, std::string>& defaults,
                          const std::set<std::string_view>& except) {

@@ -34,6 +34,8 @@ struct ValidationFlags {
   std::optional<Data> valid(const InputFlags& input) const;
 };
 
+void declare_metric(Flags& flags, std::optional<Metric>& metric);
+
 // Declares a flag for each option of a model, except those that the command declares itself.
 // `defaults` has, by option, what --help states where this command's default is not the usual one.
 void declare_model_flags(Flags& flags, ModelOptions& options,

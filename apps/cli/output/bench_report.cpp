@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "apps/cli/output/console.h"
+#include "apps/cli/output/log_observer.h"
 #include "apps/cli/plot/chart.h"
 
 namespace tilemf {
@@ -91,7 +92,8 @@ std::string describe_noise(const BenchReport& report) {
 std::string measured_table(const BenchReport& report) {
   const std::optional<double>& target = report.plan.target_rmse;
   std::string text =
-      "rank  scheduler  threads  M updates/s      (min to max)  speed-up  efficiency  valid RMSE";
+      "rank  scheduler  threads  M updates/s      (min to max)  speed-up  efficiency  valid " +
+      label_of(report.runs.front().valid.metric);
   if (target) text += fmt::format("  {:>12}", fmt::format("s to {}", *target));
   text += '\n';
   for (const MeasuredRun& run : report.runs) {
@@ -100,7 +102,7 @@ std::string measured_table(const BenchReport& report) {
                         run.settings.rank, scheduler_of(run, report).value_or("-"), run.threads,
                         run.threads > report.usable_cpus ? '*' : ' ', rate.median / 1e6,
                         fmt::format("({:.1f} to {:.1f})", rate.min / 1e6, rate.max / 1e6),
-                        run.speedup, 100 * run.efficiency, run.valid_rmse);
+                        run.speedup, 100 * run.efficiency, run.valid.value);
     if (run.seconds_to_target) text += fmt::format("  {:12.3f}", *run.seconds_to_target);
     if (target && !run.seconds_to_target) text += "   not reached";
     text += '\n';
@@ -146,7 +148,9 @@ Json runs_json(const BenchReport& report) {
                 {"updates_per_second_max", run.updates_per_second.max},
                 {"speedup", run.speedup},
                 {"efficiency", run.efficiency},
-                {"valid_rmse", run.valid_rmse},
+                {"valid_rmse", run.valid.metric == Metric{} ? Json(run.valid.value) : Json()},
+                {"metric", run.valid.metric.name()},
+                {"valid_score", run.valid.value},
                 {"seconds_to_target", or_null(run.seconds_to_target)},
                 {"oversubscribed", run.threads > report.usable_cpus},
                 {"in_advice", std::ranges::binary_search(report.advice.runs, rows.size())}};

@@ -24,7 +24,10 @@ Json ratings_json(const DataSummary& data) {
 Json scores_json(const Scores& scores) {
   Json json = Json::object();
   for_each_column(scores, [&](const std::string& column, double value) { json[column] = value; });
+  if (!scores.train.empty()) json.emplace("train_rmse", nullptr);
   json.emplace("valid_rmse", nullptr);
+  json["metric"] = scores.valid.empty() ? Json() : Json(scores.valid.front().metric.name());
+  json["valid_score"] = scores.valid.empty() ? Json() : Json(scores.valid.front().value);
   return json;
 }
 

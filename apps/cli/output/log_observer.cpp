@@ -33,6 +33,8 @@ void LogObserver::on_trial(const Trial& trial) {
   if (settings.reg) text += fmt::format(" reg {:<7}", *settings.reg);
   if (settings.bias_lr) text += fmt::format(" bias-lr {:<7}", *settings.bias_lr);
   if (settings.bias_reg) text += fmt::format(" bias-reg {:<7}", *settings.bias_reg);
+  if (settings.unobserved_weight)
+    text += fmt::format(" unobserved {:<7}", *settings.unobserved_weight);
   if (const std::optional<Score> score = last_score(trial))
     text += describe({*score}, " valid ") + ' ';
   text += fmt::format(" {:.2f} s", trial.seconds);
@@ -61,10 +63,16 @@ std::string describe(const Scores& scores) {
          describe(scores.valid, "valid ");
 }
 
+std::string label_of(const Metric& metric) {
+  return std::string(metric.label()) +
+         (metric.judges_lists() ? fmt::format("@{}", metric.top) : "");
+}
+
 std::string describe(const std::vector<Score>& scores, std::string_view prefix) {
   std::string text;
   for (const Score& score : scores) {
-    text += fmt::format("{}{}{} {:.4f}", text.empty() ? "" : "  ", prefix, score.metric.label(),
+    text += fmt::format("{}{}{} {:.4f}", text.empty() ? "" : "  ", prefix,
+                        prefix.empty() ? std::string(score.metric.label()) : label_of(score.metric),
                         score.value);
   }
   return text;

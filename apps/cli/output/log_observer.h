@@ -31,6 +31,9 @@ std::string describe(const DataSummary& data);
 // "train RMSE 0.8123  valid RMSE 0.9001"
 std::string describe(const Scores& scores);
 
+// "RMSE" or "NDCG@10"
+std::string label_of(const Metric& metric);
+
 // "RMSE 0.8123  MAE 0.6543", with `prefix` before each.
 std::string describe(const std::vector<Score>& scores, std::string_view prefix = "");
 

@@ -74,7 +74,9 @@ std::string describe(const std::vector<Baseline>& baselines) {
   std::vector<std::string> parts;
   parts.reserve(baselines.size());
   for (const auto& [name, score] : baselines)
-    parts.push_back(fmt::format("{} alone {:.4f}", name, score.value));
+    parts.push_back(fmt::format(
+        fmt::runtime(score.metric.judges_lists() ? "most {} {:.4f}" : "{} alone {:.4f}"), name,
+        score.value));
   return fmt::format("({})", fmt::join(parts, ", "));
 }
 
@@ -84,20 +86,32 @@ void print_summary(const RunSummary& summary, bool json) {
 }
 
 void plot_history(const RunReport& run, const std::string& path) {
-  const std::string label(run.outcome.scores.train.front().metric.label());
-  Chart chart{
-      "Error by epoch", "epoch", label, ChartScale::kTight, {{"training", {}}, {"validation", {}}}};
-  double epoch = 0;
-  for (const Scores& scores : run.history) {
-    chart.lines[0].points.push_back({++epoch, scores.train.front().value});
-    if (!scores.valid.empty()) chart.lines[1].points.push_back({epoch, scores.valid.front().value});
+  // One chart for each metric.
+  std::vector<Chart> charts;
+  const auto add_line = [&](const char* name, std::vector<Score> Scores::*part, size_t column) {
+    const Metric metric = (run.history.front().*part)[column].metric;
+    auto chart = std::ranges::find(charts, label_of(metric), &Chart::y_label);
+    if (chart == charts.end()) {
+      const char* const title = metric.judges_lists()              ? "Lists by epoch"
+                                : metric.kind == MetricKind::kLoss ? "Loss by epoch"
+                                                                   : "Error by epoch";
+      chart = charts.insert(chart, {title, "epoch", label_of(metric), ChartScale::kTight, {}});
+    }
+    ChartLine& line = chart->lines.emplace_back(ChartLine{name, {}});
+    for (const Scores& scores : run.history) {
+      line.points.push_back(
+          {static_cast<double>(line.points.size() + 1), (scores.*part)[column].value});
+    }
+  };
+  add_line("training", &Scores::train, 0);
+  for (size_t column = 0; column < run.history.front().valid.size(); ++column) {
+    add_line("validation", &Scores::valid, column);
   }
-  if (chart.lines[1].points.empty()) chart.lines.pop_back();
 
   OutputFile file(path);
-  file.write(to_svg({&chart, 1},
-                    {fmt::format("{}, rank {}, on {}", name_of(*run.settings.model),
-                                 *run.settings.rank, counted(run.data.stats.ratings, "rating"))}));
+  file.write(
+      to_svg(charts, {fmt::format("{}, rank {}, on {}", name_of(*run.settings.model),
+                                  *run.settings.rank, counted(run.data.stats.ratings, "rating"))}));
   file.publish();
 }
 

@@ -76,19 +76,26 @@ std::vector<uint32_t> thread_counts(const BenchOptions& plan) {
   return counts;
 }
 
-BenchReport bench(const Data& data, const ModelOptions& options, const BenchOptions& plan,
+BenchReport bench(const Data& data, const ModelOptions& given, const BenchOptions& plan,
                   const Context& context) {
   Call call(context);
-  const std::vector<ModelOptions> variants = variants_of(options, plan);
+  variants_of(given, plan);  // to refuse bad options before any reading
   validate(plan);
   ValidationSource validation{plan.valid, plan.holdout};
   if (!validation.given()) validation.holdout = BenchOptions::kDefaultHoldout;
   validation.validate(data);
 
   return call.run([&] {
-    const uint64_t seed = options.seed.value_or(kDefaultSeed);
+    const uint64_t seed = given.seed.value_or(kDefaultSeed);
     const TrainingData parts = load_training_data(data, validation, seed, call);
     const Ratings& train = parts.train;
+    ModelOptions options = given;
+    settle_model(options, train.stats, name_of(data));
+    if (plan.target_rmse && family_of(kind_of(options)).ranks()) {
+      throw UsageError("{} predicts no ratings: drop {}", mention("model", kind_of(options)),
+                       option("target_rmse"));
+    }
+    const std::vector<ModelOptions> variants = variants_of(options, plan);
     // Short runs are noisy, and cheap to repeat.
     const uint64_t affordable = 300'000'000 / (train.size() * *variants.front().epochs);
     ScalingPlan scaling{{},
@@ -107,9 +114,13 @@ BenchReport bench(const Data& data, const ModelOptions& options, const BenchOpti
     report.has_schedule = has_schedule(options);
     report.max_threads = learner_factory(kind_of(options)).useful_threads(train, kMaxThreads);
     report.useful_threads = report.max_threads;
+    const TestSet valid = parts.match_valid().value();
+    const SeenItems seen(train);
+    const Validator validator =
+        validator_for(valid, {}, seen, train.stats, scaling.settings.front(), call);
     with_restarts(scaling.settings, call, [&] {
       call.observer().on_progress(0);
-      report.runs = measure_scaling(scaling, train, parts.match_valid().value(), call.kernels(),
+      report.runs = measure_scaling(scaling, train, validator, call.kernels(),
                                     [&](double share) { call.observer().on_progress(share); });
     });
     report.plan = scaling;

@@ -4,6 +4,7 @@
 
 #include "apps/library/data/dataset.h"
 #include "apps/library/serve/model.h"
+#include "core/model/feedback.h"
 #include "core/ranking/candidates.h"
 #include "core/wording.h"
 #include "io/text/values.h"
@@ -77,7 +78,10 @@ void check_new_users(const Model::State& state, const Ratings& ratings, const Fa
         source, grouped(ratings.size() - used), counted(ratings.size(), "rating"),
         counted(std::ranges::count(users.counts, 0), "user")));
   }
-  warn_if_off_scale(ratings.stats, state.model.stats, source, call);
+  if (ratings.stats.has_values &&
+      std::isfinite(lowest_liked(state.model.settings, state.model.stats))) {
+    warn_if_off_scale(ratings.stats, state.model.stats, source, call);
+  }
   const std::vector<uint32_t> rows = state.user_index().find_all(users.ids);
   if (const size_t known = rows.size() - std::ranges::count(rows, kUnknownRow); known > 0) {
     call.warn(
@@ -121,6 +125,8 @@ NewUsers Model::fold_in(const Data& ratings, const Context& context) const {
   Call call(context);
   return call.run([&] {
     const Store store = tilemf::load(ratings, call);
+    ModelOptions own{.model = state_->model.settings.model};
+    settle_model(own, store.stats, name_of(ratings));
     const std::vector<uint32_t> item_rows = state_->item_index().find_all(*store.items.ids);
     const auto folded = std::make_shared<NewUsers::State>(
         *this, tilemf::fold_in(state_->model, store, item_rows), name_of(ratings));

@@ -1,5 +1,6 @@
 #include "apps/library/serve/model.h"
 
+#include "core/families/family.h"
 #include "core/memory_need.h"
 #include "core/model/predict.h"
 #include "core/ranking/candidates.h"
@@ -91,6 +92,7 @@ void Model::export_to(const std::string& folder, const Context& context) const {
 }
 
 ModelOptions Model::settings() const { return as_options(state_->model.settings); }
+bool Model::ranks() const { return family_of(state_->model.settings.model).ranks(); }
 const History& Model::history() const { return state_->history; }
 const IdList& Model::user_ids() const { return state_->model.users.ids; }
 const IdList& Model::item_ids() const { return state_->model.items.ids; }

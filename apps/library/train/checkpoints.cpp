@@ -39,8 +39,7 @@ void Resumption::require_start(const Factorization* warm_start) const {
     refuse_as_damaged();
 }
 
-void Resumption::complete(ModelOptions& options, std::optional<uint32_t>& patience,
-                          Call& call) const {
+void Resumption::complete(ModelOptions& options, FitOptions& fit, Call& call) const {
   const Settings& saved = run().settings;
   if (options.model.value_or(saved.model) != saved.model) refuse_other("model");
   options.model = saved.model;
@@ -58,8 +57,12 @@ void Resumption::complete(ModelOptions& options, std::optional<uint32_t>& patien
       },
       saved, options);
   check_length(*options.epochs);
-  if (patience.value_or(run().patience) != run().patience) refuse_other("patience");
-  if (run().patience > 0) patience = run().patience;
+  if (fit.patience.value_or(run().patience) != run().patience) refuse_other("patience");
+  if (run().patience > 0) fit.patience = run().patience;
+  if (const std::vector<Score>& valid = run().history.front().valid; !valid.empty()) {
+    if (fit.metric.value_or(valid.front().metric) != valid.front().metric) refuse_other("metric");
+    fit.metric = valid.front().metric;
+  }
 
   if (as_options(saved).precision == Precision::kInt16) return;  // any instruction set will do
   if (std::ranges::count(available_isas(), run().isa) == 0) {

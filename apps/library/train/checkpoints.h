@@ -6,6 +6,7 @@
 #include "core/stopwatch.h"
 #include "io/model/checkpoint_file.h"
 #include "parallel/train/training.h"
+#include "tilemf/fit.h"
 
 namespace tilemf {
 
@@ -36,7 +37,7 @@ class Resumption {
   // These come before the ratings are read. The second checks the options that are given against
   // the run's, fills in the others, and gives the call the run's instruction set.
   void require_start(const Factorization* warm_start) const;
-  void complete(ModelOptions& options, std::optional<uint32_t>& patience, Call& call) const;
+  void complete(ModelOptions& options, FitOptions& fit, Call& call) const;
 
   // The run's settings. `chosen` is what the completed options give on the ratings now.
   Settings settings(const ModelOptions& options, const Settings& chosen,

@@ -78,6 +78,8 @@ void refuse_unshared(const Data& data, const ModelOptions& options, const FitOpt
   refuse(run.warm_start.has_value(), option("warm_start"), "train from a random start");
   refuse(!learner_factory(kind_of(options)).runs_on_cluster(), mention("model", kind_of(options)),
          "choose mf, biased or pmf");
+  refuse(run.metric && run.metric->judges_lists(),
+         option("metric", run.metric.value_or(Metric{}).name()), "validate by rmse or mae");
   for (const std::string& path : {name_of(data), run.valid ? name_of(*run.valid) : ""}) {
     refuse(path == "-", "standard input", "convert it to a store");
     std::error_code ignored;

@@ -86,7 +86,8 @@ CrossValidation run_folds(const TrainingData& all, const Settings& settings, boo
     const TrainingData own{std::move(parts.train), std::move(parts.test)};
     const TestSet valid = own.match_valid().value();
     split_seconds += splitting.seconds();
-    RunPlan run{settings, may_lower_rate, own, &valid, plan.patience.value_or(0)};
+    RunPlan run{settings, may_lower_rate, own, &valid, plan.patience.value_or(0),
+                nullptr,  plan.metric};
     add_fold(result, run_once(run, call).report);
   }
   result.report.data = ratings.summary();
@@ -100,7 +101,7 @@ CrossValidation run_folds(const TrainingData& all, const Settings& settings, boo
   return result;
 }
 
-CrossValidation load_and_run_folds(const Data& data, const ModelOptions& options,
+CrossValidation load_and_run_folds(const Data& data, ModelOptions options,
                                    const CrossValidationOptions& plan, Call& call) {
   const Stopwatch loading;
   const TrainingData all{load(data, call)};
@@ -108,7 +109,8 @@ CrossValidation load_and_run_folds(const Data& data, const ModelOptions& options
     throw DataError("{}: there are only {} to deal out; give fewer folds",
                     option("folds", plan.folds), counted(all.train.size(), "rating"));
   }
-  check_ratings(all.train.stats, call);
+  settle_model(options, all.train.stats, name_of(data));
+  check_ratings(all.train.stats, kind_of(options), call);
   Settings settings = choose_settings(options, all.train);
   announce(settings, all.train, call);
   const double load_seconds = loading.seconds();
@@ -131,6 +133,7 @@ CrossValidation cross_validate(const Data& data, const ModelOptions& options,
   Call call(context);
   validate(plan);
   validate(options);
+  validation_metric(plan.metric, kind_of(options));
   return call.run([&] { return load_and_run_folds(data, options, plan, call); });
 }
 

@@ -36,6 +36,20 @@ std::optional<std::string> shortfall(double rmse, std::span<const Baseline> base
   return fmt::format("RMSE of {:.5g} is worse than the {:.5g} of biases alone", rmse, by_biases);
 }
 
+// For a metric other than RMSE.
+void warn_if_behind(const Score& score, const Baseline& baseline, ModelKind model,
+                    std::string_view whose, Call& call) {
+  if (score.loss() < baseline.score.loss()) return;
+  const bool wrong_kind = score.metric.judges_lists() && !family_of(model).ranks();
+  call.warn(fmt::format(
+      "{} {} of {:.4g} is no better than the {:.4g} of {}: {}", whose, score.metric.name(),
+      score.value, baseline.score.value,
+      score.metric.judges_lists() ? "the most popular items" : "biases alone",
+      wrong_kind ? "for lists, give " + mention("model", ModelKind::kAls)
+                 : fmt::format("leave the settings to their defaults or to {}, and check {}",
+                               operation("tune"), option("columns"))));
+}
+
 // The default regularization takes most of the ratings' spread for noise.
 void warn_of_low_noise(double rmse, const ModelOptions& used, const Ratings& train, Call& call) {
   constexpr double kLowNoise = 0.4;
@@ -51,19 +65,18 @@ void warn_of_low_noise(double rmse, const ModelOptions& used, const Ratings& tra
 
 }  // namespace
 
-void check_ratings(const RatingStats& stats, Call& call) {
-  if (stats.min != stats.max) return;
+void check_ratings(const RatingStats& stats, ModelKind model, Call& call) {
+  if (stats.min != stats.max || family_of(model).ranks()) return;
   call.warn(fmt::format(
       "every rating is {}, and equal ratings teach a rating model nothing, so its lists will be "
-      "noise: check {}, or if these are clicks or purchases, add as many other pairs, drawn at "
-      "random, with a lower rating",
-      stats.min, option("columns")));
+      "noise: check {}, or if these are clicks or purchases, give {}",
+      stats.min, option("columns"), mention("model", ModelKind::kAls)));
 }
 
 void check_validation(const TestSet& valid, const ValidationSource& source, const Ratings& train,
                       const WarmStart* warm_start, Call& call) {
   warn_if_foreign(valid, source.name(), call);
-  if (source.valid) {
+  if (source.valid && valid.ratings().stats.has_values && train.stats.has_values) {
     warn_if_off_scale(valid.ratings().stats,
                       warm_start != nullptr ? warm_start->stats() : train.stats, source.name(),
                       call);
@@ -81,10 +94,16 @@ void check_validation(const TestSet& valid, const ValidationSource& source, cons
 
 void diagnose(const RunReport& report, const Ratings& train, bool is_warm, Call& call) {
   if (report.stopped || train.size() < kEnoughToJudge) return;
-  if (family_of(kind_of(report.settings)).takes("lr")) warn_of_outlier(train.stats, call);
+  const Family& family = family_of(kind_of(report.settings));
+  if (family.takes("lr") && !family.ranks()) warn_of_outlier(train.stats, call);
   const Scores& scores = report.outcome.scores;
   const Score score = (scores.valid.empty() ? scores.train : scores.valid).front();
   std::vector<Baseline> baselines = report.outcome.baselines;
+  if (score.metric != Metric{}) {
+    if (!baselines.empty())
+      warn_if_behind(score, baselines.front(), kind_of(report.settings), "the model's", call);
+    return;
+  }
   if (baselines.empty()) baselines.push_back({"mean", {score.metric, train.stats.deviation}});
   if (const std::optional<std::string> loss = shortfall(score.value, baselines)) {
     call.warn(fmt::format("the model's {}{}", *loss,
@@ -96,6 +115,10 @@ void diagnose(const RunReport& report, const Ratings& train, bool is_warm, Call&
 
 void diagnose(const Tuning& search, const RatingStats& stats, Call& call) {
   if (stats.ratings < kEnoughToJudge) return;
+  if (const Score& score = search.best.scores.back(); score.metric != Metric{}) {
+    return warn_if_behind(score, search.baselines.front(), kind_of(search.best.settings),
+                          "the best trial's", call);
+  }
   if (const std::optional<std::string> loss =
           shortfall(search.best.scores.back().value, search.baselines)) {
     call.warn(fmt::format("the best trial's {}{}", *loss, advice_for(search)));

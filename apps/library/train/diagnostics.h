@@ -8,7 +8,7 @@
 namespace tilemf {
 
 // Before a run: of ratings that no model can learn from.
-void check_ratings(const RatingStats& stats, Call& call);
+void check_ratings(const RatingStats& stats, ModelKind model, Call& call);
 
 // Before a run: of validation ratings that the model will not know, or will have been trained on.
 void check_validation(const TestSet& valid, const ValidationSource& source, const Ratings& train,

@@ -24,25 +24,29 @@ class Fit {
         validation_{run_.valid, run_.holdout} {
     validation_.validate(data);
     validate_patience(run_.patience);
-    if (run_.patience && !validation_.given()) {
-      throw UsageError("{} needs validation ratings: add {} or {}", option("patience"),
-                       option("valid"), option("holdout"));
+    if ((run_.patience || run_.metric) && !validation_.given()) {
+      throw UsageError("{} needs validation ratings: add {} or {}",
+                       option(run_.patience ? "patience" : "metric"), option("valid"),
+                       option("holdout"));
     }
     if (!run_.resume.empty()) {
       resumed_.emplace(run_.resume)
           .require_start(run_.warm_start ? &run_.warm_start->state().model : nullptr);
-      resumed_->complete(options_, run_.patience, call);
+      resumed_->complete(options_, run_, call);
     }
     if (run_.warm_start) adopt_shape(run_.warm_start->state(), options_);
     validate(options_);
+    validation_metric(run_.metric, kind_of(options_));
     refuse_unshared(data, options_, run_, call);
     if (!run_.checkpoint.empty() && leads(call)) check_writable(run_.checkpoint);
   }
 
   FitResult run() && {
-    const TrainingData data =
+    TrainingData data =
         load_training_data(source_, validation_, options_.seed.value_or(kDefaultSeed), call_);
     require_same_data(data, name_of(source_), call_);
+    settle_model(options_, data.train.stats, name_of(source_));
+    refuse_unshared(source_, options_, run_, call_);
     if (run_.warm_start) {
       warm_start_.emplace(
           match_old_model(run_.warm_start->state(), data.train, name_of(source_), call_));
@@ -55,8 +59,11 @@ class Fit {
                  data,
                  valid ? &*valid : nullptr,
                  run_.patience.value_or(0),
-                 warm_start_ ? &*warm_start_ : nullptr};
-    if (leads(call_)) check_ratings(warm_start_ ? warm_start_->stats() : data.train.stats, call_);
+                 warm_start_ ? &*warm_start_ : nullptr,
+                 run_.metric};
+    if (leads(call_))
+      check_ratings(warm_start_ ? warm_start_->stats() : data.train.stats, kind_of(options_),
+                    call_);
     if (valid && leads(call_))
       check_validation(*valid, validation_, data.train, plan.warm_start, call_);
     add_checkpoints(plan);

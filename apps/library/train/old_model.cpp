@@ -1,7 +1,10 @@
 #include "apps/library/train/old_model.h"
 
+#include "core/families/family.h"
 #include "core/memory_need.h"
+#include "core/model/feedback.h"
 #include "core/wording.h"
+#include "io/model/old_pairs.h"
 
 namespace tilemf {
 
@@ -16,11 +19,15 @@ void adopt_shape(const Model::State& old, ModelOptions& options) {
   const Settings& settings = old.model.settings;
   adopt("model", options.model, settings.model);
   adopt("link", options.link, settings.link);
+  if (family_of(settings.model).takes("values")) adopt("values", options.values, settings.values);
   adopt("rank", options.rank, settings.rank);
 }
 
-WarmStart match_old_model(const Model::State& old, const Ratings& ratings,
-                          const std::string& source, Call& call) {
+WarmStart match_old_model(const Model::State& old, Store& ratings, const std::string& source,
+                          Call& call) {
+  const bool ranks = family_of(old.model.settings.model).ranks();
+  const DataSummary given = ratings.summary();
+  if (ranks) ratings = with_old_pairs(old, ratings, call.workspace());
   require_memory_for("a warm start from", old.name, WarmStart::bytes_for(old, ratings),
                      call.memory());
   WarmStart start(old, ratings);
@@ -29,11 +36,14 @@ WarmStart match_old_model(const Model::State& old, const Ratings& ratings,
   const uint32_t new_items = start.item_ids().size() - old.model.items.rows();
   call.note(fmt::format("Starting from {}, and adding {} and {}", old.name,
                         counted(new_users, "new user"), counted(new_items, "new item")));
-  if (new_users == ratings.users.rows() && new_items == ratings.items.rows()) {
+  if (new_users == given.users && new_items == given.items) {
     call.warn(fmt::format("{} knows none of these users and items: check the ids and {}", old.name,
                           option("columns")));
   }
-  warn_if_off_scale(ratings.stats, old.model.stats, source, call);
+  if (given.stats.has_values && std::isfinite(lowest_liked(old.model.settings, old.model.stats))) {
+    warn_if_off_scale(given.stats, old.model.stats, source, call);
+  }
+  if (ranks) return start;
   const RatingStats& kept = start.stats();
   if (ratings.stats.min < kept.min || ratings.stats.max > kept.max) {
     call.warn(fmt::format(

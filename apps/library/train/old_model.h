@@ -11,7 +11,7 @@ void adopt_shape(const Model::State& old, ModelOptions& options);
 
 // Matches the old model to new ratings from `source`, and reports what is new and what does not
 // fit.
-WarmStart match_old_model(const Model::State& old, const Ratings& ratings,
-                          const std::string& source, Call& call);
+WarmStart match_old_model(const Model::State& old, Store& ratings, const std::string& source,
+                          Call& call);
 
 }  // namespace tilemf

@@ -2,6 +2,7 @@
 
 #include "apps/library/serve/model.h"
 #include "apps/library/train/cluster_checks.h"
+#include "core/families/family.h"
 #include "core/wording.h"
 #include "parallel/cluster/cluster.h"
 #include "parallel/evaluate/baselines.h"
@@ -43,11 +44,29 @@ bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
 
 }  // namespace
 
-std::vector<Baseline> baselines_for(const Ratings& train, const TestSet& valid,
-                                    const Kernels& kernels) {
-  const Baselines found = score_baselines(train, valid, kernels);
-  const Metric rmse{MetricKind::kRmse};
-  return {{"biases", {rmse, found.biases_rmse}}, {"mean", {rmse, found.mean_rmse}}};
+Validator validator_for(const TestSet& valid, const std::optional<Metric>& metric,
+                        const SeenItems& seen, const RatingStats& trained, const Settings& settings,
+                        const Call& call) {
+  Validator validator(valid, validation_metric(metric, settings.model), seen, trained, settings,
+                      call.kernels());
+  if (validator.judged_users() > Validator::kSampledUsers) {
+    call.note(fmt::format("  each epoch's {} is that of a sample of {} of the {}",
+                          validator.metric().name(), grouped(Validator::kSampledUsers),
+                          counted(validator.judged_users(), "user")));
+  }
+  return validator;
+}
+
+std::vector<Baseline> baselines_for(const TrainingData& data, const Validator& validator,
+                                    const Factors& items, const Kernels& kernels) {
+  const Metric metric = validator.metric();
+  if (metric.judges_lists()) return {{"popular", validator.popular_score(items)}};
+  // These know the training ratings' rows alone, of which a warm start's model has more.
+  const Baselines found = score_baselines(data.train, data.match_valid().value(), kernels);
+  const auto score = [&](const ErrorSums& sums) {
+    return Score{metric, metric.kind == MetricKind::kMae ? sums.mae() : sums.rmse()};
+  };
+  return {{"biases", score(found.biases)}, {"mean", score(found.mean)}};
 }
 
 void validate_patience(std::optional<uint32_t> patience) {
@@ -84,7 +103,17 @@ FinishedRun run_once(RunPlan& plan, Call& call) {
                   plan.warm_start, call.cluster(), plan.may_lower_rate};
   // A lack of memory is no reason to give up a checkpoint's epochs.
   if (plan.resumed) require_memory(task, plan.patience > 0, call.memory());
-  Training training(task, {plan.valid, plan.patience}, call.memory());
+  WarmStart* const warm = plan.warm_start;
+  // A ranking model's warm start trains on the old pairs too.
+  const bool has_older_pairs = warm != nullptr && !family_of(plan.settings.model).ranks();
+  SeenItems seen(train, train.owner);
+  std::optional<Validator> validator;
+  if (plan.valid != nullptr) {
+    validator.emplace(validator_for(*plan.valid, plan.metric, has_older_pairs ? warm->seen() : seen,
+                                    warm != nullptr ? warm->stats() : train.stats, plan.settings,
+                                    call));
+  }
+  Training training(task, {validator ? &*validator : nullptr, plan.patience}, call.memory());
   if (plan.resumed) plan.resumed->restore(training, call);
   plan.resumed.reset();  // or its file would take up the disk until the end
   const bool stopped = run_epochs(training, plan, call);
@@ -103,23 +132,21 @@ FinishedRun run_once(RunPlan& plan, Call& call) {
                    .updates = training.updates(),
                    .train_seconds = training.seconds(),
                    .stopped = stopped};
-  if (plan.valid != nullptr && leads(call) && !stopped) {
-    // Baselines know the training ratings' rows alone, of which a warm start's model has more.
-    const std::optional<TestSet> own =
-        plan.warm_start != nullptr ? plan.data.match_valid() : std::nullopt;
-    report.outcome.baselines = baselines_for(train, own ? *own : *plan.valid, call.kernels());
+  if (validator && leads(call) && !stopped) {
+    if (validator->judged_users() > Validator::kSampledUsers) {
+      report.outcome.scores.valid.front() = validator->list_score(model);
+    }
+    report.outcome.baselines = baselines_for(plan.data, *validator, model.items, call.kernels());
   }
   plan.data.check_unchanged();
 
-  WarmStart* const warm = plan.warm_start;
   SparseRows<uint32_t> held_out;
   if (plan.data.is_holdout) held_out = plan.valid->known_pairs();
   if (warm != nullptr) held_out = warm->join_held_out(std::move(held_out));
-  TrainedModel trained{
-      std::move(model),
-      {history.begin(), history.begin() + kept},
-      warm != nullptr ? std::move(*warm).take_seen() : SeenItems(train, train.owner),
-      std::move(held_out)};
+  TrainedModel trained{std::move(model),
+                       {history.begin(), history.begin() + kept},
+                       has_older_pairs ? std::move(*warm).take_seen() : std::move(seen),
+                       std::move(held_out)};
   return {Model(std::make_shared<const Model::State>(std::move(trained), "the model")),
           std::move(report)};
 }

@@ -15,6 +15,7 @@ struct RunPlan {
   const TestSet* valid = nullptr;  // the validation ratings, matched to the model's rows
   uint32_t patience = 0;
   WarmStart* warm_start = nullptr;  // it gives up its seen items to the new model
+  std::optional<Metric> metric{};
   std::optional<Resumption> resumed{};
   std::optional<CheckpointSaver> saver{};
 };
@@ -24,9 +25,14 @@ struct FinishedRun {
   RunReport report;
 };
 
-// `valid` is matched to the rows of `train`.
-std::vector<Baseline> baselines_for(const Ratings& train, const TestSet& valid,
-                                    const Kernels& kernels);
+// For the metric that is given, or the model's usual one. It tells the observer of a sample.
+Validator validator_for(const TestSet& valid, const std::optional<Metric>& metric,
+                        const SeenItems& seen, const RatingStats& trained, const Settings& settings,
+                        const Call& call);
+
+// What simple rules score, the strongest first. `items` are those of the validator's models.
+std::vector<Baseline> baselines_for(const TrainingData& data, const Validator& validator,
+                                    const Factors& items, const Kernels& kernels);
 
 // Throws UsageError for a patience of 0.
 void validate_patience(std::optional<uint32_t> patience);

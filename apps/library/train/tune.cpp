@@ -37,7 +37,7 @@ Settings search(const Data& data, const ModelOptions& options, const TuneOptions
   const TrainingData parts =
       load_training_data(data, validation, options.seed.value_or(kDefaultSeed), call);
   const TestSet valid = parts.match_valid().value();
-  check_ratings(parts.train.stats, call);
+  check_ratings(parts.train.stats, kind_of(options), call);
   check_validation(valid, validation, parts.train, nullptr, call);
   if (searches_rank_alone(options)) {
     call.note(fmt::format(
@@ -45,6 +45,10 @@ Settings search(const Data& data, const ModelOptions& options, const TuneOptions
         name_of(kind_of(options))));
   }
 
+  const Settings first = choose_settings(options, parts.train);
+  const SeenItems seen(parts.train);
+  const Validator validator =
+      validator_for(valid, plan.metric, seen, parts.train.stats, first, call);
   TuningBudget budget{plan.trials, plan.seconds, call.memory()};
   if (!budget.trials && !budget.seconds) budget.trials = TuneOptions::kDefaultTrials;
   const Stopwatch watch;
@@ -60,10 +64,11 @@ Settings search(const Data& data, const ModelOptions& options, const TuneOptions
     if (share < 1) call.observer().on_progress(share);
   };
   const std::optional<Settings> best =
-      run_trials(options, parts.train, valid, call.kernels(), budget, report);
+      run_trials(options, parts.train, validator, call.kernels(), budget, report);
   call.observer().on_progress(1);
   if (best) {
-    result.baselines = baselines_for(parts.train, valid, call.kernels());
+    const Factors items(*parts.train.items.ids, parts.train.items.counts, 1);
+    result.baselines = baselines_for(parts, validator, items, call.kernels());
     diagnose(result, parts.train.stats, call);
     return *best;
   }
@@ -76,16 +81,19 @@ Settings search(const Data& data, const ModelOptions& options, const TuneOptions
 
 }  // namespace
 
-Tuning tune(const Data& data, const ModelOptions& options, const TuneOptions& plan,
+Tuning tune(const Data& data, const ModelOptions& given, const TuneOptions& plan,
             const Context& context) {
   Call call(context);
   ValidationSource validation{plan.valid, plan.holdout};
-  validate(options);
+  validate(given);
   validation.validate(data);
-  validate(plan, options);
+  validation_metric(plan.metric, kind_of(given));
+  validate(plan, given);
   if (!validation.given()) validation.holdout = TuneOptions::kDefaultHoldout;
   return call.run([&] {
     const TrainingData all{load(data, call)};
+    ModelOptions options = given;
+    settle_model(options, all.train.stats, name_of(data));
     Tuning result;
     const Settings best =
         search(Dataset({all.train, name_of(data)}), options, plan, validation, result, call);

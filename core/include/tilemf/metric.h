@@ -10,10 +10,11 @@
 
 namespace tilemf {
 
-enum class MetricKind { kRmse, kMae, kPrecision, kRecall, kNdcg };
+// kLoss is what a ranking model minimizes, for each training pair.
+enum class MetricKind { kRmse, kMae, kPrecision, kRecall, kNdcg, kLoss };
 
 constexpr auto names_of(MetricKind /*unused*/) {
-  return std::to_array<std::string_view>({"rmse", "mae", "precision", "recall", "ndcg"});
+  return std::to_array<std::string_view>({"rmse", "mae", "precision", "recall", "ndcg", "loss"});
 }
 
 struct Metric {
@@ -23,10 +24,14 @@ struct Metric {
   static std::optional<Metric> named(std::string_view name);
   std::string name() const;        // "rmse", "ndcg@10"
   std::string_view label() const;  // "RMSE", "NDCG"
-  bool higher_is_better() const;
+  bool judges_lists() const;
+  bool higher_is_better() const { return judges_lists(); }
 
   bool operator==(const Metric&) const = default;
 };
+
+// The metrics that validation can go by.
+inline constexpr std::string_view kMetricChoices = "rmse, mae, ndcg@N or recall@N";
 
 struct Score {
   Metric metric;

@@ -12,7 +12,9 @@
 
 namespace tilemf {
 
-enum class ModelKind { kMf, kBiased, kPmf, kBpmf };
+enum class ModelKind { kMf, kBiased, kPmf, kBpmf, kAls };
+// What the values of ratings mean to a ranking model.
+enum class Values { kIgnore, kStars, kCounts };
 // What turns the product of two vectors into a rating.
 enum class Link { kIdentity, kLogistic };
 enum class Decay { kLinear, kNone };
@@ -22,7 +24,10 @@ enum class Scheduler { kDsgd, kHogwild };
 enum class Precision { kAuto, kInt16, kFloat32 };
 
 constexpr auto names_of(ModelKind /*unused*/) {
-  return std::to_array<std::string_view>({"mf", "biased", "pmf", "bpmf"});
+  return std::to_array<std::string_view>({"mf", "biased", "pmf", "bpmf", "als"});
+}
+constexpr auto names_of(Values /*unused*/) {
+  return std::to_array<std::string_view>({"ignore", "stars", "counts"});
 }
 constexpr auto names_of(Link /*unused*/) {
   return std::to_array<std::string_view>({"identity", "logistic"});
@@ -49,11 +54,13 @@ template <template <class> class Value>
 struct Hyperparameters {
   Value<ModelKind> model{};
   Value<Link> link{};
+  Value<Values> values{};
   Value<uint32_t> rank{};
   Value<uint32_t> epochs{};
   Value<double> lr{};
   Value<double> user_reg{};
   Value<double> item_reg{};
+  Value<double> unobserved_weight{};
   Value<double> bias_lr{};
   Value<double> bias_reg{};
   Value<Decay> lr_decay{};
@@ -94,14 +101,16 @@ void for_each_option(Visit&& visit, Sets&... sets) {
   constexpr Info::Range kPositive{1e-36};
   constexpr std::string_view kByRule = "from the data";
   // clang-format off
-  visit(Info{"model", "The model", "biased"}, sets.model...);
+  visit(Info{"model", "als and bpr make lists; the others predict ratings", "biased; als for data without values"}, sets.model...);
   visit(Info{"link", "pmf: the link", "identity"}, sets.link...);
-  visit(Info{"rank", "Factors a row, 1 to 1024", "64", {1, kMaxRank}}, sets.rank...);
-  visit(Info{"epochs", "Passes over the ratings", "30, or 200 for bpmf", {1, kMaxEpochs}}, sets.epochs...);
+  visit(Info{"values", "als, bpr: what the values mean", kByRule}, sets.values...);
+  visit(Info{"rank", "Factors a row, 1 to 1024", "64; for als, from the data", {1, kMaxRank}}, sets.rank...);
+  visit(Info{"epochs", "Passes over the ratings", "30; 200 for bpmf; for als and bpr, from the data", {1, kMaxEpochs}}, sets.epochs...);
   visit(Info{"lr", "Learning rate", kByRule, kPositive}, sets.lr...);
   visit(Info{"reg", "Regularization", kByRule}, sets.reg...);
   visit(Info{"user_reg", "Regularization of the users alone", "as for both"}, sets.user_reg...);
   visit(Info{"item_reg", "Regularization of the items alone", "as for both"}, sets.item_reg...);
+  visit(Info{"unobserved_weight", "als: the weight of every pair's pull toward 0", kByRule, {1e-9, 1e9}}, sets.unobserved_weight...);
   visit(Info{"bias_lr", "Learning rate of biases", "the factors' if given, or 0.02", kPositive}, sets.bias_lr...);
   visit(Info{"bias_reg", "Regularization of biases", "the factors' if given, or 0.05"}, sets.bias_reg...);
   visit(Info{"lr_decay", "How the learning rate falls", "linear"}, sets.lr_decay...);

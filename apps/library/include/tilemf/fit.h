@@ -9,6 +9,8 @@ struct FitOptions {
   // Ratings to validate on, or the random share of the data to hold out for that.
   std::optional<Data> valid{};
   std::optional<double> holdout{};
+  // What validation goes by: RMSE, or NDCG@10 for a ranking model, unless it is given.
+  std::optional<Metric> metric{};
   // Stop after this many epochs without a better validation score, and keep the best.
   std::optional<uint32_t> patience{};
   // Start from this model. Its kind, link and rank stay, and so do all its users and items.
@@ -22,14 +24,14 @@ struct FitOptions {
 
 // What a simple rule scores on the validation ratings.
 struct Baseline {
-  std::string name;  // "mean" or "biases"
+  std::string name;  // "mean", "biases" or "popular"
   Score score;
 };
 
 // How the model that a run kept has done.
 struct Outcome {
   uint32_t epoch = 0;
-  Scores scores;
+  Scores scores;  // these judge the lists of all users, where a history may judge a sample's
   std::vector<Baseline> baselines;  // with validation
 };
 
@@ -63,7 +65,8 @@ FitResult fit(const Data& data, const ModelOptions& options = {}, const FitOptio
 struct CrossValidationOptions {
   uint32_t folds = 5;
   std::optional<uint32_t> patience{};
-  bool refit = false;  // afterwards, train on all of the data
+  bool refit = false;              // afterwards, train on all of the data
+  std::optional<Metric> metric{};  // as in FitOptions
 };
 
 struct CrossValidation {

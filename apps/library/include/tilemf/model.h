@@ -54,6 +54,8 @@ class Model {
 
   // As used. Those that this kind of model does not have are empty.
   ModelOptions settings() const;
+  // Whether its scores only order each user's items. Otherwise they predict ratings.
+  bool ranks() const;
   const History& history() const;
   DataSummary trained_on() const;
   const IdList& user_ids() const;

@@ -13,7 +13,8 @@ struct TuneOptions {
   std::optional<uint32_t> trials{};
   // It starts to count against trials once one has finished.
   std::optional<double> seconds{};
-  bool refit = false;  // afterwards, train the winner on all of the data
+  bool refit = false;              // afterwards, train the winner on all of the data
+  std::optional<Metric> metric{};  // as in FitOptions
 };
 
 struct Tuning {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/model/settings.h"
+
+namespace tilemf::als {
+
+inline constexpr uint32_t kLeastRank = 16;
+
+// Sets what `options` leave open, by rules over the shape of the ratings. `settings` has the rest.
+Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings);
+
+}  // namespace tilemf::als

@@ -1,0 +1,80 @@
+#include "core/families/als/family.h"
+
+#include <cmath>
+
+#include "core/families/als/defaults.h"
+#include "core/families/ranking_family.h"
+#include "core/model/feedback.h"
+#include "core/model/least_squares.h"
+
+namespace tilemf::als {
+namespace {
+
+class AlsFamily : public RankingFamily {
+ public:
+  AlsFamily()
+      : RankingFamily(
+            {{"values", "reg", "user_reg", "item_reg", "unobserved_weight", "init_scale"}, {}}) {}
+
+  Settings defaults() const override {
+    return {.model = ModelKind::kAls, .rank = kLeastRank, .epochs = 1, .seed = kDefaultSeed};
+  }
+
+  Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const override {
+    return apply_rules(with_values(options, ratings), options, ratings);
+  }
+
+  bool can_change_length(const Settings& /*settings*/) const override { return true; }
+
+  std::string remedy_for_divergence(const Settings& /*settings*/,
+                                    const Ratings& /*ratings*/) const override {
+    return fmt::format("leave out {}, {} and {}", option("reg"), option("unobserved_weight"),
+                       option("init_scale"));
+  }
+
+  std::vector<ExtraShape> extra_shapes(const Settings& settings,
+                                       uint32_t /*items*/) const override {
+    return {{"item.gramian", settings.rank, 0}, {"mean_weight", 1, 0}};
+  }
+
+  std::vector<float> fold_in(const Factorization& model,
+                             std::span<const ItemRating> ratings) const override {
+    const Settings& settings = model.settings;
+    const double penalty =
+        row_penalty(settings.user_reg, settings, ratings.size(), model.items.rows());
+    Ridge ridge{std::vector(settings.rank + 1, penalty), std::vector<double>(settings.rank + 1)};
+    for (uint32_t k = 0; k < settings.rank; ++k) {
+      ridge.weights[k] += settings.unobserved_weight * model.extras[kItemGramian].values[k];
+    }
+    std::vector<ItemRating> targets;
+    std::vector<double> weights;
+    for (const ItemRating& rating : ratings) {
+      const float value = entry_value(rating.value, model);
+      const bool is_weight = settings.values == Values::kCounts;
+      targets.push_back({rating.item, is_weight ? 1 : value});
+      weights.push_back(is_weight ? value : 1);
+    }
+    return solve_least_squares(model, targets, ridge, has_biases(), weights);
+  }
+};
+
+}  // namespace
+
+const Family& family() {
+  static const AlsFamily instance;
+  return instance;
+}
+
+float entry_value(float value, const Factorization& model) {
+  switch (model.settings.values) {
+    case Values::kStars: return share_of_range(value, model.stats);
+    case Values::kCounts: {
+      const float mean = model.extras[kMeanWeight].values[0];
+      return mean > 0 ? std::min(weight_of_count(value) / mean, kMaxParameter) : 1;
+    }
+    case Values::kIgnore: return 1;
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace tilemf::als

@@ -1,0 +1,33 @@
+#include "core/model/feedback.h"
+
+#include "core/families/family.h"
+
+namespace tilemf {
+
+Values guess_values(const RatingStats& stats) {
+  if (stats.min == stats.max) return Values::kIgnore;
+  if (!stats.has_values) return Values::kCounts;
+  // Values up to 1 are shares, or yes and no.
+  constexpr double kLowEnd = 0.25;
+  const bool crowded = stats.mean - stats.min < kLowEnd * (stats.max - stats.min);
+  return crowded && stats.min >= 0 && stats.max > 1 ? Values::kCounts : Values::kStars;
+}
+
+void require_meaning(Values values, const RatingStats& stats) {
+  if (values == Values::kCounts && (stats.min < 0 || stats.max <= 0)) {
+    throw DataError("{}: the values run from {} to {}, so they are not counts; give {} or {}",
+                    mention("values", values), stats.min, stats.max,
+                    mention("values", Values::kStars), mention("values", Values::kIgnore));
+  }
+  if (values == Values::kStars && !stats.has_values) {
+    throw DataError("{}: these pairs have no values; leave it out, or name a rating column with {}",
+                    mention("values", values), option("columns"));
+  }
+}
+
+float lowest_liked(const Settings& settings, const RatingStats& trained) {
+  const bool of_stars = !family_of(settings.model).ranks() || settings.values == Values::kStars;
+  return of_stars ? static_cast<float>(trained.mean) : -INFINITY;
+}
+
+}  // namespace tilemf

@@ -1,0 +1,73 @@
+#include "parallel/evaluate/validator.h"
+
+#include "core/families/family.h"
+#include "core/model/feedback.h"
+#include "core/ranking/candidates.h"
+
+namespace tilemf {
+
+Metric validation_metric(const std::optional<Metric>& given, ModelKind model) {
+  constexpr Metric kForLists{MetricKind::kNdcg, 10};
+  const bool ranks = family_of(model).ranks();
+  if (!given) return ranks ? kForLists : Metric{MetricKind::kRmse};
+  const MetricKind kind = given->kind;
+  if (kind == MetricKind::kLoss || kind == MetricKind::kPrecision ||
+      Metric::named(given->name()) != given) {
+    throw UsageError("{}: give {}", option("metric", given->name()), kMetricChoices);
+  }
+  if (ranks && !given->judges_lists()) {
+    throw UsageError("{} predicts no ratings, so it has no {}: give {} or {}",
+                     mention("model", model), given->label(), option("metric", kForLists.name()),
+                     option("metric", "recall@10"));
+  }
+  return *given;
+}
+
+Validator::Validator(const TestSet& ratings, Metric metric, const SeenItems& seen,
+                     const RatingStats& trained, const Settings& settings, const Kernels& kernels)
+    : ratings_(ratings),
+      metric_(metric),
+      predicts_ratings_(!family_of(settings.model).ranks()),
+      kernels_(kernels) {
+  if (!metric.judges_lists()) return;
+  const float liked = lowest_liked(settings, trained);
+  lists_.emplace(ratings, seen.rows(), liked).shuffle(settings.seed);
+  if (lists_->users() > 0) return;
+  throw DataError(
+      "{} cannot be measured, because no user from training has a new item{} in the "
+      "validation ratings: validate on more, and check that their ids are spelled as in training",
+      metric.name(), std::isfinite(liked) ? fmt::format(" rated {:.4g} or more", liked) : "");
+}
+
+std::vector<Score> Validator::epoch_scores(const std::function<const Factorization&()>& model,
+                                           const std::function<ErrorSums()>& errors) const {
+  std::vector<Score> scores;
+  if (lists_) scores.push_back(list_score(model(), kSampledUsers));
+  if (!predicts_ratings_) return scores;
+  const ErrorSums sums = errors();
+  if (metric_.kind == MetricKind::kMae) scores.push_back({metric_, sums.mae()});
+  scores.push_back({{MetricKind::kRmse}, sums.rmse()});
+  return scores;
+}
+
+std::vector<Score> Validator::epoch_scores(const Factorization& model) const {
+  return epoch_scores([&]() -> const Factorization& { return model; },
+                      [&] { return ratings_.evaluate(model, kernels_); });
+}
+
+Score Validator::list_score(const Factorization& model, size_t most_users) const {
+  const Recommender recommender(model, candidate_items(model.items, default_min_ratings(model)),
+                                kernels_.isa);
+  return chosen(lists_.value().judge(recommender, model.users, metric_.top, most_users));
+}
+
+Score Validator::popular_score(const Factors& items) const {
+  return chosen(lists_.value().judge_popular(candidate_items(items, 1), metric_.top));
+}
+
+Score Validator::chosen(const RankingMeans& means) const {
+  const std::vector<Score> scores = means.scores(metric_.top);
+  return *std::ranges::find(scores, metric_, &Score::metric);
+}
+
+}  // namespace tilemf

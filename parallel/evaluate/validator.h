@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "parallel/evaluate/evaluate_ranking.h"
+
+namespace tilemf {
+
+// What validation goes by: `given`, or the model's usual metric. Throws UsageError for one that it
+// cannot go by.
+Metric validation_metric(const std::optional<Metric>& given, ModelKind model);
+
+// Scores a run's models on validation ratings. What its arguments refer to must outlive it.
+class Validator {
+ public:
+  // While training goes on, lists are judged for this many users at most.
+  static constexpr size_t kSampledUsers = 2000;
+
+  // `seen` and `trained` describe the training ratings. Throws DataError if the metric judges
+  // lists, and no user's can be judged.
+  Validator(const TestSet& ratings, Metric metric, const SeenItems& seen,
+            const RatingStats& trained, const Settings& settings, const Kernels& kernels);
+
+  const TestSet& ratings() const { return ratings_; }
+  Metric metric() const { return metric_; }
+  // 0 unless the metric judges lists.
+  size_t judged_users() const { return lists_ ? lists_->users() : 0; }
+
+  // The metric first, and then the RMSE of a rating model. It asks only for what it needs.
+  std::vector<Score> epoch_scores(const std::function<const Factorization&()>& model,
+                                  const std::function<ErrorSums()>& errors) const;
+  std::vector<Score> epoch_scores(const Factorization& model) const;
+
+  // These are for a metric that judges lists. The second is that of lists of the most rated items.
+  Score list_score(const Factorization& model, size_t most_users = SIZE_MAX) const;
+  Score popular_score(const Factors& items) const;
+
+ private:
+  Score chosen(const RankingMeans& means) const;
+
+  const TestSet& ratings_;
+  Metric metric_;
+  bool predicts_ratings_;
+  const Kernels& kernels_;
+  std::optional<RankingTest> lists_;
+};
+
+}  // namespace tilemf

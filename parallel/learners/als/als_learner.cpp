@@ -1,0 +1,139 @@
+#include "parallel/learners/als/als_learner.h"
+
+#include <numeric>
+
+#include "core/families/als/family.h"
+#include "core/model/feedback.h"
+#include "parallel/learners/als/side.h"
+#include "parallel/learners/start.h"
+
+namespace tilemf {
+namespace als {
+namespace {
+
+// The sum of term(value) over all ratings, whatever the number of threads.
+template <class Term>
+double sum_over_values(const Ratings& ratings, const Term& term) {
+  if (ratings.codes.empty()) {
+    return std::accumulate(ratings.values.begin(), ratings.values.end(), 0.0,
+                           [&](double sum, float value) { return sum + term(value); });
+  }
+  std::vector<uint64_t> counts(ratings.values.size());
+  for (const uint8_t code : ratings.codes) ++counts[code];
+  double sum = 0;
+  for (size_t code = 0; code < counts.size(); ++code) {
+    if (counts[code] > 0) sum += static_cast<double>(counts[code]) * term(ratings.values[code]);
+  }
+  return sum;
+}
+
+Factorization start_with_mean_weight(const Task& task) {
+  Factorization model = starting_model(task);
+  const Ratings& ratings = task.ratings;
+  if (task.settings.values == Values::kCounts) {
+    model.extras[kMeanWeight].values[0] = static_cast<float>(
+        sum_over_values(ratings, weight_of_count) / static_cast<double>(ratings.size()));
+  }
+  return model;
+}
+
+// A thread takes one of this side's stripes, and so has its rows to itself.
+SparseRows<Entry> entries_by_row(const Ratings& ratings, const Factorization& model,
+                                 bool of_users) {
+  const Axis& own = of_users ? ratings.users : ratings.items;
+  const Axis& other = of_users ? ratings.items : ratings.users;
+  std::vector<float> levels;
+  if (!ratings.codes.empty()) {
+    for (const float level : ratings.values) levels.push_back(entry_value(level, model));
+  }
+  SparseRows<Entry> entries(own.counts, 1, kEntriesBeyond);
+  for_each_index(own.stripes(), [&](size_t index) {
+    const auto stripe = static_cast<uint32_t>(index);
+    for (uint32_t across = 0; across < other.stripes(); ++across) {
+      const Block block = of_users ? ratings.block(stripe, across) : ratings.block(across, stripe);
+      for (size_t at = 0; at < block.size(); ++at) {
+        const float value =
+            levels.empty() ? entry_value(block.value(at), model) : levels[block.codes[at]];
+        const uint32_t user = block.user(at);
+        const uint32_t item = block.item(at);
+        entries.push_back(of_users ? user : item, {of_users ? item : user, value});
+      }
+    }
+  });
+  return entries;
+}
+
+// The training loss that it reports is the objective, divided by the number of pairs.
+class AlsLearner : public Learner {
+ public:
+  explicit AlsLearner(const Task& task)
+      : pairs_(static_cast<double>(task.ratings.size())),
+        model_(start_with_mean_weight(task)),
+        loss_at_zero_(sum_over_values(task.ratings,
+                                      [&](float rating) {
+                                        const double value = entry_value(rating, model_);
+                                        return task.settings.values == Values::kCounts
+                                                   ? value
+                                                   : value * value;
+                                      })),
+        users_(model_.users, task.ratings.users, entries_by_row(task.ratings, model_, true),
+               task.settings.user_reg, task.settings, kernels_for(task.kernels.isa)),
+        items_(model_.items, task.ratings.items, entries_by_row(task.ratings, model_, false),
+               task.settings.item_reg, task.settings, kernels_for(task.kernels.isa)) {}
+
+  // Users come last. The items' Gramian then stays diagonal, which makes a new user cheap to solve.
+  std::vector<Score> run_epoch(uint32_t /*epoch*/) override {
+    items_.improve(users_, rotate_to(users_).eigenvalues());
+    const Eigenbasis basis = rotate_to(items_);
+    const double loss = loss_at_zero_ + users_.improve(items_, basis.eigenvalues()) +
+                        items_.penalty(model_.users.rows());
+    std::ranges::copy(basis.eigenvalues(), model_.extras[kItemGramian].values.begin());
+    return {{{MetricKind::kLoss}, loss / pairs_}};
+  }
+
+  Factorization& publish() override { return model_; }
+  RunState state() override { return model_.parameters(); }
+
+ private:
+  Eigenbasis rotate_to(const Side& side) {
+    Eigenbasis basis = side.eigenbasis();
+    users_.rotate(basis);
+    items_.rotate(basis);
+    return basis;
+  }
+
+  double pairs_;
+  Factorization model_;
+  double loss_at_zero_;  // the sum of w t^2
+  Side users_;
+  Side items_;
+};
+
+class Factory : public LearnerFactory {
+ public:
+  std::unique_ptr<Learner> make(const Task& task) const override {
+    return std::make_unique<AlsLearner>(task);
+  }
+
+  uint64_t bytes_needed(const Task& task) const override {
+    const Ratings& ratings = task.ratings;
+    return 2 * ratings.size() * sizeof(Entry) +
+           Side::working_bytes(ratings.users.rows() + ratings.items.rows(), task.settings.rank);
+  }
+
+  uint32_t useful_threads(const Ratings& ratings, uint32_t threads) const override {
+    return std::min({threads, ratings.users.rows(), ratings.items.rows()});
+  }
+
+  bool runs_on_cluster() const override { return false; }
+};
+
+}  // namespace
+}  // namespace als
+
+const LearnerFactory& als_learners() {
+  static const als::Factory factory;
+  return factory;
+}
+
+}  // namespace tilemf
