@@ -6,6 +6,31 @@
 #include "io/source/encoding.h"
 
 namespace tilemf {
+namespace {
+
+struct StatsSection {
+  uint64_t ratings;
+  uint64_t duplicates;
+  double mean;
+  double deviation;
+  float min;
+  float max;
+};
+static_assert(sizeof(StatsSection) == 40, "this struct is a section, so it has no padding");
+
+constexpr uint32_t kWithoutValues = 1;
+constexpr uint32_t kDuplicatesSummed = 2;
+
+StatsSection figures_of(const RatingStats& stats) {
+  return {stats.ratings, stats.duplicates, stats.mean, stats.deviation, stats.min, stats.max};
+}
+
+uint32_t flags_of(const RatingStats& stats) {
+  return (stats.has_values ? 0 : kWithoutValues) |
+         (stats.duplicates_summed ? kDuplicatesSummed : 0);
+}
+
+}  // namespace
 
 void write_ids(ContainerWriter& file, const std::string& side, const IdList& ids) {
   file.add(side + ".id.bounds", ids.bounds);
@@ -27,14 +52,29 @@ IdList read_ids(const Container& file, const std::string& side) {
   return {{bounds.begin(), bounds.end()}, std::string(text)};
 }
 
-static_assert(sizeof(RatingStats) == 40, "this struct is a section, so it has no padding");
-
 void write_stats(ContainerWriter& file, const RatingStats& stats) {
-  file.add("stats", std::span(&stats, 1));
+  file.add("stats", std::array{figures_of(stats)});
+  if (const uint32_t flags = flags_of(stats); flags != 0)
+    file.add("stats.flags", std::array{flags});
+}
+
+uint64_t fingerprint(const RatingStats& stats) {
+  return checksum(bytes_of(std::array{figures_of(stats)})) ^ flags_of(stats);
 }
 
 RatingStats read_stats(const Container& file) {
-  const RatingStats stats = file.array<RatingStats>("stats", 1).front();
+  const auto [ratings, duplicates, mean, deviation, min, max] =
+      file.array<StatsSection>("stats", 1).front();
+  const uint32_t flags =
+      file.has("stats.flags") ? file.array<uint32_t>("stats.flags", 1).front() : 0;
+  const RatingStats stats{ratings,
+                          duplicates,
+                          mean,
+                          deviation,
+                          min,
+                          max,
+                          (flags & kWithoutValues) == 0,
+                          (flags & kDuplicatesSummed) != 0};
   file.require(stats.ratings > 0 && stats.ratings <= kMaxRatings &&
                    stats.min >= -kMaxRatingMagnitude && stats.max <= kMaxRatingMagnitude &&
                    stats.mean >= stats.min && stats.mean <= stats.max && stats.deviation >= 0 &&

@@ -21,7 +21,7 @@ struct FileKind {
   std::string_view remedy;
 };
 
-inline constexpr FileKind kStoreFile{"\x89TMFSTOR", "store", 1, "convert the ratings again"};
+inline constexpr FileKind kStoreFile{"\x89TMFSTOR", "store", 2, "convert the ratings again"};
 inline constexpr FileKind kModelFile{"\x89TMFMODL", "model", 2, "restore a copy or train again"};
 inline constexpr FileKind kCheckpointFile{"\x89TMFCKPT", "checkpoint", 2,
                                           "restore a copy or train again"};

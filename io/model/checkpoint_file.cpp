@@ -24,9 +24,12 @@ uint64_t checksum_of_all(const Ranges&... ranges) {
 uint64_t fingerprint(const Ratings& ratings) {
   const Axis& users = ratings.users;
   const Axis& items = ratings.items;
-  return checksum_of_all(users.ids->bounds, users.ids->text, users.stripe_bounds, items.ids->bounds,
-                         items.ids->text, items.stripe_bounds, ratings.block_starts,
-                         ratings.user_column, ratings.item_column, ratings.codes, ratings.values);
+  // Counts are not ratings of the same size. The lowest bit stays set.
+  const uint64_t kind = ratings.stats.has_values ? 0 : 2;
+  return kind ^ checksum_of_all(users.ids->bounds, users.ids->text, users.stripe_bounds,
+                                items.ids->bounds, items.ids->text, items.stripe_bounds,
+                                ratings.block_starts, ratings.user_column, ratings.item_column,
+                                ratings.codes, ratings.values);
 }
 
 uint64_t fingerprint(const Factorization& model) {

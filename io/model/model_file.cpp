@@ -106,7 +106,8 @@ uint64_t bytes_when_loaded(const Container& file, const Settings& settings) {
 void save_model(const TrainedModel& trained, const std::string& path) {
   const Factorization& model = trained.model;
   const bool as_version1 = version1::can_hold(model.settings) &&
-                           version1::can_hold(trained.history) && trained.held_out.rows() == 0;
+                           version1::can_hold(trained.history) && trained.held_out.rows() == 0 &&
+                           model.stats.has_values;
   ContainerWriter file(kModelFile, as_version1 ? 1 : kModelFile.version, path);
   write_settings(file, model.settings);
   write_stats(file, model.stats);

@@ -9,6 +9,7 @@
 #include "io/file/in_order.h"
 #include "io/file/mapped_file.h"
 #include "io/file/spill_file.h"
+#include "io/store/merge_repeats.h"
 #include "io/store/striped_ratings.h"
 #include "io/store/value_codes.h"
 
@@ -129,7 +130,9 @@ class StoreParts {
                                                  moments_.max),
                       .deviation = std::sqrt(moments_.squared_deviations / moments_.count),
                       .min = moments_.min,
-                      .max = moments_.max},
+                      .max = moments_.max,
+                      .has_values = census_.rule.has_values,
+                      .duplicates_summed = census_.rule.sums && duplicates_ > 0},
             .users = users_.view(),
             .items = items_.view(),
             .block_starts = block_starts_,
@@ -194,7 +197,7 @@ class StoreParts {
   Column<uint32_t> times_low_;
   Column<uint32_t> times_high_;
   Moments moments_;
-  uint64_t duplicates_ = 0;
+  uint64_t duplicates_ = census_.merged_repeats;
 };
 
 }  // namespace
@@ -209,6 +212,8 @@ Store build_store(StripedRatings& ratings, const Workspace& workspace, bool spil
 Store build_store(RatingLog log, const IdList& users, const IdList& items) {
   const Workspace workspace = log.workspace();
   StripedRatings ratings(std::move(log), users, items);
+  // The encoder drops repeats as it goes, but sums must be known before values get their codes.
+  if (ratings.plan().census.rule.sums) merge_repeats(ratings, workspace);
   return build_store(ratings, workspace, ratings.plan().column_bytes() > workspace.for_columns());
 }
 

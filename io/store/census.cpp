@@ -1,7 +1,6 @@
 #include "io/store/census.h"
 
 #include <algorithm>
-#include <compare>
 
 namespace tilemf {
 namespace {
@@ -48,17 +47,12 @@ Census CensusTaker::finish(uint32_t users, uint32_t items) {
     census.ratings += counts.ratings;
     add_counts(census.user_counts, counts.users);
     add_counts(census.item_counts, counts.items);
-    for (const float value : counts.values.values()) values.insert(value);
+    values.merge(counts.values);
     census.range.merge(counts.range);
     census.has_times |= counts.has_times;
   }
   counts_.clear();
-  if (!values.overflowed()) {
-    census.levels = values.values();
-    // This order tells 0 from -0.
-    std::ranges::sort(census.levels,
-                      [](float a, float b) { return std::is_lt(std::strong_order(a, b)); });
-  }
+  census.levels = values.levels();
   return census;
 }
 

@@ -9,6 +9,7 @@
 #include "core/ratings/ratings.h"
 #include "io/store/record_format.h"
 #include "io/store/value_codes.h"
+#include "io/store/value_rule.h"
 
 namespace tilemf {
 
@@ -20,6 +21,8 @@ struct Census {
   std::vector<float> levels;  // the distinct values in order, or none if there are too many
   RatingRange range;
   bool has_times = false;
+  ValueRule rule;
+  uint64_t merged_repeats = 0;  // those that are no longer among the ratings
 
   // Whether some time is outside [0, 2^32).
   bool has_high_times() const {

@@ -18,6 +18,7 @@ struct LoggedText {
   IdList items;
   TextReport report;
   uint64_t id_bytes = 0;
+  ValueRule rule;
 };
 
 LoggedText log_text(const std::string& path, const TextOptions& options, RatingLog& log) {
@@ -30,7 +31,7 @@ LoggedText log_text(const std::string& path, const TextOptions& options, RatingL
     users.number_all(batch.rows, &TextRow::user, numbered, &Rating::user);
     items.number_all(batch.rows, &TextRow::item, numbered, &Rating::item);
     for (size_t at = 0; at < numbered.size(); ++at) {
-      numbered[at].value = batch.rows[at].value;
+      numbered[at].value = batch.has_values ? batch.rows[at].value : 1;
       numbered[at].time = batch.rows[at].time;
     }
     log.append(batch.sequence, numbered, batch.has_times);
@@ -40,7 +41,10 @@ LoggedText log_text(const std::string& path, const TextOptions& options, RatingL
                                           [&] { report = read_text_ratings(path, options, take); });
   const uint64_t id_bytes = users.bytes() + items.bytes();
   log.workspace().note_ids(id_bytes);
-  return {users.ids(), items.ids(), std::move(report), id_bytes};
+  ValueRule rule =
+      ValueRule::of(path == "-" ? "standard input" : path, report.has_values, options.duplicates);
+  log.set_rule(rule);
+  return {users.ids(), items.ids(), std::move(report), id_bytes, std::move(rule)};
 }
 
 RatingStats stats_of_both(const RatingStats& a, const RatingStats& b) {
@@ -53,7 +57,8 @@ RatingStats stats_of_both(const RatingStats& a, const RatingStats& b) {
           .mean = std::lerp(a.mean, b.mean, share),
           .deviation = std::sqrt(variance),
           .min = std::min(a.min, b.min),
-          .max = std::max(a.max, b.max)};
+          .max = std::max(a.max, b.max),
+          .has_values = a.has_values};
 }
 
 }  // namespace
@@ -65,6 +70,11 @@ TextReport report_of_store(const std::string& path, const TextOptions& options) 
     report.warnings.push_back(
         fmt::format("{}: {} applies to text only; a store keeps the columns it was converted with",
                     path, option("columns")));
+  }
+  if (options.duplicates) {
+    report.warnings.push_back(
+        fmt::format("{}: {} applies to text only; a store's were settled when it was converted",
+                    path, option("duplicates")));
   }
   return report;
 }
@@ -94,6 +104,7 @@ LoadedHoldout load_with_holdout(const std::string& path, const TextOptions& opti
   SplitStore split = hold_out(std::move(log), text.users, text.items, fraction, seed, duplicates);
   RatingStats stats = stats_of_both(split.train.stats, split.test.stats);
   stats.duplicates = duplicates;
+  stats.duplicates_summed = text.rule.sums && duplicates > 0;
   return {std::move(split),
           std::move(text.report),
           {stats, text.users.size(), text.items.size()},

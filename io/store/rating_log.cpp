@@ -26,6 +26,7 @@ struct RatingLog::State {
   TapeBudget budget;
   Tape tape;
   CensusTaker census;
+  ValueRule rule;
   tbb::enumerable_thread_specific<std::vector<std::byte>> scratch;
   std::mutex mutex;
   std::vector<Batch> batches;
@@ -50,10 +51,14 @@ void RatingLog::append(uint64_t sequence, std::span<const Rating> batch, bool ha
   state_->batches.push_back({sequence, batch.size(), format, std::move(extent)});
 }
 
+void RatingLog::set_rule(ValueRule rule) { state_->rule = std::move(rule); }
+
 Census RatingLog::close(uint32_t users, uint32_t items) {
   state_->tape.close();
   std::ranges::sort(state_->batches, {}, &State::Batch::sequence);
-  return state_->census.finish(users, items);
+  Census census = state_->census.finish(users, items);
+  census.rule = state_->rule;
+  return census;
 }
 
 RatingParts RatingLog::batches() {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/ratings/ratings.h"
+#include "io/store/value_rule.h"
 #include "io/store/workspace.h"
 
 namespace tilemf {
@@ -26,6 +27,9 @@ class RatingLog {
 
   // Threads may append at once. `sequence` gives the batch's place in the source.
   void append(uint64_t sequence, std::span<const Rating> batch, bool has_times);
+
+  // Without one, the lines are ratings, and the latest of a pair is kept.
+  void set_rule(ValueRule rule);
 
   // Ends the appending. `users` and `items` bound the numbers that were appended.
   Census close(uint32_t users, uint32_t items);

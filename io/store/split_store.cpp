@@ -12,7 +12,7 @@
 
 #include "core/error.h"
 #include "io/store/build_store.h"
-#include "io/store/drop_repeats.h"
+#include "io/store/merge_repeats.h"
 #include "io/store/striped_ratings.h"
 
 namespace tilemf {
@@ -24,6 +24,7 @@ struct DistinctRatings {
   const IdList& users;
   const IdList& items;
   bool has_times;
+  bool has_values;
 };
 
 enum SplitSide : size_t { kTrainSide, kTestSide, kSplitSides };
@@ -65,6 +66,7 @@ SplitStore split_parts(const DistinctRatings& source, const HeldOut& held_out,
                        const std::function<void()>& check_source) {
   auto censuses = count_sides(source, held_out);
   check_source();
+  for (Census& census : censuses) census.rule.has_values = source.has_values;
   if (censuses[kTrainSide].ratings == 0 || censuses[kTestSide].ratings == 0) {
     throw DataError("the split leaves no {} ratings: change the fraction or the way of splitting",
                     censuses[kTestSide].ratings == 0 ? "test" : "training");
@@ -102,15 +104,16 @@ HeldOut random_share_of(const RatingParts& parts, double fraction, uint64_t seed
 }  // namespace
 
 SplitStore split_store(const Store& ratings, const HeldOut& held_out, const Workspace& workspace) {
-  return split_parts(
-      {blocks_of(ratings, true), *ratings.users.ids, *ratings.items.ids, ratings.has_times()},
-      held_out, TapeBudget(workspace), workspace, [&] { ratings.check_unchanged(); });
+  return split_parts({blocks_of(ratings, true), *ratings.users.ids, *ratings.items.ids,
+                      ratings.has_times(), ratings.stats.has_values},
+                     held_out, TapeBudget(workspace), workspace,
+                     [&] { ratings.check_unchanged(); });
 }
 
 SplitStore hold_out(const Store& ratings, double fraction, uint64_t seed,
                     const Workspace& workspace) {
   const DistinctRatings source{blocks_of(ratings, false), *ratings.users.ids, *ratings.items.ids,
-                               false};
+                               false, ratings.stats.has_values};
   return split_parts(source, random_share_of(source.parts, fraction, seed), TapeBudget(workspace),
                      workspace, [&] { ratings.check_unchanged(); });
 }
@@ -121,8 +124,11 @@ SplitStore hold_out(RatingLog log, const IdList& users, const IdList& items, dou
   const TapeBudget budget = log.budget();
   // A pair's lot goes by its rows in the whole store, so that much of the store is needed.
   StripedRatings whole(std::move(log), users, items);
-  duplicates = drop_repeats(whole, workspace);
-  const DistinctRatings source{whole.runs(), whole.plan().users.ids, whole.plan().items.ids, false};
+  merge_repeats(whole, workspace);
+  const Census& census = whole.plan().census;
+  duplicates = census.merged_repeats;
+  const DistinctRatings source{whole.runs(), whole.plan().users.ids, whole.plan().items.ids, false,
+                               census.rule.has_values};
   return split_parts(source, random_share_of(source.parts, fraction, seed), budget, workspace,
                      [] {});
 }

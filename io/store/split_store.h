@@ -21,7 +21,7 @@ SplitStore hold_out(const Store& ratings, double fraction, uint64_t seed,
                     const Workspace& workspace = {});
 
 // The same for the store that build_store would make of the log, which is never made. `duplicates`
-// becomes the number of ratings that it would drop.
+// becomes the number of lines that repeat a pair.
 SplitStore hold_out(RatingLog log, const IdList& users, const IdList& items, double fraction,
                     uint64_t seed, uint64_t& duplicates);
 

@@ -134,6 +134,9 @@ Store map_store(const std::string& path, Check check) {
   store.owner = mapped;
   store.mapped = true;
   store.stats = read_stats(file);
+  // Counts are those of lines within one stripe, and are written out as that many again.
+  file.require(store.stats.has_values || (store.stats.min >= 1 && store.stats.max <= 0x1p32F),
+               "stats");
   store.users = read_axis(file, "user", mapped->user_ids);
   store.items = read_axis(file, "item", mapped->item_ids);
   const uint64_t blocks = uint64_t{store.users.stripes()} * store.items.stripes();
@@ -161,7 +164,7 @@ Store map_store(const std::string& path, Check check) {
 void Store::check_unchanged() const { check_mapped_file(user_column.data()); }
 
 void save_store(const Store& ratings, const std::string& path) {
-  ContainerWriter file(kStoreFile, 1, path);
+  ContainerWriter file(kStoreFile, ratings.stats.has_values ? 1 : 2, path);
   // A mapped column is let go of as it is written, so that it is never resident as a whole.
   const auto add_column = [&](std::string_view name, const auto& column) {
     file.begin(name);

@@ -34,9 +34,11 @@ void require_value(float value, size_t row) {
 
 Store store_of_columns(std::span<const std::string_view> users,
                        std::span<const std::string_view> items, std::span<const float> values,
-                       std::span<const int64_t> times, const Workspace& workspace) {
+                       std::span<const int64_t> times, std::optional<Duplicates> duplicates,
+                       const Workspace& workspace) {
   const size_t size = users.size();
-  if (items.size() != size || values.size() != size || (!times.empty() && times.size() != size)) {
+  if (items.size() != size || (!values.empty() && values.size() != size) ||
+      (!times.empty() && times.size() != size)) {
     throw DataError("the columns differ in length: {} users, {} items, {} ratings and {} times",
                     size, items.size(), values.size(), times.size());
   }
@@ -47,19 +49,21 @@ Store store_of_columns(std::span<const std::string_view> users,
     if (row % kBatchRows == 0) throw_if_cancelled();
     require_id(users[row], "user", row);
     require_id(items[row], "item", row);
-    require_value(values[row], row);
+    if (!values.empty()) require_value(values[row], row);
   }
 
   IdDictionary user_numbers("the users");
   IdDictionary item_numbers("the items");
   RatingLog log(workspace);
+  log.set_rule(ValueRule::of("the columns", !values.empty(), duplicates));
   tbb::parallel_for(size_t{0}, (size + kBatchRows - 1) / kBatchRows, [&](size_t batch) {
     throw_if_cancelled();
     std::vector<TextRow> rows;
     std::vector<Rating> ratings;
     for (size_t row = batch * kBatchRows; row < std::min(size, (batch + 1) * kBatchRows); ++row) {
       rows.push_back({users[row], items[row]});
-      ratings.push_back({.value = values[row], .time = times.empty() ? 0 : times[row]});
+      ratings.push_back(
+          {.value = values.empty() ? 1 : values[row], .time = times.empty() ? 0 : times[row]});
     }
     user_numbers.number_all(rows, &TextRow::user, ratings, &Rating::user);
     item_numbers.number_all(rows, &TextRow::item, ratings, &Rating::item);

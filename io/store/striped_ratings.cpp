@@ -30,7 +30,10 @@ StripedRatings::StripedRatings(StorePlan plan, const TapeBudget& budget)
   }
   user_places_.reserve(plan_->users.rows.size());
   for (const uint32_t row : plan_->users.rows) user_places_.push_back(by_row[row]);
-  format_ = {most_rows, plan_->items.ids.size(), plan_->census.range, plan_->census.has_times};
+  RatingRange range = plan_->census.range;
+  // Sums are written over the records, and can have any bits.
+  if (plan_->census.rule.sums) range.merge({0, UINT32_MAX, UINT32_MAX});
+  format_ = {most_rows, plan_->items.ids.size(), range, plan_->census.has_times};
 }
 
 StripedRatings::StripedRatings(RatingLog log, const IdList& users, const IdList& items)

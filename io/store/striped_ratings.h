@@ -26,7 +26,7 @@ class StripedRatings {
   StripedRatings(RatingLog log, const IdList& users, const IdList& items);
 
   const StorePlan& plan() const { return *plan_; }
-  // For the store, which keeps the plan's ids and takes the repeats off its counts.
+  // For the store, which keeps the plan's ids, and for taking repeats off its counts.
   std::shared_ptr<StorePlan> share_plan() { return plan_; }
   size_t record_bytes() const { return format_.bytes(); }
 

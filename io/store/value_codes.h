@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <compare>
 #include <cstdint>
 #include <vector>
 
@@ -21,12 +23,24 @@ class ValueCodes {
     values_.push_back(value);
   }
 
+  void merge(const ValueCodes& other) {
+    for (const float value : other.values_) insert(value);
+  }
+
   // The value must have been inserted.
   uint8_t find(float value) const { return slots_[place_of(value)].code; }
 
   bool empty() const { return values_.empty(); }
   bool overflowed() const { return values_.size() > kMaxLevels; }
-  const std::vector<float>& values() const { return values_; }
+
+  // The values in order, or none if there are too many.
+  std::vector<float> levels() const {
+    if (overflowed()) return {};
+    std::vector<float> sorted = values_;
+    // This order tells 0 from -0.
+    std::ranges::sort(sorted, [](float a, float b) { return std::is_lt(std::strong_order(a, b)); });
+    return sorted;
+  }
 
  private:
   static constexpr uint32_t kFree = UINT32_MAX;  // a NaN, which no rating is

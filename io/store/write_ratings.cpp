@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include <fmt/format.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
 
@@ -22,8 +23,8 @@ struct Parts {
   std::function<void(size_t, std::vector<Rating>&)> fetch;
 };
 
-void write_csv(const Parts& parts, const IdList& users, const IdList& items, bool with_times,
-               OutputFile& file) {
+void write_csv(const Parts& parts, const IdList& users, const IdList& items, bool with_values,
+               bool with_times, OutputFile& file) {
   struct Slot {
     std::vector<Rating> ratings;
     std::string text;
@@ -33,14 +34,22 @@ void write_csv(const Parts& parts, const IdList& users, const IdList& items, boo
     std::string& text = slot.text;
     text.clear();
     for (const Rating& rating : slot.ratings) {
+      const size_t start = text.size();
       append_csv_field(text, users[rating.user]);
       append_csv_field(text += ',', items[rating.item]);
-      append_number(text += ',', rating.value);
+      if (with_values) append_number(text += ',', rating.value);
       if (with_times) append_number(text += ',', rating.time);
       text += '\n';
+      if (with_values) continue;
+      // A column of counts would read back as ratings, so the line stands as often as it did.
+      const size_t length = text.size() - start;
+      for (auto left = static_cast<uint64_t>(rating.value); left > 1; --left) {
+        text.append(text, start, length);
+      }
     }
   };
-  file.write(with_times ? "userId,movieId,rating,timestamp\n" : "userId,movieId,rating\n");
+  file.write(fmt::format("userId,movieId{}{}\n", with_values ? ",rating" : "",
+                         with_times ? ",timestamp" : ""));
   make_in_order<Slot>(parts.count, format, [&](const Slot& slot) { file.write(slot.text); });
 }
 
@@ -93,7 +102,8 @@ void write_ratings_csv(const Store& ratings, const std::string& path) {
                         out.assign(rows.entries().begin(), rows.entries().end());
                       }};
   OutputFile file(path);
-  write_csv(stripes, *ratings.users.ids, *ratings.items.ids, ratings.has_times(), file);
+  write_csv(stripes, *ratings.users.ids, *ratings.items.ids, ratings.stats.has_values,
+            ratings.has_times(), file);
   ratings.check_unchanged();
   file.publish();
 }
@@ -102,7 +112,7 @@ void write_synthetic_csv(const SynthShape& shape, uint64_t seed, const std::stri
   const Synthesizer synthesizer(shape, seed);
   OutputFile file(path);
   write_csv(parts_of(synthesizer), numbers_from_one(shape.users), numbers_from_one(shape.items),
-            true, file);
+            /*with_values=*/true, /*with_times=*/true, file);
   file.publish();
 }
 

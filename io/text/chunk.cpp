@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/limits.h"
+#include "io/text/lists.h"
 #include "io/text/remedies.h"
 
 namespace tilemf {
@@ -18,6 +19,7 @@ bool is_large_and_whole(const TextRow& row) {
 bool swallows_a_row(const Record& record, const Layout& layout) {
   Record last_line;
   last_line.split(record.text.substr(record.text.find_last_of("\r\n") + 1), layout.dialect);
+  if (layout.lists) return last_line.filled_width() > 1;
   TextRow row;
   IdStorage ids;
   return !read_row(last_line, layout, row, ids);
@@ -66,9 +68,10 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
   }
   if (record_.blank()) return;
   TextRow row;
-  auto cause = read_row(record_, layout, row, ids_);
+  auto cause =
+      layout.lists ? read_list(record_, rows_, ids_) : read_row(record_, layout, row, ids_);
   if (!cause) {
-    rows_.push_back(row);
+    if (!layout.lists) rows_.push_back(row);
     if (record_.lines > 1 && !tally_.first_swallowed && swallows_a_row(record_, layout)) {
       tally_.first_swallowed = tally_.lines;
     }

@@ -9,6 +9,8 @@
 #include "core/limits.h"
 #include "io/source/ascii.h"
 #include "io/text/header.h"
+#include "io/text/interactions.h"
+#include "io/text/lists.h"
 #include "io/text/matrix_market.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"
@@ -47,7 +49,8 @@ class LayoutBuilder {
     widen_to_chosen_columns();
     check_columns();
     const bool guessing = request_.chosen.empty();
-    if (guessing && request_.ratings) choose_time_column(start_, rows_, layout_);
+    if (guessing && !request_.ids_only) choose_time_column(start_, rows_, layout_);
+    if (request_.interactions()) guard_against_stray_pairs();
     settle_time_format(start_, rows_, layout_);
     if (guessing) warn_of_unnamed_columns();
     // A surplus separator shifts the later fields. An ignored last column would hide that.
@@ -63,7 +66,7 @@ class LayoutBuilder {
   void keep_rows_of_usual_width() {
     std::map<size_t, size_t> counts;
     for (const Record& row : rows_) {
-      if (row.filled_width() >= request_.roles) ++counts[row.fields.size()];
+      if (row.filled_width() >= request_.roles()) ++counts[row.fields.size()];
     }
     const auto usual = std::ranges::max_element(counts, {}, [](auto& pair) { return pair.second; });
     std::erase_if(rows_, [&](const Record& row) {
@@ -74,15 +77,14 @@ class LayoutBuilder {
   void use_header(const Record& header) {
     layout_.width = header.filled_width();
     layout_.full_width = header.fields.size();
-    for (size_t role = 0; role < request_.chosen.size(); ++role) {
-      if (layout_.has(kRoles[role])) continue;
-      assign(kRoles[role], columns_called(request_.chosen[role].name, header));
+    for (const ColumnChoice& choice : request_.chosen) {
+      if (!layout_.has(choice.role)) assign(choice.role, columns_called(choice.name, header));
     }
     if (!request_.chosen.empty()) return;
 
     layout_.columns = kNoColumns;
     for (const Role role : {kUser, kItem, kRating}) {
-      if (role < request_.roles) assign(role, columns_named_for(role, header));
+      if (role < request_.roles()) assign(role, columns_named_for(role, header));
     }
     fill_unnamed_roles(header);
   }
@@ -105,7 +107,7 @@ class LayoutBuilder {
   void fill_unnamed_roles(const Record& header) {
     std::vector<Role> unnamed;
     for (const Role role : kRoles) {
-      if (role < request_.roles && !layout_.has(role)) unnamed.push_back(role);
+      if (role < request_.roles() && !layout_.has(role)) unnamed.push_back(role);
     }
     if (unnamed.empty()) return;
     std::vector<size_t> spare;
@@ -132,12 +134,12 @@ class LayoutBuilder {
   }
 
   void use_positions() {
-    layout_.width = request_.roles;
+    layout_.width = request_.roles();
     for (const Record& row : rows_) layout_.width = std::max(layout_.width, row.filled_width());
     if (!rows_.empty()) layout_.full_width = rows_.front().fields.size();
     const Record first = start_.at.record(layout_.dialect);
     layout_.may_start_with_title =
-        !rows_.empty() && (first.fields.size() < request_.roles || first.filled_width() == 1);
+        !rows_.empty() && (first.fields.size() < request_.roles() || first.filled_width() == 1);
     if (!request_.ratings) return;
     warn_of_numbering();
     if (request_.chosen.empty() && layout_.width > kTime && has_split_ratings()) {
@@ -148,12 +150,31 @@ class LayoutBuilder {
     }
   }
 
+  // No rating fails to be a number here, so a header or a title would pass for a row.
+  void guard_against_stray_pairs() {
+    if (start_.header) {
+      layout_.user_name = start_.header->fields[layout_.columns[kUser]].unescaped();
+      layout_.item_name = start_.header->fields[layout_.columns[kItem]].unescaped();
+      return;
+    }
+    for (const Record& row : rows_) {
+      if (known_roles(row) < 2 || has_number(row)) continue;
+      throw start_.at.error(fmt::format(
+          "{} could be a pair, but {} further down looks like a header; move that to the top, or "
+          "put \"# \" before each title above it",
+          quote_for_message(start_.at.line()), quote_for_message(row.text)));
+    }
+    if (auto warning = warn_of_words_above_numbers(rows_)) {
+      layout_.warnings.push_back(std::move(*warning));
+    }
+  }
+
   // Data frames are saved with their columns and rows numbered, and those numbers pass for data.
   void warn_of_numbering() {
     if (rows_.size() < 2) return;
     const std::span<const Field> first = rows_.front().fields;
     // Above the row labels may stand a word, such as "index".
-    if (counts_from_zero(first) || (first.size() > request_.roles && !is_number(first.front()) &&
+    if (counts_from_zero(first) || (first.size() > request_.roles() && !is_number(first.front()) &&
                                     counts_from_zero(first.subspan(1)))) {
       layout_.warnings.push_back(
           fmt::format("{} is read as a rating; if it numbers the columns, put \"# \" before it",
@@ -173,7 +194,7 @@ class LayoutBuilder {
   // Without a name, any unread column could be the one that was meant. Below a header, those that
   // come first are row labels. Beside pairs, a rating and a time are expected.
   void warn_of_unnamed_columns() {
-    size_t first = request_.ratings ? 0 : kRoles.size();
+    size_t first = request_.ids_only ? kRoles.size() : 0;
     if (start_.header) first = layout_.width;
     std::vector<size_t> unread;
     for (size_t column = first; column < layout_.full_width; ++column) {
@@ -196,9 +217,11 @@ class LayoutBuilder {
                       "as 2024-01-31)"
                     : "",
         layout_.columns_option(layout_.columns[kTime]),
-        layout_.width >= kColumnsOfAGrid ? "; a user-by-item grid, or a list of items for each "
-                                           "user, must be rewritten with one rating a line"
-                                         : ""));
+        layout_.width >= kColumnsOfAGrid
+            ? "; a user-by-item grid must be rewritten with one rating a line, and a list of items "
+              "for each user needs " +
+                  option("layout", "lists")
+            : ""));
   }
 
   // Whether columns 3 and 4 look like the halves of "4,5".
@@ -241,13 +264,15 @@ class LayoutBuilder {
 
   Error column_error(std::string_view cause) const {
     return start_.at.error(
-        fmt::format("{}; choose the columns with {}, by name or by number", cause,
-                    option("columns", request_.ratings ? "USER,ITEM,RATING[,TIME]" : "USER,ITEM")));
+        fmt::format("{}; choose the columns with {}, by name or by number{}", cause,
+                    option("columns", request_.ratings ? "USER,ITEM,RATING[,TIME]" : "USER,ITEM"),
+                    request_.ratings
+                        ? ", or with " + option("columns", "USER,ITEM") + " if there are no ratings"
+                        : ""));
   }
 
   // The columns in use are listed in the order of the option `columns`.
   std::string describe() const {
-    const std::string& separator = layout_.dialect.separator;
     std::vector<std::string> columns;
     for (const Role role : kRoles) {
       if (layout_.has(role)) columns.push_back(describe_column(role));
@@ -256,12 +281,7 @@ class LayoutBuilder {
       columns.back() += layout_.day_order == DayOrder::kDayFirst ? " with the day first"
                                                                  : " with the month first";
     }
-    return fmt::format("{}-separated{} ({})",
-                       separator == "\t"  ? "tab"
-                       : separator == " " ? "space"
-                       : separator == "," ? "comma"
-                       : separator == ";" ? "semicolon"
-                                          : quote_for_message(separator),
+    return fmt::format("{}{} ({})", tilemf::describe(layout_.dialect),
                        start_.header ? "" : ", no header", fmt::join(columns, ", "));
   }
 
@@ -298,7 +318,12 @@ Layout detect_layout(const FirstLines& lines, Request request) {
     }
     head = head.next_line();
   }
-  const TableStart start = find_table_start(head, request);
+  if (request.lists) return lists_layout(head, request);
+  TableStart start = find_table_start(head, request);
+  if (request.ratings && request.chosen.empty() && lacks_ratings(head, start, request)) {
+    request = request.for_interactions();
+    start = find_table_start(head, request);
+  }
   if (!lines.whole && start.first_row().at_end()) {
     throw start.first_row().error(fmt::format(
         "no row ends in the first {} bytes, and a line is limited to {}; check that this is a "

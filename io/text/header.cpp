@@ -86,6 +86,10 @@ std::string_view bare_name(const Field& field) {
 
 }  // namespace
 
+bool names_time(const Field& field) {
+  return tier(simplify_name(bare_name(field)), kTime) != kNoMatch;
+}
+
 bool names_event_time(const Field& field) {
   // Not "watch_time" or "release_date", which are durations and properties of the item.
   constexpr std::string_view kEvents =

@@ -16,6 +16,8 @@ std::vector<size_t> columns_called(std::string_view name, const Record& header);
 // The columns whose names suit `role` best. More than one means that the header is ambiguous.
 std::vector<size_t> columns_named_for(Role role, const Record& header);
 
+// Whether it is one of the usual names for the time, such as "timestamp".
+bool names_time(const Field& field);
 // Whether the name is one for the moment of an event, such as "event_time" or "rated_on".
 bool names_event_time(const Field& field);
 // Whether it ends in "time" or "date", whatever it is the time of.

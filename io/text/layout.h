@@ -42,6 +42,7 @@ struct MatrixSize {
 // How to read the rows of one source. It is settled from the first lines, before any row is read.
 struct Layout {
   Dialect dialect;
+  bool lists = false;  // a line has a user and any number of items, and no width
   Columns columns = kNoColumns;
   bool split_time = false;  // the time column has a date, and the next one the time of day
   DayOrder day_order = DayOrder::kUnknown;
@@ -56,6 +57,10 @@ struct Layout {
   size_t preamble_bytes = 0;
   uint64_t preamble_lines = 0;
   bool has_header = false;
+  // What the header calls the user and the item, in a table without ratings. Nothing else there
+  // tells a second header from a row.
+  std::string user_name;
+  std::string item_name;
   // There is no header, and the first line is too short for a row.
   bool may_start_with_title = false;
 
@@ -64,12 +69,14 @@ struct Layout {
 
   bool has(Role role) const { return columns[role] != kAbsent; }
   bool uses(size_t column) const { return std::ranges::count(columns, column) > 0; }
+  bool repeats_header(std::string_view user, std::string_view item) const {
+    return user == user_name && item == item_name;
+  }
   // For a message: the present choice of columns, but with the times in this one or left out.
   std::string columns_option(size_t time = kAbsent) const {
     std::string list = fmt::format("{},{}", columns[kUser] + 1, columns[kItem] + 1);
-    for (const size_t column : {columns[kRating], time}) {
-      if (column != kAbsent) list += fmt::format(",{}", column + 1);
-    }
+    if (has(kRating)) list += fmt::format(",{}", columns[kRating] + 1);
+    if (time != kAbsent) list += fmt::format("{},{}", has(kRating) ? "" : ",-", time + 1);
     return option("columns", list);
   }
 };

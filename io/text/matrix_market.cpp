@@ -23,10 +23,10 @@ bool read_banner(const Head& head, const Request& request) {
   require(2, "coordinate", "cannot tell a missing rating from a rating of 0");
   const std::string field =
       require(3, "real double integer unsigned-integer pattern", "entries are not ratings");
-  if (field == "pattern" && request.ratings) {
-    throw head.error(
-        "a MatrixMarket \"pattern\" lists user-item pairs without values, and ratings are needed "
-        "here; give each entry a rating, and change \"pattern\" to \"real\"");
+  if (field == "pattern" && request.ratings && !request.chosen.empty()) {
+    throw head.error(fmt::format(
+        "a MatrixMarket \"pattern\" has no column of ratings; pass {} or, for items in rows, {}",
+        option("columns", "1,2"), option("columns", "2,1")));
   }
   require(4, "general", "storage treats rows and columns alike, but users are not items");
   return field != "pattern";
@@ -52,16 +52,19 @@ bool is_matrix_market(const Head& head) {
          lower_case(head.line_without_comment_mark()).starts_with("matrixmarket");
 }
 
-Layout matrix_market_layout(Head head, const Request& request) {
+Layout matrix_market_layout(Head head, Request request) {
   Layout layout;
   layout.dialect = {" "};
-  layout.width = read_banner(head, request) ? 3 : 2;
+  const bool has_values = read_banner(head, request);
+  if (!has_values) request = request.for_interactions();
+  layout.width = has_values ? 3 : 2;
   layout.columns = request.numbered_columns();
   const bool transposed = layout.columns[kUser] == 1;
   if (transposed) std::swap(layout.columns[kUser], layout.columns[kItem]);
-  if (layout.columns != usual_columns(request.roles)) {
-    throw head.error(fmt::format(
-        "for MatrixMarket, {} can only be 1,2,3 or, for items in rows, 2,1,3", option("columns")));
+  if (layout.columns != usual_columns(request.roles())) {
+    throw head.error(
+        fmt::format("for MatrixMarket, {} can only be 1,2[,3] or, for items in rows, 2,1[,3]",
+                    option("columns")));
   }
   while (head.has_comment_mark()) head = head.next_line();
   MatrixSize size = read_size(head);

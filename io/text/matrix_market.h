@@ -9,6 +9,6 @@ namespace tilemf {
 bool is_matrix_market(const Head& head);
 
 // Reads the banner, the comments and the size line. Rows are users, and columns items.
-Layout matrix_market_layout(Head head, const Request& request);
+Layout matrix_market_layout(Head head, Request request);
 
 }  // namespace tilemf

@@ -142,7 +142,7 @@ uint64_t join_digits(uint64_t digits) {
 
 void PlainLines::index(std::string_view text, const Layout& layout) {
   const std::string& separator = layout.dialect.separator;
-  const bool suits = layout.width <= kMaxWidth && !layout.split_time &&
+  const bool suits = !layout.lists && layout.width <= kMaxWidth && !layout.split_time &&
                      (separator.size() == 1 || separator == "::");
   layout_ = &layout;
   has_quotes_ = text.find('"') != std::string_view::npos;
@@ -201,6 +201,7 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
     const std::string_view user = fields[columns[kUser]];
     const std::string_view item = fields[columns[kItem]];
     if (matrix != nullptr && !is_inside(*matrix, user, item)) return at;
+    if (columns[kRating] == kAbsent && layout.repeats_header(user, item)) return at;
     TextRow& row = rows.emplace_back();
     row.user = user;
     row.item = item;
@@ -216,6 +217,7 @@ template <size_t kSeparatorBytes, bool kQuotes>
 size_t PlainLines::read_any_width(size_t at, std::vector<TextRow>& rows) const {
   const size_t width = layout_->width;
   if (layout_->columns == usual_columns(width)) {
+    if (width == 2) return read_as<kSeparatorBytes, kQuotes, 2>(at, rows);
     if (width == 3) return read_as<kSeparatorBytes, kQuotes, 3>(at, rows);
     if (width == 4) return read_as<kSeparatorBytes, kQuotes, 4>(at, rows);
   }

@@ -30,14 +30,17 @@ constexpr int kMaxChunksInFlight = 64;
 Tally parse_rows(ByteStream& text, const Layout& layout, const TextOptions& options,
                  const RowSink& sink, bool in_order) {
   text.skip(layout.preamble_bytes);
-  ChunkReader reader(text, layout.dialect, options.chunk_bytes);
+  // A row of a list can take a third of the text that a rating does, and a chunk holds all its
+  // rows.
+  ChunkReader reader(text, layout.dialect,
+                     layout.lists ? options.chunk_bytes / 3 + 1 : options.chunk_bytes);
   std::vector<Chunk> ring(
       std::min(2 * tbb::this_task_arena::max_concurrency(), kMaxChunksInFlight));
   Tally total;
   total.lines = layout.preamble_lines;
   std::atomic<bool> failed = false;
   const auto deliver = [&](const Chunk& chunk) {
-    sink({chunk.sequence(), chunk.rows(), layout.has(kTime)});
+    sink({chunk.sequence(), chunk.rows(), layout.has(kTime), layout.has(kRating)});
   };
 
   const auto read = [&](tbb::flow_control& flow) {
@@ -81,8 +84,7 @@ std::string explain(const LineFault& fault, const FirstLines& lines, const Layou
   return remedy.empty() ? fault.cause : fault.cause + "; " + remedy;
 }
 
-void check_counts(const FirstLines& lines, const Layout& layout, const Tally& tally,
-                  bool with_ratings) {
+void check_counts(const FirstLines& lines, const Layout& layout, const Tally& tally) {
   const std::string& name = lines.source;
   if (tally.rows == 0 && tally.first_skipped) {
     LineFault fault = *tally.first_skipped;
@@ -97,14 +99,18 @@ void check_counts(const FirstLines& lines, const Layout& layout, const Tally& ta
         "cut short, correct that line",
         name, layout.matrix->entries, tally.rows);
   }
+  if (tally.rows == 0 && layout.lists) {
+    throw DataError("{}: no line has an item behind its user; check that it is {}, or pass {}",
+                    name, describe(layout.dialect), option("delimiter"));
+  }
   if (tally.rows == 0) {
     throw DataError("{}: it holds no {}; check that it was saved or downloaded in full", name,
-                    with_ratings ? "ratings" : "user-item pairs");
+                    layout.has(kRating) ? "ratings" : "user-item pairs");
   }
 }
 
 TextReport make_report(const FirstLines& lines, const Layout& layout, const Tally& tally) {
-  TextReport report{layout.description, tally.skipped_lines, layout.warnings};
+  TextReport report{layout.description, tally.skipped_lines, layout.warnings, layout.has(kRating)};
   if (tally.first_skipped) {
     report.warnings.push_back(fmt::format("skipped {} bad line{}, starting with line {}: {}",
                                           tally.skipped_lines, tally.skipped_lines == 1 ? "" : "s",
@@ -118,10 +124,10 @@ TextReport make_report(const FirstLines& lines, const Layout& layout, const Tall
                     *tally.first_swallowed));
   }
   if (2 * tally.large_whole_ratings > tally.rows) {
-    report.warnings.push_back(
-        fmt::format("the ratings in column {} look like ids or times, being mostly whole numbers "
-                    "over 100; {} chooses another column",
-                    layout.columns[kRating] + 1, option("columns")));
+    report.warnings.push_back(fmt::format(
+        "the ratings in column {} look like ids or times, being mostly whole numbers "
+        "over 100; {} chooses another column, and {} reads times without ratings",
+        layout.columns[kRating] + 1, option("columns"), option("columns", "USER,ITEM,-,TIME")));
   }
   for (std::string& warning : report.warnings) warning.insert(0, lines.source + ": ");
   return report;
@@ -129,7 +135,7 @@ TextReport make_report(const FirstLines& lines, const Layout& layout, const Tall
 
 TextReport read_text(const std::string& path, const TextOptions& options, const RowSink& sink,
                      bool with_ratings) {
-  const Request request(options, with_ratings);
+  const Request request(options, !with_ratings);
   TextSource source(path, wanted_ratings(), options.encoding);
   const FirstLines lines = peek_first_lines(source.text());
   Layout layout;
@@ -151,7 +157,7 @@ TextReport read_text(const std::string& path, const TextOptions& options, const 
     }
     throw line_error(lines.source, tally.fault->line, explain(*tally.fault, lines, layout, remedy));
   }
-  check_counts(lines, layout, tally, with_ratings);
+  check_counts(lines, layout, tally);
   return make_report(lines, layout, tally);
 }
 

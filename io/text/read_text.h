@@ -13,13 +13,15 @@ struct TextReport {
   std::string layout;  // in words, for the summary
   uint64_t skipped_lines = 0;
   std::vector<std::string> warnings;
+  bool has_values = true;
 };
 
 // The file that holds the ratings, if `path` is a folder that has one. Otherwise `path`.
 std::string ratings_file(const std::string& path);
 
-// Parses the ratings in a file, archive or folder, or on standard input ("-"), on the threads of
-// the current arena. Batches reach `sink` concurrently and in any order.
+// Parses the ratings, or the interactions without values, in a file, archive or folder, or on
+// standard input ("-"), on the threads of the current arena. Batches reach `sink` concurrently and
+// in any order.
 TextReport read_text_ratings(const std::string& path, const TextOptions& options,
                              const RowSink& sink);
 

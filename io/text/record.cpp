@@ -8,6 +8,7 @@
 #include "core/limits.h"
 #include "io/source/ascii.h"
 #include "io/source/encoding.h"
+#include "io/text/values.h"
 
 namespace tilemf {
 namespace {
@@ -144,6 +145,15 @@ char escaped_character(char c) {
 }
 
 }  // namespace
+
+std::string describe(const Dialect& dialect) {
+  const std::string& separator = dialect.separator;
+  return fmt::format("{}-separated", separator == "\t"  ? "tab"
+                                     : separator == " " ? "space"
+                                     : separator == "," ? "comma"
+                                     : separator == ";" ? "semicolon"
+                                                        : quote_for_message(separator));
+}
 
 std::string Field::unescaped() const {
   std::string plain;

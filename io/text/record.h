@@ -16,6 +16,9 @@ struct Dialect {
   bool splits_on_blanks() const { return separator == " "; }
 };
 
+// As in "comma-separated".
+std::string describe(const Dialect& dialect);
+
 struct Field {
   enum class Quoting : uint8_t {
     kNone,

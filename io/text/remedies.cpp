@@ -39,6 +39,7 @@ std::optional<std::string> advise_escapes(const Record& record, const Dialect& d
 }
 
 std::optional<std::string> advise_other_layout(std::string_view rows, const Layout& layout) {
+  if (layout.lists) return std::nullopt;
   const std::string_view unit = layout.has(kRating) ? "user, item and rating" : "user and item";
   size_t good = 0;
   size_t all = 0;
@@ -64,12 +65,18 @@ std::optional<std::string> advise_other_layout(std::string_view rows, const Layo
   if (!layout.has_header && !layout.matrix && std::ranges::none_of(lines_by_width, is_usual) &&
       lines_by_width.rbegin()->first > (layout.has(kRating) ? 3 : 2)) {
     return fmt::format(
-        "the lines have from {} to {} fields, like lists of \"user item item ...\"; rewrite the "
-        "file with one {} a line",
-        lines_by_width.begin()->first, lines_by_width.rbegin()->first, unit);
+        "the lines have from {} to {} fields, like lists of \"user item item ...\"; if so, pass {}",
+        lines_by_width.begin()->first, lines_by_width.rbegin()->first, option("layout", "lists"));
   }
-  return fmt::format("bad rows are {} of the first {}, so check that each line has one {}",
-                     grouped(all - good), grouped(all), unit);
+  if (layout.has(kRating) && 2 * lines_by_width[2] > all) {
+    return fmt::format("most lines have two fields; to read pairs without ratings, pass {}",
+                       option("columns", "1,2"));
+  }
+  return fmt::format("bad rows are {} of the first {}, so check that each line has one {}{}",
+                     grouped(all - good), grouped(all), unit,
+                     layout.has(kRating) ? ", or pass " + option("columns", "USER,ITEM") +
+                                               " if there are no ratings"
+                                         : "");
 }
 
 }  // namespace tilemf

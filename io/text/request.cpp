@@ -1,6 +1,7 @@
 #include "io/text/request.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -30,20 +31,24 @@ std::vector<Dialect> parse_delimiter(const std::string& given) {
   return {{given}};
 }
 
-std::vector<ColumnChoice> parse_columns(const std::string& given, size_t roles) {
+std::vector<ColumnChoice> parse_columns(const std::string& given) {
   if (given.empty()) return {};
   const auto refuse = [&](std::string_view rule) {
     return UsageError(
-        "{} {} {}; give the user's, the item's, the rating's and optionally the time's "
-        "column, by name or by number, as in {}",
-        option("columns"), quote_for_message(given), rule, option("columns", "2,1,3"));
+        "{} {} {}; give the user's, the item's and optionally the rating's and the time's "
+        "column, by name or by number, as in {}, or {} for times without ratings",
+        option("columns"), quote_for_message(given), rule, option("columns", "2,1,3"),
+        option("columns", "1,2,-,3"));
   };
   Record list;
   list.split(given, {","});
-  if (list.fields.size() < roles) throw refuse("has too few entries");
+  if (list.fields.size() <= kItem) throw refuse("has too few entries");
   if (list.fields.size() > kRoles.size()) throw refuse("has too many entries");
   std::vector<ColumnChoice> chosen;
-  for (const Field& field : list.fields) {
+  for (const Role role : std::span(kRoles).first(list.fields.size())) {
+    const Field& field = list.fields[role];
+    if (field.text == "-" && role >= kRating) continue;
+    if (field.text == "-") throw refuse("leaves out the user or the item");
     if (field.text.empty()) throw refuse("has an empty entry");
     if (std::ranges::count(list.fields, field.text, &Field::text) > 1) {
       throw refuse("has an entry twice");
@@ -52,7 +57,8 @@ std::vector<ColumnChoice> parse_columns(const std::string& given, size_t roles) 
     if (number && (*number < 1 || *number > int64_t{kMaxLineBytes})) {
       throw refuse("has a number out of range: the first column is 1");
     }
-    chosen.push_back({number ? static_cast<size_t>(*number - 1) : kAbsent, field.unescaped()});
+    chosen.push_back(
+        {role, number ? static_cast<size_t>(*number - 1) : kAbsent, field.unescaped()});
   }
   return chosen;
 }
@@ -65,13 +71,25 @@ bool parse_escape(const std::string& given) {
                    quote_for_message(given));
 }
 
-Request::Request(const TextOptions& options, bool with_ratings)
-    : ratings(with_ratings),
-      roles(with_ratings ? 3 : 2),
+Request::Request(const TextOptions& options, bool only_ids)
+    : ids_only(only_ids),
+      lists(options.layout == TextLayout::kLists),
       dialects(parse_delimiter(options.delimiter)),
-      chosen(parse_columns(options.columns, roles)) {
-  if (!ratings && !chosen.empty()) chosen.resize(roles);
+      chosen(parse_columns(options.columns)),
+      ratings(!ids_only && !lists &&
+              (chosen.empty() || std::ranges::count(chosen, kRating, &ColumnChoice::role) > 0)) {
+  if (lists && !chosen.empty()) {
+    throw UsageError("{} has no columns to choose; leave out {}", option("layout", "lists"),
+                     option("columns"));
+  }
+  if (ids_only && !chosen.empty()) chosen.resize(roles());
   for (Dialect& dialect : dialects) dialect.backslashes = parse_escape(options.escape);
+}
+
+Request Request::for_interactions() const {
+  Request request = *this;
+  request.ratings = false;
+  return request;
 }
 
 bool Request::names_columns() const {
@@ -79,8 +97,8 @@ bool Request::names_columns() const {
 }
 
 Columns Request::numbered_columns() const {
-  Columns columns = usual_columns(roles);
-  for (size_t role = 0; role < chosen.size(); ++role) columns[role] = chosen[role].column;
+  Columns columns = usual_columns(roles());
+  for (const ColumnChoice& choice : chosen) columns[choice.role] = choice.column;
   return columns;
 }
 

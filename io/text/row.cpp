@@ -32,26 +32,13 @@ Fault check_width(const Record& record, const Layout& layout) {
                      count == 1 ? "" : "s", expected, hint);
 }
 
-Fault read_id(const Field& field, Role role, std::string_view& id, IdStorage& storage) {
-  id = field.has_escapes() ? storage.emplace_back(field.unescaped()) : field.text;
-  const auto fault = [&](std::string_view cause) {
-    return fmt::format("the {} id {} {}", kRoleNames[role], quote_for_message(id), cause);
-  };
-  if (id.empty()) return fmt::format("the {} id is empty", kRoleNames[role]);
-  if (field.quoting == Field::Quoting::kStray) return fault("has a quote that does not close it");
-  if (id.size() > kMaxIdBytes) return fault(fmt::format("is over {} bytes long", kMaxIdBytes));
-  if (id.find('\0') != std::string_view::npos) return fault("has a NUL byte");
-  if (!is_utf8(id))
-    return fault(fmt::format("is not valid text ({} names an encoding, such as latin1)",
-                             option("encoding")));
-  return std::nullopt;
-}
-
 std::string explain_bad_rating(const Record& record, std::string_view text) {
   if (text.empty()) return "the rating is empty";
   std::string hint;
   if (known_roles(record) >= 2) {
     hint = " (the line looks like a header, which must stand once, above all rows)";
+  } else if (is_date(text)) {
+    hint = fmt::format(" ({} reads times without ratings)", option("columns", "USER,ITEM,-,TIME"));
   } else if (!has_number(record)) {
     hint = fmt::format(" (if the line is a header, {} takes its names)", option("columns"));
   } else if (parse_rating(text, true)) {
@@ -90,11 +77,30 @@ bool is_inside(const MatrixSize& matrix, std::string_view user, std::string_view
   return within(user, matrix.extents[kUser]) && within(item, matrix.extents[kItem]);
 }
 
+Fault read_id(const Field& field, Role role, std::string_view& id, IdStorage& storage) {
+  id = field.has_escapes() ? storage.emplace_back(field.unescaped()) : field.text;
+  const auto fault = [&](std::string_view cause) {
+    return fmt::format("the {} id {} {}", kRoleNames[role], quote_for_message(id), cause);
+  };
+  if (id.empty()) return fmt::format("the {} id is empty", kRoleNames[role]);
+  if (field.quoting == Field::Quoting::kStray) return fault("has a quote that does not close it");
+  if (id.size() > kMaxIdBytes) return fault(fmt::format("is over {} bytes long", kMaxIdBytes));
+  if (id.find('\0') != std::string_view::npos) return fault("has a NUL byte");
+  if (!is_utf8(id))
+    return fault(fmt::format("is not valid text ({} names an encoding, such as latin1)",
+                             option("encoding")));
+  return std::nullopt;
+}
+
 Fault read_row(const Record& record, const Layout& layout, TextRow& row, IdStorage& storage) {
   if (Fault fault = check_width(record, layout)) return fault;
   const auto field = [&](Role role) -> const Field& { return record.fields[layout.columns[role]]; };
   if (Fault fault = read_id(field(kUser), kUser, row.user, storage)) return fault;
   if (Fault fault = read_id(field(kItem), kItem, row.item, storage)) return fault;
+  if (layout.repeats_header(row.user, row.item)) {
+    return fmt::format("{} repeats the header, which must stand once, above all rows",
+                       quote_for_message(record.text));
+  }
   if (layout.matrix && !is_inside(*layout.matrix, row.user, row.item)) {
     return fmt::format("{} lies outside the {} by {} matrix, whose indices start at 1",
                        quote_for_message(record.text), layout.matrix->extents[kUser],

@@ -18,6 +18,10 @@ using IdStorage = std::deque<std::string>;
 std::optional<std::string> read_row(const Record& record, const Layout& layout, TextRow& row,
                                     IdStorage& storage);
 
+// The same for one id.
+std::optional<std::string> read_id(const Field& field, Role role, std::string_view& id,
+                                   IdStorage& storage);
+
 bool is_number(const Field& field);
 bool has_number(const Record& record);
 

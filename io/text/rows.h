@@ -19,7 +19,9 @@ struct TextRow {
 struct RowBatch {
   uint64_t sequence = 0;  // batches are numbered in the order of the source
   std::span<const TextRow> rows;
-  bool has_times = false;  // the same in every batch of a source
+  // These are the same in every batch of a source. What the rows lack is 0 in them.
+  bool has_times = false;
+  bool has_values = false;
 };
 
 using RowSink = std::function<void(const RowBatch&)>;

@@ -18,7 +18,7 @@ constexpr size_t kMaxTitleLines = 100;
 
 // Whether the record could be a row, in whatever order its columns are.
 bool has_shape_of_row(const Record& record, const Request& request) {
-  return record.filled_width() >= request.roles && (!request.ratings || has_number(record));
+  return record.filled_width() >= request.roles() && (!request.ratings || has_number(record));
 }
 
 // "#tag,x,5" is a row, and "# 943 users" a comment.
@@ -63,13 +63,13 @@ size_t names_in(const Record& record, const Request& request, bool commented) {
     const auto is_found = [&](const ColumnChoice& choice) {
       return choice.column != kAbsent || !columns_called(choice.name, record).empty();
     };
-    return std::ranges::all_of(request.chosen, is_found) ? request.roles : 0;
+    return std::ranges::all_of(request.chosen, is_found) ? request.roles() : 0;
   }
   const size_t known = known_roles(record);
   if (commented) {
     // Prose mentions users and ratings too, so a comment must consist of names.
     const size_t names = known + columns_named_for(kTime, record).size();
-    return known >= request.roles && names == record.filled_width() ? known : 0;
+    return known >= request.roles() && names == record.filled_width() ? known : 0;
   }
   return known == 3 || (known == 2 && !has_number(record)) ? known : 0;
 }
@@ -118,16 +118,20 @@ std::optional<TableStart> find_named_header(const Head& top, const Request& requ
 // A header in unknown words shows by standing above columns that hold nothing but numbers.
 bool is_header_by_contrast(const Record& first, const Head& below, const Dialect& dialect,
                            const Request& request) {
-  if (first.filled_width() < request.roles || has_number(first)) return false;
+  if (first.filled_width() < request.roles() || has_number(first)) return false;
   if (!columns_named_for(kRating, first).empty()) return true;
-  const auto rows = below.sample(dialect, kSampleRows);
   const Columns columns = request.numbered_columns();
+  const auto is_named = [&](Role role) {
+    return std::ranges::count(columns_named_for(role, first), columns[role]) > 0;
+  };
+  if (request.interactions() && (is_named(kUser) || is_named(kItem))) return true;
+  const auto rows = below.sample(dialect, kSampleRows);
   const auto is_numeric = [&](const Record& row) {
-    return std::ranges::all_of(std::span(columns).first(request.roles), [&](size_t column) {
+    return std::ranges::all_of(std::span(columns).first(request.roles()), [&](size_t column) {
       return column < row.fields.size() && is_number(row.fields[column]);
     });
   };
-  return request.ratings && !rows.empty() && std::ranges::all_of(rows, is_numeric);
+  return !request.ids_only && !rows.empty() && std::ranges::all_of(rows, is_numeric);
 }
 
 // R's write.table numbers the rows, in quotes, and leaves that column out of the header.
@@ -145,7 +149,7 @@ void name_row_numbers(TableStart& start) {
 
 // A data frame with numbered columns is saved with an empty cell above its row labels.
 bool is_numbered_header(const Record& first, const Request& request) {
-  return first.fields.size() > request.roles && first.fields.front().text.empty() &&
+  return first.fields.size() > request.roles() && first.fields.front().text.empty() &&
          counts_from_zero(std::span(first.fields).subspan(1));
 }
 
@@ -160,6 +164,22 @@ bool counts_from_zero(std::span<const Field> fields) {
   size_t next = 0;
   return std::ranges::all_of(
       fields, [&](const Field& field) { return field.text == fmt::to_string(next++); });
+}
+
+std::optional<std::string> warn_of_words_above_numbers(std::span<const Record> rows) {
+  if (rows.size() < 3) return std::nullopt;
+  const std::vector<Field>& first = rows.front().fields;
+  for (size_t column = 0; column < std::min<size_t>(first.size(), 2); ++column) {
+    const auto is_numeric = [&](const Record& row) {
+      return column < row.fields.size() && is_number(row.fields[column]);
+    };
+    if (is_numeric(rows.front()) || !std::ranges::all_of(rows.subspan(1), is_numeric)) continue;
+    return fmt::format(
+        "{} is read as ids, though those below it are numbers; if it is a title or a header, put "
+        "\"# \" before it",
+        quote_for_message(rows.front().text));
+  }
+  return std::nullopt;
 }
 
 TableStart find_table_start(Head head, const Request& request) {

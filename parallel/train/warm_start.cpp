@@ -30,7 +30,9 @@ WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings)
              .mean = old_.stats.mean,
              .deviation = std::max(old_.stats.deviation, ratings.stats.deviation),
              .min = std::min(old_.stats.min, ratings.stats.min),
-             .max = std::max(old_.stats.max, ratings.stats.max)} {
+             .max = std::max(old_.stats.max, ratings.stats.max),
+             .has_values = old_.stats.has_values || ratings.stats.has_values,
+             .duplicates_summed = ratings.stats.duplicates_summed} {
   // A bounded link spans the range, so a wider one would change every prediction.
   if (is_bounded(old_.scoring.link)) {
     stats_.min = old_.stats.min;

@@ -13,6 +13,10 @@ class SourceOnlyObserver : public LogObserver {
   void on_read(const Reading& reading) override { log_source(reading.source, reading.layout); }
 };
 
+std::string_view label_of(const DataSummary& data) {
+  return data.stats.has_values ? "Ratings:" : "Pairs:";
+}
+
 class Info : public Command {
  public:
   Info()
@@ -46,9 +50,8 @@ class Info : public Command {
       result["history"] = history_json(history);
       return print_json(result);
     }
-    print(fmt::format("Model:    {}\nRatings:  {}\nEpochs:   {}\n",
-                      spelled(describe(model.settings())), describe(model.trained_on()),
-                      history.size()));
+    print(fmt::format("Model:    {}\n{:10}{}\nEpochs:   {}\n", spelled(describe(model.settings())),
+                      label_of(model.trained_on()), describe(model.trained_on()), history.size()));
     if (!valid.empty()) print(fmt::format("Valid:    {}\n", describe(valid)));
   }
 
@@ -66,7 +69,7 @@ class Info : public Command {
   void report(const Dataset& ratings) const {
     const auto [user_stripes, item_stripes] = ratings.grid();
     if (json()) {
-      Json result{{"kind", "ratings"}};
+      Json result{{"kind", ratings.summary().stats.has_values ? "ratings" : "interactions"}};
       result.update(ratings_json(ratings.summary()));
       result["deviation"] = ratings.summary().stats.deviation;
       result["timestamps"] = ratings.has_times();
@@ -74,9 +77,9 @@ class Info : public Command {
       result["item_stripes"] = item_stripes;
       return print_json(result);
     }
-    print(fmt::format("Ratings:  {}\nTimes:    {}\nBlocks:   {} user stripes x {} item stripes\n",
-                      describe(ratings.summary()), ratings.has_times() ? "yes" : "no", user_stripes,
-                      item_stripes));
+    print(fmt::format("{:10}{}\nTimes:    {}\nBlocks:   {} user stripes x {} item stripes\n",
+                      label_of(ratings.summary()), describe(ratings.summary()),
+                      ratings.has_times() ? "yes" : "no", user_stripes, item_stripes));
   }
 
   std::string path_;

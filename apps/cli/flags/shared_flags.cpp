@@ -10,8 +10,13 @@ namespace tilemf {
 
 void InputFlags::declare(Flags& flags) {
   flags.group("Input");
-  flags.option("--columns", "USER,ITEM,RATING[,TIME]", text.columns,
-               "Header names, or column numbers from 1 [by the header, or 1,2,3,4]");
+  flags.option(
+      "--columns", "USER,ITEM[,RATING[,TIME]]", text.columns,
+      "Header names, or column numbers from 1; - for no rating [by the header, or 1,2,3,4]");
+  flags.option("--layout", choices_of<TextLayout>(), text.layout,
+               "One pair a line, or lines of: user item item ... [table]");
+  flags.option("--duplicates", choices_of<Duplicates>(), text.duplicates,
+               "What a repeated pair becomes [latest; sum without ratings]");
   flags.option("--delimiter", "TEXT", text.delimiter,
                "tab, space, or punctuation such as ';' or '::' [found in the file]");
   flags.option("--encoding", "NAME", text.encoding,
@@ -27,6 +32,8 @@ std::string InputFlags::as_words() const {
     if (!value.empty()) words += fmt::format(" {} {}", flag, shell_word(value));
   };
   add("--columns", text.columns);
+  if (text.layout != TextLayout::kTable) add("--layout", std::string(name_of(text.layout)));
+  if (text.duplicates) add("--duplicates", std::string(name_of(*text.duplicates)));
   add("--delimiter", text.delimiter);
   add("--encoding", text.encoding);
   add("--escape", text.escape);

@@ -12,7 +12,7 @@
 namespace tilemf {
 
 inline constexpr const char* kDataHelp =
-    "Ratings: a store, a text file (compressed too), a MovieLens zip or folder, or -";
+    "Ratings or pairs: a store, a text file (compressed too), a MovieLens zip or folder, or -";
 inline constexpr const char* kModelHelp = "A model from `tilemf train -o`";
 
 // The flags of every command that reads ratings.

@@ -12,13 +12,16 @@ void print_json(const Json& json) {
 Json float_json(float value) { return std::stod(fmt::format("{}", value)); }
 
 Json ratings_json(const DataSummary& data) {
-  return {{"ratings", data.stats.ratings},
-          {"users", data.users},
-          {"items", data.items},
-          {"mean", data.stats.mean},
-          {"min", float_json(data.stats.min)},
-          {"max", float_json(data.stats.max)},
-          {"duplicates", data.stats.duplicates}};
+  Json json{{"ratings", data.stats.ratings},
+            {"users", data.users},
+            {"items", data.items},
+            {"mean", data.stats.mean},
+            {"min", float_json(data.stats.min)},
+            {"max", float_json(data.stats.max)},
+            {"duplicates", data.stats.duplicates},
+            {"has_values", data.stats.has_values}};
+  if (!data.stats.has_values) json["pairs"] = data.stats.ratings;
+  return json;
 }
 
 Json scores_json(const Scores& scores) {

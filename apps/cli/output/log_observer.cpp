@@ -47,11 +47,18 @@ void log_source(const std::string& source, std::string_view layout) {
 
 std::string describe(const DataSummary& data) {
   const RatingStats& stats = data.stats;
-  return fmt::format("{} from {} to {} (mean {:.4g}), {}, {}, {}", counted(stats.ratings, "rating"),
-                     stats.min, stats.max, stats.mean, counted(data.users, "user"),
-                     counted(data.items, "item"),
-                     stats.duplicates == 0 ? "no duplicates"
-                                           : counted(stats.duplicates, "duplicate") + " dropped");
+  const std::string range =
+      fmt::format("from {} to {} (mean {:.4g})", stats.min, stats.max, stats.mean);
+  std::string amount = counted(stats.ratings, "rating") + ' ' + range;
+  if (!stats.has_values) {
+    amount = counted(stats.ratings, "pair") +
+             (stats.max > 1 ? " with counts " + range : " without values");
+  }
+  return fmt::format(
+      "{}, {}, {}, {}", amount, counted(data.users, "user"), counted(data.items, "item"),
+      stats.duplicates == 0 ? "no duplicates"
+                            : counted(stats.duplicates, "duplicate") +
+                                  (stats.duplicates_summed ? " added up" : " dropped"));
 }
 
 std::string describe(const Scores& scores) {

@@ -91,7 +91,7 @@ Dataset Dataset::from_columns(const RatingColumns& columns, const Context& conte
   const Call call(context);
   return call.run([&] {
     return Dataset({store_of_columns(columns.users, columns.items, columns.values, columns.times,
-                                     call.workspace()),
+                                     columns.duplicates, call.workspace()),
                     "the ratings"});
   });
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/ratings/stripe_columns.h"
+#include "io/file/common_sections.h"
 #include "parallel/cluster/cluster.h"
 #include "parallel/learners/learner.h"
 #include "parallel/schedule/ring.h"
@@ -19,7 +20,7 @@ uint64_t fingerprint_of_band(const Ratings& ratings, const Band& users) {
   part.item_column = columns.items;
   part.codes = columns.codes;
   part.values = columns.values;
-  const uint64_t sums[] = {fingerprint(part), checksum(bytes_of(std::span(&ratings.stats, 1))),
+  const uint64_t sums[] = {fingerprint(part), fingerprint(ratings.stats),
                            checksum(bytes_of(ratings.users.counts)),
                            checksum(bytes_of(ratings.items.counts))};
   return checksum(bytes_of(sums));

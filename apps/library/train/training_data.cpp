@@ -50,7 +50,9 @@ TrainingData load_training_data(const Data& data, const ValidationSource& source
     return loaded;
   }
   SplitStore parts = load_and_hold_out(data, *source.holdout, seed, call);
-  call.note(fmt::format("Held out {} for validation", counted(parts.test.size(), "rating")));
+  call.note(
+      fmt::format("Held out {} for validation",
+                  counted(parts.test.size(), parts.test.stats.has_values ? "rating" : "pair")));
   return {std::move(parts.train), std::move(parts.test), true};
 }
 

@@ -1,7 +1,9 @@
 // Plain data that goes into the library and comes out of it.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,13 +34,14 @@ std::vector<uint32_t> rows_by_id(const IdList& ids);
 
 struct RatingStats {
   uint64_t ratings = 0;
-  uint64_t duplicates = 0;  // lines that a later rating of the same pair replaced
+  uint64_t duplicates = 0;  // lines that repeat a pair
   double mean = 0;
   double deviation = 0;
   float min = 0;
   float max = 0;
   // False for bare interactions. Each pair's value is then the number of lines that it had.
   bool has_values = true;
+  bool duplicates_summed = false;  // there were duplicates, and they were added up, not dropped
 };
 
 struct DataSummary {
@@ -55,12 +58,28 @@ struct ScoredItem {
 // Best first.
 using Ranking = std::vector<ScoredItem>;
 
+// What a line of text holds: one pair, or a user and any number of items.
+enum class TextLayout : uint8_t { kTable, kLists };
+
+constexpr std::array<std::string_view, 2> names_of(TextLayout /*unused*/) {
+  return {"table", "lists"};
+}
+
+// What the value of a repeated pair becomes. Its time is the latest in either case.
+enum class Duplicates : uint8_t { kLatest, kSum };
+
+constexpr std::array<std::string_view, 2> names_of(Duplicates /*unused*/) {
+  return {"latest", "sum"};
+}
+
 // How to read a text table. An empty text leaves the matter to the file.
 struct TextOptions {
   std::string columns;
   std::string delimiter;
   std::string encoding;
   std::string escape;  // "backslash"; otherwise only a doubled quote is an escape
+  TextLayout layout = TextLayout::kTable;
+  std::optional<Duplicates> duplicates{};  // by default the latest value, or the sum of bare pairs
   bool skip_bad_lines = false;
   // The text behind one batch. No result depends on it.
   size_t chunk_bytes = size_t{512} << 10;

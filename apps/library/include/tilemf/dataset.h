@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -15,12 +16,14 @@ namespace tilemf {
 struct RatingColumns {
   std::span<const std::string_view> users;
   std::span<const std::string_view> items;
-  std::span<const float> values;
-  std::span<const int64_t> times{};  // may be empty
+  std::span<const float> values{};         // empty for interactions, of which each row counts 1
+  std::span<const int64_t> times{};        // may be empty
+  std::optional<Duplicates> duplicates{};  // by default the latest value, or the sum of bare pairs
 };
 
-// Ratings, laid out for training. It never changes, copies share it, and any thread may use it. Of
-// a repeated pair it keeps the latest rating, or without times the last.
+// Ratings or interactions, laid out for training. It never changes, copies share it, and any thread
+// may use it. Unless told otherwise, it keeps the latest rating of a repeated pair, or without
+// times the last; and it counts the repeats of a pair without a value.
 class Dataset {
  public:
   // A store, which is mapped; a text table, compressed or not; a MovieLens zip or folder; or "-"

@@ -1,0 +1,82 @@
+#include "io/text/lists.h"
+
+#include <algorithm>
+
+#include "io/source/ascii.h"
+#include "io/text/header.h"
+#include "io/text/table_start.h"
+
+namespace tilemf {
+namespace {
+
+// "#tag 4 9" is a list, and "# 943 users" a comment.
+bool is_comment_above_lists(const Head& head) {
+  if (!head.has_comment_mark()) return false;
+  const std::string_view text = head.line_without_comment_mark();
+  return text.empty() || is_blank(text.front());
+}
+
+// Split on blanks, "7<tab>4,9" would pass for one item, and "7: 4 9" for the user "7:".
+void rule_out_other_separators(Head head, const Dialect& dialect) {
+  for (size_t line = 0; line < kSampleRows && !head.at_end(); ++line) {
+    const Record record = head.record(dialect);
+    for (const Field& field : record.fields) {
+      if (field.quoting == Field::Quoting::kQuoted) continue;
+      if (field.text.find_first_of(",;|") == std::string_view::npos &&
+          field.text.find("::") == std::string_view::npos && !field.text.ends_with(':')) {
+        continue;
+      }
+      throw head.error(fmt::format(
+          "{} may hold a separator, but lists are split on spaces and tabs; name the one separator "
+          "of all fields with {}, or pass {} if this is an id",
+          quote_for_message(field.text), option("delimiter"), option("delimiter", "space")));
+    }
+    head = head.after(record);
+  }
+}
+
+// As in "user items" and "user_id item1 item2".
+bool is_header_of_lists(const Record& record) {
+  const std::vector<size_t> users = columns_named_for(kUser, record);
+  return !users.empty() && users.front() == 0 && !has_number(record);
+}
+
+}  // namespace
+
+Layout lists_layout(Head head, const Request& request) {
+  Layout layout;
+  layout.lists = true;
+  layout.columns = usual_columns(2);
+  layout.dialect = request.dialects.back();
+  while (is_comment_above_lists(head)) head = head.next_line();
+  if (request.dialects.size() > 1) rule_out_other_separators(head, layout.dialect);
+  if (const Record first = head.record(layout.dialect); is_header_of_lists(first)) {
+    layout.has_header = true;
+    head = head.after(first);
+  } else if (auto warning = warn_of_words_above_numbers(head.sample(layout.dialect, kSampleRows))) {
+    layout.warnings.push_back(std::move(*warning));
+  }
+  layout.preamble_bytes = head.bytes_passed();
+  layout.preamble_lines = head.lines_passed();
+  layout.description = fmt::format("{} lists{} (user item item ...)", describe(layout.dialect),
+                                   layout.has_header ? " below a header" : "");
+  return layout;
+}
+
+std::optional<std::string> read_list(const Record& record, std::vector<TextRow>& rows,
+                                     IdStorage& storage) {
+  TextRow row;
+  if (auto fault = read_id(record.fields.front(), kUser, row.user, storage)) return fault;
+  const size_t rows_before = rows.size();
+  for (const Field& field : std::span(record.fields).subspan(1)) {
+    if (field.text.empty()) continue;  // spreadsheets pad short rows
+    if (auto fault = read_id(field, kItem, row.item, storage)) {
+      rows.resize(rows_before);
+      return fault;
+    }
+    rows.push_back(row);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tilemf
