@@ -58,9 +58,10 @@ class RepeatFinder {
       }
       begin = end;
     }
-    const std::span kept = ratings.first(ratings.size() - repeats);
+    std::span kept = ratings;
     if (repeats > 0) {
-      std::ranges::remove(ratings, kUnknownRow, &Rating::user);
+      const auto is_gone = [](const Rating& rating) { return rating.user == kUnknownRow; };
+      kept = {ratings.begin(), std::remove_if(ratings.begin(), ratings.end(), is_gone)};
       all.replace_stripe(stripe, kept);
     }
     repeats_ += repeats;
