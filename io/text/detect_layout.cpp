@@ -152,6 +152,9 @@ class LayoutBuilder {
 
   // No rating fails to be a number here, so a header or a title would pass for a row.
   void guard_against_stray_pairs() {
+    if (auto warning = warn_of_words_above_numbers(rows_, layout_.columns)) {
+      layout_.warnings.push_back(std::move(*warning));
+    }
     if (start_.header) {
       layout_.user_name = start_.header->fields[layout_.columns[kUser]].unescaped();
       layout_.item_name = start_.header->fields[layout_.columns[kItem]].unescaped();
@@ -163,9 +166,6 @@ class LayoutBuilder {
           "{} could be a pair, but {} further down looks like a header; move that to the top, or "
           "put \"# \" before each title above it",
           quote_for_message(start_.at.line()), quote_for_message(row.text)));
-    }
-    if (auto warning = warn_of_words_above_numbers(rows_)) {
-      layout_.warnings.push_back(std::move(*warning));
     }
   }
 

@@ -53,7 +53,8 @@ Layout lists_layout(Head head, const Request& request) {
   if (const Record first = head.record(layout.dialect); is_header_of_lists(first)) {
     layout.has_header = true;
     head = head.after(first);
-  } else if (auto warning = warn_of_words_above_numbers(head.sample(layout.dialect, kSampleRows))) {
+  } else if (auto warning = warn_of_words_above_numbers(head.sample(layout.dialect, kSampleRows),
+                                                        layout.columns)) {
     layout.warnings.push_back(std::move(*warning));
   }
   layout.preamble_bytes = head.bytes_passed();

@@ -99,7 +99,7 @@ void check_counts(const FirstLines& lines, const Layout& layout, const Tally& ta
         "cut short, correct that line",
         name, layout.matrix->entries, tally.rows);
   }
-  if (tally.rows == 0 && layout.lists) {
+  if (tally.rows == 0 && layout.lists && tally.lines > layout.preamble_lines) {
     throw DataError("{}: no line has an item behind its user; check that it is {}, or pass {}",
                     name, describe(layout.dialect), option("delimiter"));
   }

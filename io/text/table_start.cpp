@@ -166,17 +166,18 @@ bool counts_from_zero(std::span<const Field> fields) {
       fields, [&](const Field& field) { return field.text == fmt::to_string(next++); });
 }
 
-std::optional<std::string> warn_of_words_above_numbers(std::span<const Record> rows) {
+std::optional<std::string> warn_of_words_above_numbers(std::span<const Record> rows,
+                                                       const Columns& columns) {
   if (rows.size() < 3) return std::nullopt;
-  const std::vector<Field>& first = rows.front().fields;
-  for (size_t column = 0; column < std::min<size_t>(first.size(), 2); ++column) {
+  for (const size_t column : {columns[kUser], columns[kItem]}) {
+    if (column >= rows.front().fields.size()) continue;
     const auto is_numeric = [&](const Record& row) {
       return column < row.fields.size() && is_number(row.fields[column]);
     };
     if (is_numeric(rows.front()) || !std::ranges::all_of(rows.subspan(1), is_numeric)) continue;
     return fmt::format(
-        "{} is read as ids, though those below it are numbers; if it is a title or a header, put "
-        "\"# \" before it",
+        "{} is read as ids, though those below it are numbers; if it is a title or a header, "
+        "remove it",
         quote_for_message(rows.front().text));
   }
   return std::nullopt;

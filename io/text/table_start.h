@@ -27,7 +27,8 @@ bool counts_from_zero(std::span<const Field> fields);
 
 // Without ratings, any words pass for a row. This gives a warning if the first row is unlike the
 // others in that way.
-std::optional<std::string> warn_of_words_above_numbers(std::span<const Record> rows);
+std::optional<std::string> warn_of_words_above_numbers(std::span<const Record> rows,
+                                                       const Columns& columns);
 
 // Finds the separator and the header. Lines above a header are titles. Without a header only
 // comments are passed over, because any other line could be a damaged row.

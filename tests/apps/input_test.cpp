@@ -120,7 +120,7 @@ TEST_F(Input, ABadValueStopsTheRunUnlessSkipped) {
 TEST_F(Input, FlagsOverrideTheFile) {
   EXPECT_EQ(
       info("4~caf\xe9~a\n2~x~a\n", "--columns 3,2,1 --delimiter '~' --encoding latin1")["mean"], 3);
-  expect_error("info in.csv --columns 1,2", 2, {"--columns"});
+  expect_error("info in.csv --columns 1", 2, {"--columns"});
   expect_error("info in.csv --encoding klingon", 2, {"--encoding"});
 }
 

@@ -40,6 +40,13 @@ std::string outcome(bool pairs, const std::string& path, const TextOptions& opti
   }
 }
 
+void check_borders(bool pairs, const std::string& path, TextOptions options, size_t size) {
+  options.chunk_bytes = 6 * size;
+  const std::string whole = outcome(pairs, path, options);
+  options.chunk_bytes = 1 + size % 61;
+  if (outcome(pairs, path, options) != whole) report_if_broken("borders do not matter");
+}
+
 }  // namespace
 }  // namespace tilemf::test
 
@@ -54,10 +61,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                       .delimiter = std::array{"", "space", "::", "~-~"}[flags >> 3 & 3],
                       .encoding = (flags & 32) != 0 ? "latin1" : "",
                       .escape = (flags & 128) != 0 ? "backslash" : "",
-                      .skip_bad_lines = (flags & 64) != 0,
-                      .chunk_bytes = 2 * size};
-  const std::string whole = test::outcome(pairs, path, options);
-  options.chunk_bytes = 1 + size % 61;
-  if (test::outcome(pairs, path, options) != whole) test::report_if_broken("borders do not matter");
+                      .skip_bad_lines = (flags & 64) != 0};
+  test::check_borders(pairs, path, options, size);
+  // The same bytes without ratings: as lists, or by other columns.
+  if (options.columns.empty()) options.layout = TextLayout::kLists;
+  options.columns = std::array{"", "2,1", "1,2,-,3", "who,2"}[flags >> 1 & 3];
+  test::check_borders(pairs, path, options, size);
   return 0;
 }

@@ -76,6 +76,32 @@ RC_GTEST_FIXTURE_PROP(Parser, ATableReadsBackInAnyDialectAndColumnOrder, ()) {
   RC_ASSERT(reading.rows == rows);
 }
 
+RC_GTEST_FIXTURE_PROP(Parser, PairsReadBackAsATableAndAsLists, ()) {
+  const std::string separator = one_of({",", "\t", ";", "|"});
+  const std::string end = one_of({"\n", "\r\n", "\r"});
+  std::string table = "user" + separator + "item" + end;
+  std::string lists;
+  Rows rows;
+  for (size_t users = 1 + any_below(30); users > 0; --users) {
+    const std::string user = any_id();
+    append_csv_field(lists, user);
+    for (size_t items = any_below(6) + (rows.empty() ? 1 : 0); items > 0; --items) {
+      const Row& row = rows.emplace_back(Row{user, any_id()});
+      append_csv_field(lists += separator, row.item);
+      append_csv_field(table, user);
+      append_csv_field(table += separator, row.item);
+      table += end;
+    }
+    lists += end;
+  }
+  RC_LOG() << table << lists;
+  TextOptions options = any_chunks();
+  RC_ASSERT(read(table, options).rows == rows);
+  options.layout = TextLayout::kLists;
+  options.delimiter = separator;
+  RC_ASSERT(read(lists, options).rows == rows);
+}
+
 RC_GTEST_FIXTURE_PROP(Parser, AnyTextGivesTheSameOutcomeWhereverTheBordersFall, ()) {
   const std::string separator = one_of({",", "\t", "::", " "});
   std::string text;
@@ -91,6 +117,12 @@ RC_GTEST_FIXTURE_PROP(Parser, AnyTextGivesTheSameOutcomeWhereverTheBordersFall, 
   TextOptions large;
   small.skip_bad_lines = large.skip_bad_lines = any_below(3) > 0;
   small.escape = large.escape = one_of({"", "backslash"});
+  if (any_below(3) == 0) {
+    small.layout = large.layout = TextLayout::kLists;
+    small.delimiter = large.delimiter = separator;
+  } else {
+    small.columns = large.columns = one_of({"", "", "1,2", "1,2,-,4"});
+  }
   const Reading cut = read(text, small);
   const Reading whole = read(text, large);
   RC_ASSERT(cut.error == whole.error);

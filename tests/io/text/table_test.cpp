@@ -132,7 +132,7 @@ TEST_F(Table, FlagsOverrideTheFile) {
 }
 
 TEST_F(Table, BadFlagsAreUsageErrors) {
-  for (const char* list : {"1,2", "1,2,3,4,5", "0,1,2", "-1,2,3", "1,1,2", "1,,3"}) {
+  for (const char* list : {"1", "1,2,3,4,5", "0,1,2", "-1,2,3", "1,1,2", "1,,3"}) {
     EXPECT_THROW(read(kSmall, columns(list)), UsageError) << list;
   }
   for (const char* delimiter : {"\"", "\n", "7", "tabs"}) {
@@ -397,7 +397,7 @@ TEST_F(Table, SkippingIsOfferedOnlyWhereMostLinesAreGood) {
   EXPECT_THAT(error(kSmall + "a,z,two\n"), HasSubstr("--skip-bad-lines"));
   EXPECT_THAT(error(repeat("a,z,two\n", 200) + repeat(kSmall, 50)), HasSubstr("--skip-bad-lines"));
   for (const auto& [text, looks] :
-       {std::pair{"0 4 9 2\n1 7\n2 5 3 8 1\n"s, "user item item"},
+       {std::pair{"0 4 9 2\n1 7\n2 5 3 8 1\n"s, "--layout lists"},
         {"12:\n7,3,2005-09-06\n", "Netflix"},
         {"12:\n" + repeat("7,3,2005\n", 50), "Netflix"},
         {repeat(kSmall, 50) + repeat("a;x;4\n", 400), "400 of the first 700"}}) {
@@ -441,10 +441,8 @@ TEST_F(Table, MatrixMarket) {
   EXPECT_THAT(error(banner + "2 3 1\n" + entries), HasSubstr("promises 1 entries"));
   EXPECT_THAT(error(banner + "2 2 99\n" + repeat(entries, 50)), names("line 3", "outside"));
   EXPECT_THAT(error(banner + entries), names("line 2", "size line"));
-  for (const auto& [from, to] : {std::pair{"real", "pattern"},
-                                 {"real", "complex"},
-                                 {"general", "symmetric"},
-                                 {"coordinate", "array"}}) {
+  for (const auto& [from, to] :
+       {std::pair{"real", "complex"}, {"general", "symmetric"}, {"coordinate", "array"}}) {
     EXPECT_THAT(error(replace_all(banner, from, to) + "2 3 2\n" + entries), names("line 1", to));
   }
   const std::string pattern =
