@@ -31,7 +31,8 @@ WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings)
              .mean = old_.stats.mean,
              .deviation = std::max(old_.stats.deviation, ratings.stats.deviation),
              .min = std::min(old_.stats.min, ratings.stats.min),
-             .max = std::max(old_.stats.max, ratings.stats.max)} {
+             .max = std::max(old_.stats.max, ratings.stats.max),
+             .duplicates_summed = ratings.stats.duplicates_summed} {
   if (family_of(old_.settings.model).ranks()) {
     present_ = ratings.size() - old_.stats.ratings;
     stats_ = ratings.stats;

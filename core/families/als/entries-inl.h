@@ -86,8 +86,10 @@ class EntrySums {
     }
 #pragma GCC unroll 4
     for (size_t line = 0; line < stride(); line += kLineFloats) {
+      if constexpr (kPrefetch) {
 #pragma GCC unroll 4
-      for (size_t n = 0; kPrefetch && n < 4; ++n) __builtin_prefetch(far[n] + line, 0, 2);
+        for (const float* row : far) __builtin_prefetch(row + line, 0, 2);
+      }
 #pragma GCC unroll 4
       for (size_t k = line; k < line + kLineFloats; k += kLanes) {
         const Vector own = load_once(x + k);

@@ -77,9 +77,9 @@ class AlsLearner : public Learner {
                                                    : value * value;
                                       })),
         users_(model_.users, task.ratings.users, entries_by_row(task.ratings, model_, true),
-               task.settings.user_reg, task.settings, kernels_for(task.kernels.isa)),
+               task.settings.user_reg, task.settings, als::kernels_for(task.kernels.isa)),
         items_(model_.items, task.ratings.items, entries_by_row(task.ratings, model_, false),
-               task.settings.item_reg, task.settings, kernels_for(task.kernels.isa)) {}
+               task.settings.item_reg, task.settings, als::kernels_for(task.kernels.isa)) {}
 
   // Users come last. The items' Gramian then stays diagonal, which makes a new user cheap to solve.
   std::vector<Score> run_epoch(uint32_t /*epoch*/) override {
