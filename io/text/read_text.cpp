@@ -84,7 +84,8 @@ std::string explain(const LineFault& fault, const FirstLines& lines, const Layou
   return remedy.empty() ? fault.cause : fault.cause + "; " + remedy;
 }
 
-void check_counts(const FirstLines& lines, const Layout& layout, const Tally& tally) {
+void check_counts(const FirstLines& lines, const Layout& layout, const Tally& tally,
+                  const Request& request) {
   const std::string& name = lines.source;
   if (tally.rows == 0 && tally.first_skipped) {
     LineFault fault = *tally.first_skipped;
@@ -104,8 +105,10 @@ void check_counts(const FirstLines& lines, const Layout& layout, const Tally& ta
                     name, describe(layout.dialect), option("delimiter"));
   }
   if (tally.rows == 0) {
+    // A column that was chosen by name has no place without a header.
+    const bool ratings = request.chosen.empty() ? layout.has(kRating) : request.ratings;
     throw DataError("{}: it holds no {}; check that it was saved or downloaded in full", name,
-                    layout.has(kRating) ? "ratings" : "user-item pairs");
+                    ratings ? "ratings" : "user-item pairs");
   }
 }
 
@@ -157,7 +160,7 @@ TextReport read_text(const std::string& path, const TextOptions& options, const 
     }
     throw line_error(lines.source, tally.fault->line, explain(*tally.fault, lines, layout, remedy));
   }
-  check_counts(lines, layout, tally);
+  check_counts(lines, layout, tally, request);
   return make_report(lines, layout, tally);
 }
 
