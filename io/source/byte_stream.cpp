@@ -26,6 +26,12 @@ std::FILE* open_nameless_file(const std::string& folder) {
   return fdopen(descriptor, "w+b");
 }
 
+// Without O_NONBLOCK, opening a named pipe would wait for its writer, and could not be cancelled.
+std::FILE* open_without_waiting(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  return descriptor < 0 ? nullptr : fdopen(descriptor, "rb");
+}
+
 }  // namespace
 
 size_t ByteStream::pull(std::span<char> into) {
@@ -67,19 +73,25 @@ void FileStream::Close::operator()(std::FILE* file) const {
 
 FileStream::FileStream(const std::string& path)
     : ByteStream(path == "-" ? "standard input" : printable(path)),
-      file_(path == "-" ? stdin : std::fopen(path.c_str(), "rbe")) {
+      file_(path == "-" ? stdin : open_without_waiting(path)),
+      stop_(CancellationScope::token()) {
   if (!file_) throw IoError("{}: cannot open it: {}; check the path", name(), std::strerror(errno));
 }
 
 size_t FileStream::produce(std::span<char> into) {
+  const CancellationScope scope(stop_);
   for (;;) {
     // A pipe may stay silent for ever, so the wait is cut into pieces.
     constexpr int kWaitMilliseconds = 100;
     pollfd input{fileno(file_.get()), POLLIN, 0};
-    while (poll(&input, 1, kWaitMilliseconds) == 0) throw_if_cancelled();
+    const int ready = poll(&input, 1, kWaitMilliseconds);
+    throw_if_cancelled();
+    // A named pipe that has had no writer yet would read as empty.
+    if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
     const ssize_t count = ::read(fileno(file_.get()), into.data(), into.size());
     if (count >= 0) return static_cast<size_t>(count);
-    if (errno != EINTR) throw IoError("{}: cannot read it: {}", name(), std::strerror(errno));
+    if (errno == EINTR || errno == EAGAIN) continue;
+    throw IoError("{}: cannot read it: {}", name(), std::strerror(errno));
   }
 }
 

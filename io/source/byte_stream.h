@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -68,6 +69,7 @@ class FileStream final : public ByteStream {
   size_t produce(std::span<char> into) override;
 
   File file_;
+  std::stop_token stop_;  // of the call that opened it: any of that call's threads may wait here
 };
 
 }  // namespace tilemf

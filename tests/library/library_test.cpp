@@ -4,11 +4,14 @@
 #include <barrier>
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <future>
 #include <thread>
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <oneapi/tbb/global_control.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "apps/library/program/support.h"
@@ -217,18 +220,39 @@ TEST_F(LibraryFiles, ACallCanBeCancelledInEachPhase) {
   }
 }
 
-TEST_F(LibraryFiles, ReadingASilentPipeCanBeCancelled) {
-  int ends[2] = {};
-  ASSERT_EQ(pipe(ends), 0);
+// Reads a named pipe, whose writer sends `text` and then stays silent. Without text, no writer
+// comes. A reader that misses the request to stop is set free at last, so that the test ends.
+void expect_cancelled_reading(const std::string& fifo, const std::string& text) {
   std::stop_source stop;
-  const std::jthread canceller([&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    stop.request_stop();
+  auto reading = std::async(std::launch::async, [&] {
+    return error_of([&] { Dataset::read(fifo, {}, {.threads = 8, .stop = stop.get_token()}); });
   });
-  const std::string source = "/proc/self/fd/" + std::to_string(ends[0]);
-  EXPECT_EQ(error_of([&] { Dataset::read(source, {}, {.stop = stop.get_token()}); }).code(),
-            ErrorCode::kCancelled);
-  for (const int end : ends) close(end);
+  std::ofstream writer;
+  if (!text.empty()) {
+    writer.open(fifo);
+    writer << text << std::flush;
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  stop.request_stop();
+  EXPECT_EQ(reading.wait_for(std::chrono::seconds(20)), std::future_status::ready) << text.size();
+  writer.close();
+  close(open(fifo.c_str(), O_WRONLY | O_NONBLOCK));
+  EXPECT_EQ(reading.get().code(), ErrorCode::kCancelled) << text.size();
+}
+
+TEST_F(LibraryFiles, ReadingASilentPipeCanBeCancelled) {
+  const std::string fifo = path("fifo");
+  ASSERT_EQ(mkfifo(fifo.c_str(), S_IRWXU), 0);
+  expect_cancelled_reading(fifo, "");
+  std::string text = "a,x,1\n";
+  expect_cancelled_reading(fifo, text);
+  // After the first lines, any of the call's threads may be the one that waits.
+  with_thread_limit(8, [&] {
+    for (size_t megabytes = 3; megabytes <= 8; ++megabytes) {
+      while (text.size() < megabytes << 20) text += "some user,some item,3\n";
+      expect_cancelled_reading(fifo, text);
+    }
+  });
 }
 
 }  // namespace
