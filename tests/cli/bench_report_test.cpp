@@ -44,6 +44,14 @@ TEST(BenchReport, NamesTheRowsBehindFirmAdvice) {
   EXPECT_THAT(bench_svg(report), Not(HasSubstr("noisy")));
 }
 
+TEST(BenchReport, GivesEachRowsPrecision) {
+  BenchReport report = report_of({100, 98, 101}, {190, 188, 191});
+  report.runs[0].settings.precision = Precision::kAuto;
+  report.runs[1].settings.precision = Precision::kFloat32;
+  EXPECT_THAT(bench_table(report), testing::ContainsRegex("8 +int16 +dsgd +1 "));
+  EXPECT_THAT(bench_table(report), testing::ContainsRegex("8 +float32 +dsgd +2 "));
+}
+
 TEST(BenchReport, SaysWhenTheMachineIsTooNoisy) {
   const BenchReport report = report_of({100, 90, 110}, {190, 100, 200});
   const std::string table = bench_table(report);

@@ -91,13 +91,16 @@ std::string describe_noise(const BenchReport& report) {
 std::string measured_table(const BenchReport& report) {
   const std::optional<double>& target = report.plan.target_rmse;
   std::string text =
-      "rank  scheduler  threads  M updates/s      (min to max)  speed-up  efficiency  valid RMSE";
+      "rank  precision  scheduler  threads  M updates/s      (min to max)  speed-up  efficiency  "
+      "valid RMSE";
   if (target) text += fmt::format("  {:>12}", fmt::format("s to {}", *target));
   text += '\n';
   for (const MeasuredRun& run : report.runs) {
     const Spread& rate = run.updates_per_second;
-    text += fmt::format("{:4}  {:9}  {:7}{} {:11.1f}{:>18}  {:8.2f}  {:9.0f}%  {:10.4f}",
-                        run.settings.rank, scheduler_of(run, report).value_or("-"), run.threads,
+    const std::optional<Precision> precision = as_options(run.settings).precision;
+    text += fmt::format("{:4}  {:9}  {:9}  {:7}{} {:11.1f}{:>18}  {:8.2f}  {:9.0f}%  {:10.4f}",
+                        run.settings.rank, precision ? name_of(*precision) : "-",
+                        scheduler_of(run, report).value_or("-"), run.threads,
                         run.threads > report.usable_cpus ? '*' : ' ', rate.median / 1e6,
                         fmt::format("({:.1f} to {:.1f})", rate.min / 1e6, rate.max / 1e6),
                         run.speedup, 100 * run.efficiency, run.valid_rmse);
