@@ -1,6 +1,6 @@
 // Long work asks now and then whether its call was cancelled. The call's stop token is bound to the
 // calling thread, which takes part in all parallel work: when it throws, oneTBB drops the tasks
-// that have not started. So the token need not be handed down through every function.
+// that have not started. A task that may take long on another thread must bind the token there.
 #pragma once
 
 #include <stop_token>

@@ -47,19 +47,20 @@ Int16Scheme::Int16Scheme(const Settings& settings, const Ratings& ratings, const
     items_ = by_rating(settings.lr, settings.item_reg, error);
     reg = std::max(settings.user_reg, settings.item_reg);
   }
-  // Biases have bits to spare, and need shrink only often enough to stay smooth.
+  // A bias has 32 bits, so its shrinks never round away. 1.5 only sets how often they come.
   biases_ = by_rating(settings.bias_lr, settings.bias_reg, 1.5);
-  // Shrinks wait no longer than a row that had all of the ratings would take to owe 1/8.
+  // Shrinks are put off for some groups of ratings. A row that is in all of them then has
+  // groups * kFanSize * lr * reg of its length to lose, which is kept below 1/8.
   constants_.groups_between_shrinks =
       to_count(0.125 / std::max(kFanSize * settings.lr * reg, 1e-9));
 }
 
-// A shrink is as large as a step with a typical error, interval reg = error. Both then round to
-// nothing at the same point of the learning rate's fall, and neither goes on alone.
+// With interval = error / reg, a shrink, interval lr reg p, is as large as a typical update,
+// lr error q. As the learning rate falls, both then start to round to 0 at the same time.
 Int16Scheme::Periodic Int16Scheme::by_rating(double learning_rate, double reg, double error) {
   if (reg == 0) return {};
   uint32_t interval = to_count(error / reg);
-  // The store deals its fans in fours, and a multiple would keep to the same items.
+  // A block takes its fans from four runs of items in turn. A multiple of 4 could keep to one run.
   if (interval % 4 == 0) --interval;
   return {interval, interval * learning_rate * reg};
 }
@@ -75,7 +76,7 @@ Int16Scheme::Periodic Int16Scheme::by_block(double learning_rate, double prior, 
 
 int16::Shrink Int16Scheme::Periodic::at(double share_of_rate) const {
   if (due == 0) return {};
-  // 1 - (1 - x)^interval to the second order, where interval x is due.
+  // 1 - (1 - x)^interval to the second order, where x = due * share_of_rate / interval.
   const double share = 1 / (1 / (due * share_of_rate) + (interval - 1.0) / (2.0 * interval));
   return {interval, static_cast<int16_t>(to_fixed(share, int16::kShareBits, INT16_MAX))};
 }
@@ -89,7 +90,7 @@ Int16Scheme::Plan Int16Scheme::plan(uint32_t user_stripe, uint32_t item_stripe, 
   step.user_shrink = users_.at(share_of_rate);
   step.item_shrink = items_.at(share_of_rate);
   step.bias_shrink = biases_.at(share_of_rate);
-  // Steps of the golden ratio give each rating its turns evenly over the epochs.
+  // The phase moves by the golden ratio each epoch, so all ratings are picked about equally often.
   const uint64_t start = stream_key(settings_.seed, Purpose::kShrink, user_stripe, item_stripe);
   step.phase = static_cast<uint32_t>((start + epoch * kGoldenGamma) >> 32);
 

@@ -43,7 +43,7 @@ class SgdRows {
   // Scores these users' ratings between epochs, with whatever item_memory() then holds.
   virtual ErrorSums evaluate(const TestSet& valid, const Kernels& kernels, UserRange users) = 0;
 
-  // The parameters as a model. Only changes to the second one reach the next epoch.
+  // The parameters as a model. The next epoch sees changes made through edit() only.
   virtual Factorization& publish() = 0;
   virtual Factorization& edit() = 0;
 };
