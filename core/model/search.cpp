@@ -48,7 +48,7 @@ class CompassSearch {
   bool try_each_axis(const Octaves& strides) {
     const Octaves start = best_;
     const std::array varied{axes_.reg, axes_.lr, axes_.rank, axes_.bias_lr, axes_.bias_reg};
-    for (const SearchAxis axis : {kRegAxis, kLrAxis, kRankAxis, kBiasLrAxis, kBiasRegAxis}) {
+    for (const SearchAxis axis : {kRegAxis, kBiasLrAxis, kLrAxis, kRankAxis, kBiasRegAxis}) {
       if (varied[axis] && !walk(axis, strides[axis])) walk(axis, -strides[axis]);
     }
     return best_ != start;

@@ -90,7 +90,7 @@ TEST_F(Advice, TuneEndsNearTheBetterBaselineOnNoise) {
     const Json baselines = run_json("train r.csv --holdout 0.1")["baselines"];
     EXPECT_EQ(result.at("baselines"), baselines);
     EXPECT_LT(result["best"]["valid_rmse"],
-              1.01 * std::min<double>(baselines["mean_rmse"], baselines["biases_rmse"]));
+              1.01 * std::min(baselines["mean_rmse"], baselines["biases_rmse"]).get<double>());
     EXPECT_LT(result["best"].at("bias_lr"), result["trials"][0].at("bias_lr"));
   }
   const Outcome outcome = run("tune r.csv -q");

@@ -56,14 +56,18 @@ std::string remedy_for_divergence(const Settings& settings, const Ratings& ratin
   const std::string for_biases = option("bias_lr", kBiasLearningRate);
   if (blames_biases && settings.lr <= usual)
     return "try a lower learning rate for the biases, such as " + for_biases;
-  // A rate that the user gives gets no second try, so this one keeps a margin.
-  const double lr = rounded(std::min(settings.lr, usual) / 2);
+  // A rate that the user gives gets no second try, so this avoids the high ones of short runs.
+  Settings full_run = settings;
+  full_run.epochs = std::max(settings.epochs, kDefaultEpochs);
+  const double lr =
+      std::min({rounded(settings.lr / 2), usual, default_learning_rate(full_run, ratings)});
   std::string remedy = "try a lower learning rate, such as " + option("lr", lr);
   if (blames_biases || (form_of(settings).has_biases && lr > kStableBiasRate))
     remedy += ' ' + for_biases;
+  remedy += ", or leave it out";
   const double squared_length = settings.rank * settings.init_scale * settings.init_scale;
   if (settings.lr * squared_length > 1 && squared_length > spread_of(ratings.stats)) {
-    remedy += ", or a smaller " + option("init_scale");
+    remedy += ", or give a smaller " + option("init_scale");
   }
   return remedy;
 }
