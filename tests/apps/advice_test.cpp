@@ -117,7 +117,7 @@ TEST_F(Advice, ATableWithLittleNoiseIsWorthTuning) {
   };
   write_table(5);
   const auto hint = HasSubstr("`tilemf tune` may find");
-  EXPECT_THAT(run("train r.csv -q").err, hint);
+  EXPECT_THAT(run("train r.csv").err, hint);
   const Outcome by_default = run("train r.csv --holdout 0.1 -q --json");
   EXPECT_THAT(by_default.err, hint);
   const Json tuned = run_json("tune r.csv");

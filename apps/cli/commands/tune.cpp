@@ -61,9 +61,7 @@ class Tune : public Command {
       log_info(fmt::format("Saved {}", output_));
     }
 
-    // On all of the data, the winner may have had to start again.
-    const std::string command =
-        train_command_for(result.model ? result.model->settings() : result.best.settings);
+    const std::string command = train_command_for(settings_to_print(result));
     if (json()) {
       Json trials = Json::array();
       for (const Trial& trial : result.trials) trials.push_back(trial_json(trial));
@@ -75,6 +73,19 @@ class Tune : public Command {
     print(fmt::format("# {} {}, the best of {}\n{}\n",
                       describe({result.best.scores.back()}, "valid "), describe(result.baselines),
                       counted(result.trials.size(), "trial"), command));
+  }
+
+  // On all of the data, the winner may have to start again.
+  ModelOptions settings_to_print(const Tuning& result) const {
+    ModelOptions winner = result.best.settings;
+    if (result.model && (result.model->settings().lr != winner.lr ||
+                         result.model->settings().precision == winner.precision)) {
+      return result.model->settings();
+    }
+    // 16 bits that were not asked for may prove too few there, so the command leaves them open.
+    if (winner.precision == Precision::kInt16 && options_.precision != Precision::kInt16)
+      winner.precision.reset();
+    return winner;
   }
 
   // It gives the very model that -o saves.

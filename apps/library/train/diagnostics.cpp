@@ -37,16 +37,20 @@ std::optional<std::string> shortfall(double rmse, std::span<const Baseline> base
 }
 
 // The default regularization takes most of the ratings' spread for noise.
-void warn_of_low_noise(double rmse, const ModelOptions& used, const Ratings& train, Call& call) {
+void hint_at_low_noise(double rmse, const RunReport& report, const Ratings& train, Call& call) {
   constexpr double kLowNoise = 0.4;
+  const ModelOptions& used = report.settings;
   if (!used.reg || rmse >= kLowNoise * train.stats.deviation) return;
   const ModelOptions shape{
       .model = used.model, .link = used.link, .epochs = used.epochs, .lr_decay = used.lr_decay};
   if (used.reg != choose_settings(shape, train).user_reg) return;
-  call.warn(fmt::format(
+  const std::string hint = fmt::format(
       "the model's RMSE is only {:.2f} of the ratings' deviation, and the default regularization "
       "is for noisier ratings: {} may find a much lower error",
-      rmse / train.stats.deviation, operation("tune")));
+      rmse / train.stats.deviation, operation("tune"));
+  // A low training error alone is weaker evidence.
+  if (report.outcome.scores.valid.empty()) return call.note("Note: " + hint);
+  call.warn(hint);
 }
 
 }  // namespace
@@ -90,7 +94,7 @@ void diagnose(const RunReport& report, const Ratings& train, bool is_warm, Call&
     call.warn(fmt::format("the model's {}{}", *loss,
                           is_warm ? advice_for_warm_start() : advice_for(report, train)));
   } else if (!is_warm) {
-    warn_of_low_noise(score.value, report.settings, train, call);
+    hint_at_low_noise(score.value, report, train, call);
   }
 }
 
