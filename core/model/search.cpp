@@ -58,7 +58,7 @@ class CompassSearch {
     const std::array varied{axes_.reg,     axes_.lr,       axes_.rank,
                             axes_.bias_lr, axes_.bias_reg, axes_.unobserved_weight};
     for (const SearchAxis axis :
-         {kRegAxis, kLrAxis, kUnobservedAxis, kRankAxis, kBiasLrAxis, kBiasRegAxis}) {
+         {kRegAxis, kBiasLrAxis, kLrAxis, kUnobservedAxis, kRankAxis, kBiasRegAxis}) {
       if (varied[axis] && !walk(axis, strides[axis])) walk(axis, -strides[axis]);
     }
     return best_ != start;

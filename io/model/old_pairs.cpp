@@ -22,7 +22,8 @@ std::vector<uint32_t> add_ids(IdList& ids, const IdList& fresh) {
 Store with_old_pairs(const TrainedModel& old, const Ratings& fresh, const Workspace& workspace) {
   const Factorization& model = old.model;
   RatingLog log(workspace);
-  // RULE
+  const bool has_values = model.stats.has_values || fresh.stats.has_values;
+  log.set_rule(ValueRule::of("the old and the new pairs", has_values, std::nullopt));
   uint64_t batches = 0;
   std::vector<Rating> batch;
   SparseRows<uint32_t> items;

@@ -90,7 +90,7 @@ TEST_F(Advice, TuneEndsNearTheBetterBaselineOnNoise) {
     const Json baselines = run_json("train r.csv --holdout 0.1")["baselines"];
     EXPECT_EQ(result.at("baselines"), baselines);
     EXPECT_LT(result["best"]["valid_rmse"],
-              1.01 * std::min<double>(baselines["mean_rmse"], baselines["biases_rmse"]));
+              1.01 * std::min(baselines["mean_rmse"], baselines["biases_rmse"]).get<double>());
     EXPECT_LT(result["best"].at("bias_lr"), result["trials"][0].at("bias_lr"));
   }
   const Outcome outcome = run("tune r.csv -q");
@@ -117,7 +117,7 @@ TEST_F(Advice, ATableWithLittleNoiseIsWorthTuning) {
   };
   write_table(5);
   const auto hint = HasSubstr("`tilemf tune` may find");
-  EXPECT_THAT(run("train r.csv -q").err, hint);
+  EXPECT_THAT(run("train r.csv").err, hint);
   const Outcome by_default = run("train r.csv --holdout 0.1 -q --json");
   EXPECT_THAT(by_default.err, hint);
   const Json tuned = run_json("tune r.csv");

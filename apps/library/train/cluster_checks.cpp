@@ -119,7 +119,7 @@ void require_same_run(const Settings& settings, const FitOptions& run, const Run
   // Two runs do not take the same times, and two checkpoints of one run differ in their number.
   require_alike(*call.cluster(), resumed != nullptr ? bytes_of(resumed->epoch_seconds) : "",
                 "the checkpoint of " + option("resume"), kSameFiles);
-  compare_isas(call);
+  if (settings.precision != Precision::kInt16) compare_isas(call);
 }
 
 }  // namespace tilemf

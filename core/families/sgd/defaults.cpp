@@ -176,11 +176,17 @@ double prior_penalty(const ModelOptions& options, const std::optional<double>& s
 bool suits_int16(const Settings& settings, const Rule& rule, const RatingStats& stats) {
   const SgdForm form = form_of(settings);
   if (is_bounded(form.link)) return false;
-  // Factors that carry the mean magnify the noise of int16's regularization, unless the learning
-  // rate falls to 0 over enough epochs.
+  // int16 regularizes in lumps, whose noise fades only as the learning rate falls to 0.
+  if (settings.lr_decay == Decay::kNone) return false;
+  // Factors that carry the mean magnify that noise, most of all where they are few.
   constexpr uint32_t kEpochsToSettle = 20;
-  const bool settles = settings.lr_decay == Decay::kLinear && settings.epochs >= kEpochsToSettle;
-  if (!form.adds_mean && !settles) return false;
+  constexpr uint32_t kLeastMfRank = 16;
+  if (!form.adds_mean && (settings.epochs < kEpochsToSettle || settings.rank < kLeastMfRank)) {
+    return false;
+  }
+  // Strong regularization shrinks the start until its updates round to 0, and it never grows.
+  constexpr double kMostRegularization = 1.5;
+  if (std::max(settings.user_reg, settings.item_reg) > kMostRegularization * rule.reg) return false;
   // With few factors, pmf has several local minima, and rounding can tip it into another.
   constexpr uint32_t kLeastPmfRank = 32;
   if (form.regularizes_rows && settings.rank < kLeastPmfRank) return false;
