@@ -24,7 +24,8 @@ enum class Purpose : uint64_t {
   kSampler,
   kSearch,
   kShrink,
-  kJudged
+  kJudged,
+  kNegatives
 };
 
 // Names a stream by what it is for and where it is used (epoch, row, ...), never by the thread

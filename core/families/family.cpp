@@ -4,6 +4,7 @@
 
 #include "core/families/als/family.h"
 #include "core/families/bpmf/family.h"
+#include "core/families/bpr/family.h"
 #include "core/families/sgd/family.h"
 
 namespace tilemf {
@@ -15,6 +16,7 @@ const Family& family_of(ModelKind kind) {
     case ModelKind::kPmf: return sgd::pmf_family();
     case ModelKind::kBpmf: return bpmf::family();
     case ModelKind::kAls: return als::family();
+    case ModelKind::kBpr: return bpr::family();
   }
   __builtin_unreachable();
 }

@@ -25,6 +25,25 @@ void require_meaning(Values values, const RatingStats& stats) {
   }
 }
 
+double mean_strength(const Ratings& ratings, Values values, int power) {
+  if (values == Values::kIgnore) return 1;
+  const auto term = [&](float value) {
+    const double own = strength(value, values, ratings.stats);
+    return power == 1 ? own : std::pow(own, power);
+  };
+  double sum = 0;
+  if (ratings.codes.empty()) {
+    for (const float value : ratings.values) sum += term(value);
+  } else {
+    std::vector<uint64_t> counts(ratings.values.size());
+    for (const uint8_t code : ratings.codes) ++counts[code];
+    for (size_t code = 0; code < counts.size(); ++code) {
+      if (counts[code] > 0) sum += static_cast<double>(counts[code]) * term(ratings.values[code]);
+    }
+  }
+  return sum / static_cast<double>(ratings.size());
+}
+
 float lowest_liked(const Settings& settings, const RatingStats& trained) {
   const bool of_stars = !family_of(settings.model).ranks() || settings.values == Values::kStars;
   return of_stars ? static_cast<float>(trained.mean) : -INFINITY;

@@ -15,14 +15,17 @@ Values guess_values(const RatingStats& stats);
 // Throws DataError if these ratings cannot have this meaning.
 void require_meaning(Values values, const RatingStats& stats);
 
-// Stars as a share of the training ratings' range.
-inline float share_of_range(float stars, const RatingStats& trained) {
+// How much a pair speaks for its item. Stars count as their share of the training ratings' range,
+// and the hundredth play says much less than the first.
+inline float strength(float value, Values values, const RatingStats& trained) {
+  if (values == Values::kCounts) return std::log1p(std::max(value, 0.0F));
   const float range = trained.max - trained.min;
-  return range > 0 ? std::clamp((stars - trained.min) / range, 0.0F, 1.0F) : 1;
+  if (values == Values::kIgnore || !(range > 0)) return 1;
+  return std::clamp((value - trained.min) / range, 0.0F, 1.0F);
 }
 
-// The hundredth play says much less than the first.
-inline float weight_of_count(float count) { return std::log1p(std::max(count, 0.0F)); }
+// The mean of the ratings' strengths, each to this power.
+double mean_strength(const Ratings& ratings, Values values, int power = 1);
 
 // One of some later ratings' values, on a model's own scale. To a model of stars, a pair without a
 // value is a liked one.

@@ -2,6 +2,7 @@
 
 #include "parallel/learners/als/als_learner.h"
 #include "parallel/learners/bpmf/bpmf_learner.h"
+#include "parallel/learners/bpr/bpr_learner.h"
 #include "parallel/learners/sgd/factory.h"
 
 namespace tilemf {
@@ -13,6 +14,7 @@ const LearnerFactory& learner_factory(ModelKind kind) {
     case ModelKind::kPmf: return sgd_learners();
     case ModelKind::kBpmf: return bpmf_learners();
     case ModelKind::kAls: return als_learners();
+    case ModelKind::kBpr: return bpr_learners();
   }
   __builtin_unreachable();
 }

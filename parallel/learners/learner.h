@@ -61,6 +61,8 @@ class LearnerFactory {
   virtual uint64_t bytes_needed(const Task& task) const = 0;
   // How many of `threads` an epoch over these ratings can keep busy.
   virtual uint32_t useful_threads(const Ratings& ratings, uint32_t threads) const = 0;
+  // Of a family that trains on the block schedule.
+  virtual uint32_t item_stripes_at_once() const { return 1; }
   virtual bool runs_on_cluster() const = 0;
 };
 

@@ -11,8 +11,8 @@
 namespace tilemf {
 namespace {
 
-std::vector<uint32_t> all_stripes(const Axis& axis) {
-  std::vector<uint32_t> stripes(axis.stripes());
+std::vector<uint32_t> all_stripes(uint32_t count) {
+  std::vector<uint32_t> stripes(count);
   std::iota(stripes.begin(), stripes.end(), 0);
   return stripes;
 }
@@ -80,16 +80,32 @@ EpochPlan plan_staggered(std::vector<uint32_t> user_stripes, std::vector<uint32_
   return plan;
 }
 
-EpochPlan plan_epoch(const Ratings& ratings, uint64_t seed, uint32_t epoch) {
+EpochPlan plan_epoch(const Ratings& ratings, uint64_t seed, uint32_t epoch, uint32_t width) {
   // About 128 MB of stars. The order must not depend on the machine's memory, as the model would.
   constexpr uint64_t kMostRatingsInFronts = uint64_t{1} << 25;
   const uint64_t key = stream_key(seed, Purpose::kOrder, epoch);
+  const uint32_t user_stripes = ratings.users.stripes();
+  const uint32_t item_stripes = (ratings.items.stripes() + width - 1) / width;
   return ratings.size() <= kMostRatingsInFronts
-             ? plan_fronts(all_stripes(ratings.users), all_stripes(ratings.items), key)
-             : plan_staggered(all_stripes(ratings.users), all_stripes(ratings.items), key);
+             ? plan_fronts(all_stripes(user_stripes), all_stripes(item_stripes), key)
+             : plan_staggered(all_stripes(user_stripes), all_stripes(item_stripes), key);
 }
 
-double simulate_speedup(const EpochPlan& plan, const Ratings& ratings, uint32_t threads) {
+double share_of_rate(const Settings& settings, double epochs_done) {
+  if (settings.lr_decay == Decay::kNone || epochs_done <= 1) return 1;
+  return (settings.epochs - epochs_done) / (settings.epochs - 1);
+}
+
+uint32_t useful_threads(const Ratings& ratings, uint32_t threads) {
+  // Below this, waking a thread and moving rows to its cache take as long as its share of the work.
+  constexpr uint64_t kRatingsPerThread = 100'000;
+  const uint64_t most = std::min<uint64_t>({threads, ratings.size() / kRatingsPerThread,
+                                            ratings.users.stripes(), ratings.items.stripes()});
+  return static_cast<uint32_t>(std::max<uint64_t>(most, 1));
+}
+
+double simulate_speedup(const EpochPlan& plan, const Ratings& ratings, uint32_t threads,
+                        uint32_t width) {
   // Each of these holds the time, counted in ratings, at which something is next free.
   std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> idle;
   for (uint32_t thread = 0; thread < threads; ++thread) idle.push(0);
@@ -99,8 +115,9 @@ double simulate_speedup(const EpochPlan& plan, const Ratings& ratings, uint32_t 
     uint64_t now = std::max(idle.top(), users[pass.user_stripe]);
     idle.pop();
     for (const uint32_t stripe : std::span(plan.item_order).subspan(pass.first, pass.blocks)) {
-      const BlockStart* const start = ratings.start(pass.user_stripe, stripe);
-      now = std::max(now, items[stripe]) + (start[1].rating - start->rating);
+      const BlockStart* const start = ratings.start(pass.user_stripe, stripe * width);
+      const uint32_t blocks = std::min(width, ratings.items.stripes() - stripe * width);
+      now = std::max(now, items[stripe]) + (start[blocks].rating - start->rating);
       items[stripe] = now;
     }
     users[pass.user_stripe] = now;

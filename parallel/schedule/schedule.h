@@ -55,7 +55,15 @@ EpochPlan plan_staggered(std::vector<uint32_t> user_stripes, std::vector<uint32_
                          uint64_t key);
 
 // In fronts for few ratings, and staggered for so many that they may not fit in memory.
-EpochPlan plan_epoch(const Ratings& ratings, uint64_t seed, uint32_t epoch);
+// Where a visit takes `width` item stripes at once, the plan counts each such group as one.
+EpochPlan plan_epoch(const Ratings& ratings, uint64_t seed, uint32_t epoch, uint32_t width = 1);
+
+// The share of the first epoch's learning rate that is left. It falls within an epoch too, so that
+// a short run does not end on the noise of large steps.
+double share_of_rate(const Settings& settings, double epochs_done);
+
+// How many of `threads` an SGD epoch over these ratings can keep busy.
+uint32_t useful_threads(const Ratings& ratings, uint32_t threads);
 
 // One epoch under way. Any number of threads call work(), and one alone can finish it.
 //
@@ -115,7 +123,8 @@ class EpochRun {
 };
 
 // The speed-up that the dsgd order allows on this many threads, if a block's time follows its
-// ratings and nothing else costs anything.
-double simulate_speedup(const EpochPlan& plan, const Ratings& ratings, uint32_t threads);
+// ratings and nothing else costs anything. Neighbouring item stripes stand for the plan's groups.
+double simulate_speedup(const EpochPlan& plan, const Ratings& ratings, uint32_t threads,
+                        uint32_t width = 1);
 
 }  // namespace tilemf

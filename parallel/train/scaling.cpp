@@ -66,12 +66,12 @@ std::optional<uint32_t> find_rival(const Speedups& speedups, uint32_t advised) {
 }
 
 // Epochs differ in their order, so this takes the mean time of a few.
-double mean_speedup(const Ratings& ratings, uint64_t seed, uint32_t threads) {
+double mean_speedup(const Ratings& ratings, uint64_t seed, uint32_t threads, uint32_t width) {
   constexpr uint32_t kEpochs = 5;
   double time = 0;
   for (uint32_t epoch = 0; epoch < kEpochs; ++epoch) {
     throw_if_cancelled();
-    time += 1 / simulate_speedup(plan_epoch(ratings, seed, epoch), ratings, threads);
+    time += 1 / simulate_speedup(plan_epoch(ratings, seed, epoch, width), ratings, threads, width);
   }
   return kEpochs / time;
 }
@@ -156,17 +156,18 @@ ThreadAdvice advise_threads(std::span<const MeasuredRun> runs, uint32_t most) {
   return advice;
 }
 
-Simulation simulate_scaling(const Ratings& ratings, uint64_t seed, uint32_t most_threads) {
+Simulation simulate_scaling(const Ratings& ratings, uint64_t seed, uint32_t most_threads,
+                            uint32_t width) {
   Simulation simulation;
   for (uint32_t threads = 4; threads <= 128; threads *= 2) {
     simulation.runs.push_back(
-        {threads, mean_speedup(ratings, seed, std::min(threads, most_threads))});
+        {threads, mean_speedup(ratings, seed, std::min(threads, most_threads), width)});
   }
-  const double highest = mean_speedup(ratings, seed, most_threads);
+  const double highest = mean_speedup(ratings, seed, most_threads, width);
   std::vector<uint32_t> counts(most_threads);
   std::iota(counts.begin(), counts.end(), 1);
   simulation.useful_threads = *std::ranges::partition_point(counts, [&](uint32_t threads) {
-    return mean_speedup(ratings, seed, threads) * kWorthMoreThreads < highest;
+    return mean_speedup(ratings, seed, threads, width) * kWorthMoreThreads < highest;
   });
   return simulation;
 }

@@ -81,6 +81,7 @@ struct Simulation {
 };
 
 // For a learner that starts at most `most_threads`.
-Simulation simulate_scaling(const Ratings& ratings, uint64_t seed, uint32_t most_threads);
+Simulation simulate_scaling(const Ratings& ratings, uint64_t seed, uint32_t most_threads,
+                            uint32_t width = 1);
 
 }  // namespace tilemf

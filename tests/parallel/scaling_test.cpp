@@ -15,7 +15,7 @@ std::vector<MeasuredRun> runs_at(const Rates& rates, Scheduler scheduler = Sched
                                  std::vector<MeasuredRun> runs = {}) {
   for (const auto& [threads, rate] : rates) {
     const double speedup = rate.median / rates.front().second.median;
-    runs.push_back({{.scheduler = scheduler}, threads, rate, speedup, 0, 0, {}});
+    runs.push_back({{.scheduler = scheduler}, threads, rate, speedup, 0, {}, {}});
   }
   return runs;
 }

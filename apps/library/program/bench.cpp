@@ -126,7 +126,9 @@ BenchReport bench(const Data& data, const ModelOptions& given, const BenchOption
     report.plan = scaling;
     call.observer().on_progress(1);
     if (report.has_schedule) {
-      const Simulation simulation = simulate_scaling(train, seed, report.max_threads);
+      const Simulation simulation =
+          simulate_scaling(train, seed, report.max_threads,
+                           learner_factory(kind_of(options)).item_stripes_at_once());
       report.simulation = simulation.runs;
       if (std::ranges::count(scaling.settings, Scheduler::kDsgd, &Settings::scheduler) > 0) {
         report.useful_threads = simulation.useful_threads;

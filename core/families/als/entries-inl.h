@@ -84,8 +84,9 @@ class EntrySums {
       sums[n] = splat(0);
       if constexpr (kPrefetch) far[n] = row_of(later[n]);
     }
+    const size_t length = stride();
 #pragma GCC unroll 4
-    for (size_t line = 0; line < stride(); line += kLineFloats) {
+    for (size_t line = 0; line < length; line += kLineFloats) {
       if constexpr (kPrefetch) {
 #pragma GCC unroll 4
         for (const float* row : far) __builtin_prefetch(row + line, 0, 2);

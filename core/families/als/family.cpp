@@ -66,15 +66,10 @@ const Family& family() {
 }
 
 float entry_value(float value, const Factorization& model) {
-  switch (model.settings.values) {
-    case Values::kStars: return share_of_range(value, model.stats);
-    case Values::kCounts: {
-      const float mean = model.extras[kMeanWeight].values[0];
-      return mean > 0 ? std::min(weight_of_count(value) / mean, kMaxParameter) : 1;
-    }
-    case Values::kIgnore: return 1;
-  }
-  __builtin_unreachable();
+  const float own = strength(value, model.settings.values, model.stats);
+  if (model.settings.values != Values::kCounts) return own;
+  const float mean = model.extras[kMeanWeight].values[0];
+  return mean > 0 ? std::min(own / mean, kMaxParameter) : 1;
 }
 
 }  // namespace tilemf::als

@@ -12,7 +12,7 @@
 
 namespace tilemf {
 
-enum class ModelKind { kMf, kBiased, kPmf, kBpmf, kAls };
+enum class ModelKind { kMf, kBiased, kPmf, kBpmf, kAls, kBpr };
 // What the values of ratings mean to a ranking model.
 enum class Values { kIgnore, kStars, kCounts };
 // What turns the product of two vectors into a rating.
@@ -24,7 +24,7 @@ enum class Scheduler { kDsgd, kHogwild };
 enum class Precision { kAuto, kInt16, kFloat32 };
 
 constexpr auto names_of(ModelKind /*unused*/) {
-  return std::to_array<std::string_view>({"mf", "biased", "pmf", "bpmf", "als"});
+  return std::to_array<std::string_view>({"mf", "biased", "pmf", "bpmf", "als", "bpr"});
 }
 constexpr auto names_of(Values /*unused*/) {
   return std::to_array<std::string_view>({"ignore", "stars", "counts"});
@@ -104,7 +104,7 @@ void for_each_option(Visit&& visit, Sets&... sets) {
   visit(Info{"model", "als and bpr make lists; the others predict ratings", "biased; als for data without values"}, sets.model...);
   visit(Info{"link", "pmf: the link", "identity"}, sets.link...);
   visit(Info{"values", "als, bpr: what the values mean", kByRule}, sets.values...);
-  visit(Info{"rank", "Factors a row, 1 to 1024", "64; for als, from the data", {1, kMaxRank}}, sets.rank...);
+  visit(Info{"rank", "Factors a row, 1 to 1024", "64; for als and bpr, from the data", {1, kMaxRank}}, sets.rank...);
   visit(Info{"epochs", "Passes over the ratings", "30; 200 for bpmf; for als and bpr, from the data", {1, kMaxEpochs}}, sets.epochs...);
   visit(Info{"lr", "Learning rate", kByRule, kPositive}, sets.lr...);
   visit(Info{"reg", "Regularization", kByRule}, sets.reg...);

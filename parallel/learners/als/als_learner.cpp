@@ -1,7 +1,5 @@
 #include "parallel/learners/als/als_learner.h"
 
-#include <numeric>
-
 #include "core/families/als/family.h"
 #include "core/model/feedback.h"
 #include "parallel/learners/als/side.h"
@@ -11,30 +9,18 @@ namespace tilemf {
 namespace als {
 namespace {
 
-// The sum of term(value) over all ratings, whatever the number of threads.
-template <class Term>
-double sum_over_values(const Ratings& ratings, const Term& term) {
-  if (ratings.codes.empty()) {
-    return std::accumulate(ratings.values.begin(), ratings.values.end(), 0.0,
-                           [&](double sum, float value) { return sum + term(value); });
-  }
-  std::vector<uint64_t> counts(ratings.values.size());
-  for (const uint8_t code : ratings.codes) ++counts[code];
-  double sum = 0;
-  for (size_t code = 0; code < counts.size(); ++code) {
-    if (counts[code] > 0) sum += static_cast<double>(counts[code]) * term(ratings.values[code]);
-  }
-  return sum;
-}
-
 Factorization start_with_mean_weight(const Task& task) {
   Factorization model = starting_model(task);
-  const Ratings& ratings = task.ratings;
   if (task.settings.values == Values::kCounts) {
-    model.extras[kMeanWeight].values[0] = static_cast<float>(
-        sum_over_values(ratings, weight_of_count) / static_cast<double>(ratings.size()));
+    model.extras[kMeanWeight].values[0] =
+        static_cast<float>(mean_strength(task.ratings, Values::kCounts));
   }
   return model;
+}
+
+// The mean of w t^2.
+double loss_at_zero(const Ratings& ratings, Values values) {
+  return values == Values::kStars ? mean_strength(ratings, values, 2) : 1;
 }
 
 // A thread takes one of this side's stripes, and so has its rows to itself.
@@ -69,13 +55,7 @@ class AlsLearner : public Learner {
   explicit AlsLearner(const Task& task)
       : pairs_(static_cast<double>(task.ratings.size())),
         model_(start_with_mean_weight(task)),
-        loss_at_zero_(sum_over_values(task.ratings,
-                                      [&](float rating) {
-                                        const double value = entry_value(rating, model_);
-                                        return task.settings.values == Values::kCounts
-                                                   ? value
-                                                   : value * value;
-                                      })),
+        loss_at_zero_(loss_at_zero(task.ratings, task.settings.values)),
         users_(model_.users, task.ratings.users, entries_by_row(task.ratings, model_, true),
                task.settings.user_reg, task.settings, als::kernels_for(task.kernels.isa)),
         items_(model_.items, task.ratings.items, entries_by_row(task.ratings, model_, false),
@@ -85,10 +65,10 @@ class AlsLearner : public Learner {
   std::vector<Score> run_epoch(uint32_t /*epoch*/) override {
     items_.improve(users_, rotate_to(users_).eigenvalues());
     const Eigenbasis basis = rotate_to(items_);
-    const double loss = loss_at_zero_ + users_.improve(items_, basis.eigenvalues()) +
-                        items_.penalty(model_.users.rows());
+    const double loss =
+        users_.improve(items_, basis.eigenvalues()) + items_.penalty(model_.users.rows());
     std::ranges::copy(basis.eigenvalues(), model_.extras[kItemGramian].values.begin());
-    return {{{MetricKind::kLoss}, loss / pairs_}};
+    return {{{MetricKind::kLoss}, loss_at_zero_ + loss / pairs_}};
   }
 
   Factorization& publish() override { return model_; }
@@ -104,7 +84,7 @@ class AlsLearner : public Learner {
 
   double pairs_;
   Factorization model_;
-  double loss_at_zero_;  // the sum of w t^2
+  double loss_at_zero_;
   Side users_;
   Side items_;
 };

@@ -40,11 +40,4 @@ class SgdLearner : public Learner {
   std::optional<ProximalTerm> proximal_term_;  // with a warm start only
 };
 
-// The share of the first epoch's learning rate that is left. It falls within an epoch too, so that
-// a short run does not end on the noise of large steps.
-double share_of_rate(const Settings& settings, double epochs_done);
-
-// How many of `threads` an SGD epoch over these ratings can keep busy.
-uint32_t useful_threads(const Ratings& ratings, uint32_t threads);
-
 }  // namespace tilemf

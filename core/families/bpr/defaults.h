@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/model/settings.h"
+
+namespace tilemf::bpr {
+
+// Sets what `options` leave open, by rules over the shape of the ratings. `settings` has the rest.
+Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings);
+
+}  // namespace tilemf::bpr

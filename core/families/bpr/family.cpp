@@ -1,0 +1,85 @@
+#include "core/families/bpr/family.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <Eigen/Core>
+
+#include "core/families/bpr/defaults.h"
+#include "core/families/ranking_family.h"
+#include "core/model/feedback.h"
+#include "core/random.h"
+
+namespace tilemf::bpr {
+namespace {
+
+// The steps of training, for one user, with the items held still. Each takes one of the user's
+// pairs, drawn in proportion to its strength.
+std::vector<float> descend_alone(const Factorization& model, std::vector<ItemRating> ratings) {
+  const Settings& settings = model.settings;
+  std::vector<float> result(settings.rank + 1);
+  std::ranges::sort(ratings, {}, &ItemRating::item);
+  std::vector<double> reached;
+  for (double sum = 0; const ItemRating& rating : ratings) {
+    reached.push_back(sum += strength(rating.value, settings.values, model.stats));
+  }
+  if (reached.empty() || !(reached.back() > 0)) return result;
+
+  constexpr uint32_t kSteps = 10'000;
+  auto p = Eigen::VectorXf::Map(result.data(), settings.rank);
+  const auto q = [&](uint32_t row) { return Eigen::VectorXf::Map(model.items.row(row), p.size()); };
+  Random random(stream_key(settings.seed, Purpose::kNegatives));
+  for (uint32_t step = 0; step < kSteps; ++step) {
+    const auto drawn = std::ranges::lower_bound(reached, (1 - random.uniform()) * reached.back());
+    const auto gap = q(ratings[drawn - reached.begin()].item) - q(random.below(model.items.rows()));
+    const double lr = settings.lr * (kSteps - step) / kSteps;
+    const double z = 1 / (1 + std::exp(double{p.dot(gap)}));
+    p = static_cast<float>(std::max(0.0, 1 - lr * settings.user_reg)) * p +
+        static_cast<float>(lr * z) * gap;
+  }
+  return result;
+}
+
+class BprFamily : public RankingFamily {
+ public:
+  BprFamily()
+      : RankingFamily(
+            {{"values", "lr", "reg", "user_reg", "item_reg", "lr_decay", "init_scale", "scheduler"},
+             {}}) {}
+
+  Settings defaults() const override {
+    return {.model = ModelKind::kBpr, .rank = 1, .epochs = 1, .seed = kDefaultSeed};
+  }
+
+  Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const override {
+    return apply_rules(with_values(options, ratings), options, ratings);
+  }
+
+  bool can_change_length(const Settings& settings) const override {
+    return settings.lr_decay == Decay::kNone;
+  }
+
+  std::string remedy_for_divergence(const Settings& /*settings*/,
+                                    const Ratings& /*ratings*/) const override {
+    return fmt::format("leave out {} and {}", option("lr"), option("init_scale"));
+  }
+
+  std::vector<ExtraShape> extra_shapes(const Settings& /*settings*/,
+                                       uint32_t /*items*/) const override {
+    return {};
+  }
+
+  std::vector<float> fold_in(const Factorization& model,
+                             std::span<const ItemRating> ratings) const override {
+    return descend_alone(model, {ratings.begin(), ratings.end()});
+  }
+};
+
+}  // namespace
+
+const Family& family() {
+  static const BprFamily instance;
+  return instance;
+}
+
+}  // namespace tilemf::bpr

@@ -1,0 +1,72 @@
+#include "parallel/learners/bpr/bpr_learner.h"
+
+#include "core/families/bpr/sampler.h"
+#include "parallel/learners/start.h"
+#include "parallel/schedule/run_plan.h"
+
+namespace tilemf {
+namespace bpr {
+namespace {
+
+// The training loss that it reports is the mean of w (-log sigmoid), just before each step.
+class BprLearner : public Learner {
+ public:
+  explicit BprLearner(const Task& task)
+      : ratings_(task.ratings),
+        model_(starting_model(task)),
+        sampler_(ratings_, task.settings.values, model_.users.vectors, model_.items.vectors,
+                 kernel_for(task.kernels.isa, model_.users.stride)) {}
+
+  std::vector<Score> run_epoch(uint32_t epoch) override {
+    const Settings& settings = model_.settings;
+    const std::vector<StripePair> pairs = pair_stripes(
+        ratings_.items.stripes(), stream_key(settings.seed, Purpose::kNegatives, epoch));
+    const EpochPlan plan = plan_epoch(ratings_, settings.seed, epoch, StripePair().size());
+    const auto loss = run_plan<double>(
+        plan, ratings_, settings.scheduler,
+        bpr_learners().useful_threads(ratings_, arena_threads()), [&](const PlannedBlock& block) {
+          const double lr = settings.lr * share_of_rate(settings, epoch + block.progress);
+          return sampler_.take_steps(
+              block.user_stripe, pairs[block.item_stripe],
+              {model_.users.stride, static_cast<float>(lr), static_cast<float>(settings.user_reg),
+               static_cast<float>(settings.item_reg)},
+              stream_key(settings.seed, Purpose::kNegatives, epoch, block.user_stripe,
+                         block.item_stripe));
+        });
+    return {{{MetricKind::kLoss}, loss / static_cast<double>(ratings_.size())}};
+  }
+
+  Factorization& publish() override { return model_; }
+  RunState state() override { return model_.parameters(); }
+
+ private:
+  const Ratings& ratings_;
+  Factorization model_;
+  Sampler sampler_;
+};
+
+class BprLearners : public LearnerFactory {
+ public:
+  std::unique_ptr<Learner> make(const Task& task) const override {
+    return std::make_unique<BprLearner>(task);
+  }
+
+  uint64_t bytes_needed(const Task& /*task*/) const override { return 0; }
+
+  uint32_t useful_threads(const Ratings& ratings, uint32_t threads) const override {
+    return std::min(tilemf::useful_threads(ratings, threads), (ratings.items.stripes() + 1) / 2);
+  }
+
+  uint32_t item_stripes_at_once() const override { return StripePair().size(); }
+  bool runs_on_cluster() const override { return false; }
+};
+
+}  // namespace
+}  // namespace bpr
+
+const LearnerFactory& bpr_learners() {
+  static const bpr::BprLearners factory;
+  return factory;
+}
+
+}  // namespace tilemf
