@@ -5,70 +5,21 @@ Each figure is a median over the repeats, with the lowest and the highest in bra
 docs/performance.md explains the rules.
 """
 import argparse
-import json
 import math
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise, product
 from pathlib import Path
 from statistics import median
-from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+from timing import PROGRAM, Run, alone, full_path, row, run, spell, spread
+
 TRAIN, VALID, STORE = "train.txt", "valid.txt", "train.store"
 STEPS = 0.06, 0.1  # each program gets the better; the second is LIBMF's default
-
-
-@dataclass
-class Run:
-    lines: list[tuple[float, str]]  # of standard output, with the time at which each came
-    seconds: float
-    megabytes: float
-
-    def json(self) -> Any:
-        return json.loads("".join(line for _, line in self.lines))
-
-
-def run(*command: object, stop_after: int | None = None) -> Run:
-    """Runs a program to its end, or until it has written this many lines."""
-    words = [str(word) for word in command]
-    print(*words, file=sys.stderr)
-    start = time.perf_counter()
-    lines: list[tuple[float, str]] = []
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as child:
-        assert child.stdout is not None
-        for line in child.stdout:
-            lines.append((time.perf_counter(), line))
-            if len(lines) == stop_after:
-                child.kill()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status != 0 and len(lines) != stop_after:
-        sys.exit(f"{words[0]} failed")
-    return Run(lines, time.perf_counter() - start, usage.ru_maxrss / 1024)
-
-
-def spread(values: list[float], digits: int = 1) -> str:
-    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
-
-
-def spell(words: Iterable[object]) -> str:
-    return " ".join(map(str, words))
-
-
-def row(measure: str, ours: list[float], theirs: list[float], digits: int = 1,
-        less_is_better: bool = False) -> None:
-    ratios = [b / a if less_is_better else a / b for a, b in zip(ours, theirs)]
-    print(f"| {measure} | {spread(ours, digits)} | {spread(theirs, digits)} | {spread(ratios)} |")
-
-
-def alone(measure: str, ours: str) -> None:
-    print(f"| {measure} | {ours} | | |")
 
 
 class Comparison:
@@ -125,11 +76,9 @@ class Comparison:
 
     def throughput(self, rank: int) -> None:
         variants: dict[str, list[str]] = {
-            "": [], "avx2": ["--isa", "avx2"], "pmf": ["--model", "pmf"],
-            "hogwild": ["--scheduler", "hogwild"]}
+            "": [], "avx2": ["--isa", "avx2"], "hogwild": ["--scheduler", "hogwild"]}
         rates: dict[tuple[str, int], list[float]] = defaultdict(list)
         peaks: dict[tuple[str, int], list[float]] = defaultdict(list)
-        openings = []
         for _, threads in product(self.repeats, (1, 2)):
             theirs = self.libmf(rank, threads, 3, save=False)
             # Its first epoch trains only eight factors, and is left out.
@@ -139,13 +88,8 @@ class Comparison:
             for name, flags in variants.items():
                 ours = self.tilemf("train", STORE, "--rank", rank, "--threads", threads,
                                    "--epochs", 640 // rank, *flags)
-                report = ours.json()
-                rates[name, threads].append(report["updates_per_second"] / 1e6)
+                rates[name, threads].append(ours.json()["updates_per_second"] / 1e6)
                 peaks[name, threads].append(ours.megabytes)
-                if not name and threads == 2:
-                    epochs = [epoch["seconds"] for epoch in report["history"]]
-                    before = report["seconds"]["load"] + report["seconds"]["train"] - sum(epochs)
-                    openings.append(before / median(epochs))
 
         def ratios(a: tuple[str, int], b: tuple[str, int]) -> list[float]:
             return [x / y for x, y in zip(rates[a], rates[b])]
@@ -155,21 +99,20 @@ class Comparison:
                 rates[name, threads], rates["libmf", threads])
         row(f"Two threads over one, rank {rank}", ratios(("", 2), ("", 1)),
             ratios(("libmf", 2), ("libmf", 1)), 2)
-        for name in "pmf", "hogwild":
-            alone(f"`{name}` over the default's rate, rank {rank}",
-                  spread(ratios((name, 2), ("", 2)), 2))
-        alone(f"Epochs' time from opening a store to the first update, rank {rank}",
-              spread(openings, 2))
+        alone(f"`hogwild` over `dsgd`, rank {rank}", spread(ratios(("hogwild", 2), ("", 2)), 2))
         row(f"Peak MiB, rank {rank}", peaks["", 2], peaks["libmf", 2], 0, less_is_better=True)
 
     def libmf_best(self) -> tuple[int, float, float]:
-        """The epochs, the penalty and the step with which LIBMF validates best."""
+        """The epochs, the penalty and the step with which LIBMF comes within 0.001 of its best."""
         trials = [(float(line.split()[2]), epoch, penalty, step)
                   for penalty, step in product(self.options.penalties, STEPS)
                   for epoch, (_, line) in enumerate(
                       self.libmf(32, 2, 30, "-l2", penalty, "-r", step, "-p", VALID,
                                  save=False).lines[1:], 1)]
-        _, epochs, penalty, step = min(trials)
+        lowest, _, penalty, step = min(trials)
+        # The last thousandth comes slowly, and waiting for it would flatter tilemf.
+        epochs = min(epoch for error, epoch, *settings in trials
+                     if settings == [penalty, step] and error <= lowest + 0.001)
         if epochs == 30 or penalty in (min(self.options.penalties), max(self.options.penalties)):
             print("warning: LIBMF's best run is at an edge of the search", file=sys.stderr)
         return epochs, penalty, step
@@ -225,22 +168,15 @@ class Comparison:
         self.throughput(32)
         self.throughput(128)
         self.time_to_accuracy()
-        for point in bench["simulation"]:
-            if point["threads"] in (32, 64):
-                alone(f"Simulated efficiency at {point['threads']} threads",
-                      f"{point['efficiency']:.1%}")
         alone("Store bytes a rating", f"{os.path.getsize(STORE) / self.ratings:.2f}")
 
 
 def main() -> None:
-    def path(text: str) -> Path:
-        return Path(text).resolve()
-
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("mf_train", type=path,
+    parser.add_argument("mf_train", type=full_path,
                         help="LIBMF's mf-train with AVX and OpenMP on; mf-predict lies beside it")
-    parser.add_argument("--data", type=path, help="ratings with integer ids [generated ml-25m]")
-    parser.add_argument("--tilemf", type=path, default=ROOT / "build/bin/tilemf")
+    parser.add_argument("--data", type=full_path, help="ratings with integer ids [generated ml-25m]")
+    parser.add_argument("--tilemf", type=full_path, default=PROGRAM)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--penalties", type=float, nargs="+", help="each gets the best of these",
                         default=[0.014, 0.02, 0.028, 0.04])

@@ -22,7 +22,7 @@ endfunction()
 tilemf_add_tests(core Eigen3::Eigen)
 tilemf_add_tests(io TBB::tbb LibArchive::LibArchive)
 tilemf_add_tests(parallel tilemf_parallel Eigen3::Eigen)
-tilemf_add_tests(library tilemf_library TBB::tbb)
+tilemf_add_tests(library tilemf_library TBB::tbb Eigen3::Eigen)
 tilemf_add_tests(cli tilemf_cli)
 tilemf_add_tests(apps)
 add_dependencies(apps_test tilemf manual)
@@ -35,9 +35,10 @@ else()
   target_sources(apps_test PRIVATE no_mpi/refusal_test.cpp)
 endif()
 
-# ThreadSanitizer excludes the other sanitizers, and has to see all the code that it runs.
+# ThreadSanitizer excludes the other sanitizers, and has to see all the code that threads share.
 if(NOT TILEMF_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
-  add_executable(races_test races/schedule_test.cpp ../parallel/schedule/schedule.cpp)
+  add_executable(races_test races/schedule_test.cpp races/bpr_test.cpp
+                 ../parallel/schedule/schedule.cpp ../core/families/bpr/sampler.cpp)
   target_include_directories(races_test PRIVATE ../core/include)
   target_link_libraries(races_test PRIVATE GTest::gtest_main)
   target_compile_options(races_test PRIVATE -fsanitize=thread -O1)

@@ -43,6 +43,11 @@ class Family {
   // most half of all that the new model will have learned from.
   virtual Settings choose_warm_settings(const ModelOptions& options, const Ratings& ratings,
                                         const Settings& old, bool small_update) const = 0;
+  // For a family that ranks: the options of a shorter run than one with `settings`, but which does
+  // best at about the same regularization.
+  virtual ModelOptions for_pilot(ModelOptions options, const Settings& /*settings*/) const {
+    return options;
+  }
   // Whether an epoch is the same however many follow, so that a resumed run may change `epochs`.
   virtual bool can_change_length(const Settings& settings) const = 0;
   // Whether a run whose scores are still finite has diverged all the same.

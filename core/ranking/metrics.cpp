@@ -30,6 +30,11 @@ std::vector<Score> RankingMeans::scores(uint32_t top) const {
           {{MetricKind::kNdcg, top}, ndcg_ / users}};
 }
 
+double RankingMeans::mean(Metric metric) const {
+  const std::vector<Score> all = scores(metric.top);
+  return std::ranges::find(all, metric, &Score::metric)->value;
+}
+
 RankingMeans& RankingMeans::operator+=(const RankingMeans& other) {
   users_ += other.users_;
   precision_ += other.precision_;

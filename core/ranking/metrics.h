@@ -15,7 +15,8 @@ class RankingMeans {
   RankingMeans& operator+=(const RankingMeans& other);
 
   uint64_t users() const { return users_; }
-  // Precision, recall and NDCG, which are NaN without users.
+  // These are NaN without users. The second gives precision, recall and NDCG.
+  double mean(Metric metric) const;
   std::vector<Score> scores(uint32_t top) const;
 
  private:

@@ -129,7 +129,8 @@ TextReport make_report(const FirstLines& lines, const Layout& layout, const Tall
   if (2 * tally.large_whole_ratings > tally.rows) {
     report.warnings.push_back(fmt::format(
         "the ratings in column {} look like ids or times, being mostly whole numbers "
-        "over 100; {} chooses another column, and {} reads times without ratings",
+        "over 100; unless they are counts, {} chooses another column, and {} reads times without "
+        "ratings",
         layout.columns[kRating] + 1, option("columns"), option("columns", "USER,ITEM,-,TIME")));
   }
   for (std::string& warning : report.warnings) warning.insert(0, lines.source + ": ");

@@ -28,6 +28,8 @@ Validator::Validator(const TestSet& ratings, Metric metric, const SeenItems& see
     : ratings_(ratings),
       metric_(metric),
       predicts_ratings_(!family_of(settings.model).ranks()),
+      // SGD has many short epochs, and judging 2,000 lists would outlast each.
+      sample_(family_of(settings.model).takes("lr") ? 500 : 2000),
       kernels_(kernels) {
   if (!metric.judges_lists()) return;
   const float liked = lowest_liked(settings, trained);
@@ -42,7 +44,7 @@ Validator::Validator(const TestSet& ratings, Metric metric, const SeenItems& see
 std::vector<Score> Validator::epoch_scores(const std::function<const Factorization&()>& model,
                                            const std::function<ErrorSums()>& errors) const {
   std::vector<Score> scores;
-  if (lists_) scores.push_back(list_score(model(), kSampledUsers));
+  if (lists_) scores.push_back(list_score(model(), sample_));
   if (!predicts_ratings_) return scores;
   const ErrorSums sums = errors();
   if (metric_.kind == MetricKind::kMae) scores.push_back({metric_, sums.mae()});
@@ -65,9 +67,6 @@ Score Validator::popular_score(const Factors& items) const {
   return chosen(lists_.value().judge_popular(candidate_items(items, 1), metric_.top));
 }
 
-Score Validator::chosen(const RankingMeans& means) const {
-  const std::vector<Score> scores = means.scores(metric_.top);
-  return *std::ranges::find(scores, metric_, &Score::metric);
-}
+Score Validator::chosen(const RankingMeans& means) const { return {metric_, means.mean(metric_)}; }
 
 }  // namespace tilemf

@@ -13,9 +13,6 @@ Metric validation_metric(const std::optional<Metric>& given, ModelKind model);
 // Scores a run's models on validation ratings. What its arguments refer to must outlive it.
 class Validator {
  public:
-  // While training goes on, lists are judged for this many users at most.
-  static constexpr size_t kSampledUsers = 2000;
-
   // `seen` and `trained` describe the training ratings. Throws DataError if the metric judges
   // lists, and no user's can be judged.
   Validator(const TestSet& ratings, Metric metric, const SeenItems& seen,
@@ -25,6 +22,10 @@ class Validator {
   Metric metric() const { return metric_; }
   // 0 unless the metric judges lists.
   size_t judged_users() const { return lists_ ? lists_->users() : 0; }
+  // How many of them are judged after each epoch, where that is not all.
+  std::optional<size_t> sampled_users() const {
+    return judged_users() > sample_ ? std::optional(sample_) : std::nullopt;
+  }
 
   // The metric first, and then the RMSE of a rating model. It asks only for what it needs.
   std::vector<Score> epoch_scores(const std::function<const Factorization&()>& model,
@@ -41,6 +42,7 @@ class Validator {
   const TestSet& ratings_;
   Metric metric_;
   bool predicts_ratings_;
+  size_t sample_;
   const Kernels& kernels_;
   std::optional<RankingTest> lists_;
 };

@@ -50,7 +50,7 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
     }
     training.assemble();
     // A sample of the users is enough to drop a trial, but not to choose between two.
-    if (valid.judged_users() > Validator::kSampledUsers) {
+    if (valid.sampled_users()) {
       scores.back() = valid.list_score(training.model());
     }
     return TrialEnd::kFinished;

@@ -134,7 +134,7 @@ TEST_F(Advice, EqualRatingsTeachNothing) {
   const auto warning = HasSubstr("equal ratings teach a rating model nothing");
   for (const std::string command :
        {"train", "train --model bpmf", "train --folds 2", "tune --holdout 0.25"}) {
-    EXPECT_THAT(run(command + " r.csv -q").err, testing::AllOf(warning, Not(HasSubstr("als"))))
+    EXPECT_THAT(run(command + " r.csv -q").err, testing::AllOf(warning, HasSubstr("--model als")))
         << command;
   }
   // They are news to a model that has seen others.
@@ -143,26 +143,23 @@ TEST_F(Advice, EqualRatingsTeachNothing) {
   EXPECT_THAT(run("train r.csv --warm-start m -q").err, Not(warning));
 }
 
-TEST_F(Advice, RandomPairsWithALowerRatingMakeClicksTeach) {
+TEST_F(Advice, AlsLearnsFromEqualRatings) {
   // Users click on items of their own group, of four.
   Random random(1);
   std::string clicks;
-  std::string others;
   std::string held_out;
   for (int line = 0; line < 6600; ++line) {
     const uint32_t user = random.below(300);
     (line < 6000 ? clicks : held_out) +=
         fmt::format("{},{},1\n", user, 4 * random.below(50) + user % 4);
-    if (line < 6000) others += fmt::format("{},{},0\n", user, random.below(200));
   }
   write("test.csv", held_out);
-  const auto recall = [&](const std::string& ratings) -> double {
-    write("r.csv", ratings);
-    run_json("train r.csv -o m");
+  write("r.csv", clicks);
+  const auto recall = [&](const std::string& flags) -> double {
+    run_json("train r.csv -o m " + flags);
     return run_json("eval m test.csv --top 20 --relevant 1")["recall"];
   };
-  EXPECT_GT(recall(others + clicks), 2 * recall(clicks));
-  EXPECT_THAT(run("train test.csv -q").err, HasSubstr("with a lower rating"));
+  EXPECT_GT(recall("--model als"), 2 * recall(""));
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ TEST_F(Install, TheManPageHasTheFlags) {
 TEST_F(Install, BashCompletesCommandsFlagsAndChoices) {
   EXPECT_EQ(complete("rec"), "recommend");
   EXPECT_EQ(complete("train data.csv --hol"), "--holdout");
-  EXPECT_EQ(complete("train --model b"), "biased bpmf");
+  EXPECT_EQ(complete("train --model b"), "biased bpmf bpr");
   EXPECT_EQ(complete("train -o ''"), "");
 }
 

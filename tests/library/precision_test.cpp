@@ -80,7 +80,8 @@ TEST_F(Precisions, ASeedGivesOneModelOnAnyInstructionSetAndThreads) {
   const Dataset large = noisy_stars(1200, 600).dataset();
   const std::pair<ModelOptions, uint64_t> cases[] = {
       {{.model = ModelKind::kBiased, .rank = 32, .epochs = 4}, 11289687793270013989U},
-      {{.model = ModelKind::kMf, .rank = 9, .epochs = 20}, 17038605446484396042U},
+      {{.model = ModelKind::kMf, .rank = 9, .epochs = 20, .precision = Precision::kInt16},
+       17038605446484396042U},
       {{.model = ModelKind::kPmf, .rank = 40, .epochs = 4}, 8577628188850511018U}};
   with_thread_limit(3, [&] {
     for (const auto& [options, checksum] : cases) {
@@ -150,12 +151,8 @@ TEST_F(Precisions, AutoTakesInt16ForDefaultsAndFloat32WhereItWouldLose) {
 
 TEST_F(Precisions, SaturatedFactorsAreNeverSilent) {
   // The prior shrinks one side, and the other grows to make up for it.
-  expect_saturation({.model = ModelKind::kPmf,
-                     .rank = 32,
-                     .epochs = 400,
-                     .lr = 0.03,
-                     .user_reg = 80,
-                     .item_reg = 0});
+  expect_saturation(
+      {.model = ModelKind::kPmf, .rank = 32, .epochs = 400, .lr = 0.03, .item_reg = 0});
 }
 
 // Each product starts near 16 units, which 32 bits cannot tell from 0.

@@ -86,6 +86,8 @@ TEST_F(MpiFailure, RefusesByNameWhatItCannotShare) {
   write("a.csv", kTinyCsv);
   run_json("train a.csv -o old");
   for (const auto& [arguments, name] : {std::pair("train a.csv --model bpmf", "--model bpmf"),
+                                        {"train a.csv --columns 1,2", "--model als"},
+                                        {"train a.csv --model bpr", "--model bpr"},
                                         {"train a.csv --folds 2", "--folds"},
                                         {"train a.csv --warm-start old", "--warm-start"},
                                         {"train -", "standard input"},

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "apps/library/train/diagnostics.h"
+#include "apps/library/train/pilot.h"
 #include "apps/library/train/run.h"
 #include "core/ratings/split.h"
 #include "core/wording.h"
@@ -111,7 +112,8 @@ CrossValidation load_and_run_folds(const Data& data, ModelOptions options,
   }
   settle_model(options, all.train.stats, name_of(data));
   check_ratings(all.train.stats, kind_of(options), call);
-  Settings settings = choose_settings(options, all.train);
+  Settings settings =
+      with_piloted_reg(choose_settings(options, all.train), options, all.train, call);
   announce(settings, all.train, call);
   const double load_seconds = loading.seconds();
 

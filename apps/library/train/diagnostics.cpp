@@ -45,7 +45,7 @@ void warn_if_behind(const Score& score, const Baseline& baseline, ModelKind mode
       "{} {} of {:.4g} is no better than the {:.4g} of {}: {}", whose, score.metric.name(),
       score.value, baseline.score.value,
       score.metric.judges_lists() ? "the most popular items" : "biases alone",
-      wrong_kind ? "for lists, give " + mention("model", ModelKind::kAls)
+      wrong_kind ? "for lists, give " + option("model", "als")
                  : fmt::format("leave the settings to their defaults or to {}, and check {}",
                                operation("tune"), option("columns"))));
 }
@@ -74,7 +74,7 @@ void check_ratings(const RatingStats& stats, ModelKind model, Call& call) {
   call.warn(fmt::format(
       "every rating is {}, and equal ratings teach a rating model nothing, so its lists will be "
       "noise: check {}, or if these are clicks or purchases, give {}",
-      stats.min, option("columns"), mention("model", ModelKind::kAls)));
+      stats.min, option("columns"), option("model", "als")));
 }
 
 void check_validation(const TestSet& valid, const ValidationSource& source, const Ratings& train,

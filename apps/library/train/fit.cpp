@@ -4,6 +4,7 @@
 #include "apps/library/train/cluster_checks.h"
 #include "apps/library/train/diagnostics.h"
 #include "apps/library/train/old_model.h"
+#include "apps/library/train/pilot.h"
 #include "apps/library/train/run.h"
 #include "core/families/family.h"
 #include "io/file/output_file.h"
@@ -77,11 +78,15 @@ class Fit {
   }
 
  private:
-  Settings settings_for(const Ratings& ratings) const {
-    if (!warm_start_) return choose_settings(options_, ratings);
-    return family_of(kind_of(options_))
-        .choose_warm_settings(options_, ratings, warm_start_->old().settings,
-                              warm_start_->is_small_update());
+  Settings settings_for(const Store& ratings) const {
+    const bool is_small_update = warm_start_ && warm_start_->is_small_update();
+    const Settings settings =
+        warm_start_ ? family_of(kind_of(options_))
+                          .choose_warm_settings(options_, ratings, warm_start_->old().settings,
+                                                is_small_update)
+                    : choose_settings(options_, ratings);
+    if (resumed_ || is_small_update) return settings;
+    return with_piloted_reg(settings, options_, ratings, call_);
   }
 
   // A resumed run takes its settings from its checkpoint.

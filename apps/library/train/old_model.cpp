@@ -18,7 +18,7 @@ void adopt_shape(const Model::State& old, ModelOptions& options) {
   };
   const Settings& settings = old.model.settings;
   adopt("model", options.model, settings.model);
-  adopt("link", options.link, settings.link);
+  if (family_of(settings.model).has("link")) adopt("link", options.link, settings.link);
   if (family_of(settings.model).takes("values")) adopt("values", options.values, settings.values);
   adopt("rank", options.rank, settings.rank);
 }

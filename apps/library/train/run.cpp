@@ -49,9 +49,9 @@ Validator validator_for(const TestSet& valid, const std::optional<Metric>& metri
                         const Call& call) {
   Validator validator(valid, validation_metric(metric, settings.model), seen, trained, settings,
                       call.kernels());
-  if (validator.judged_users() > Validator::kSampledUsers) {
+  if (const std::optional<size_t> sample = validator.sampled_users()) {
     call.note(fmt::format("  each epoch's {} is that of a sample of {} of the {}",
-                          validator.metric().name(), grouped(Validator::kSampledUsers),
+                          validator.metric().name(), grouped(*sample),
                           counted(validator.judged_users(), "user")));
   }
   return validator;
@@ -133,7 +133,7 @@ FinishedRun run_once(RunPlan& plan, Call& call) {
                    .train_seconds = training.seconds(),
                    .stopped = stopped};
   if (validator && leads(call) && !stopped) {
-    if (validator->judged_users() > Validator::kSampledUsers) {
+    if (validator->sampled_users()) {
       report.outcome.scores.valid.front() = validator->list_score(model);
     }
     report.outcome.baselines = baselines_for(plan.data, *validator, model.items, call.kernels());

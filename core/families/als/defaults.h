@@ -4,8 +4,6 @@
 
 namespace tilemf::als {
 
-inline constexpr uint32_t kLeastRank = 16;
-
 // Sets what `options` leave open, by rules over the shape of the ratings. `settings` has the rest.
 Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings);
 

@@ -17,11 +17,20 @@ class AlsFamily : public RankingFamily {
             {{"values", "reg", "user_reg", "item_reg", "unobserved_weight", "init_scale"}, {}}) {}
 
   Settings defaults() const override {
-    return {.model = ModelKind::kAls, .rank = kLeastRank, .epochs = 1, .seed = kDefaultSeed};
+    return {.model = ModelKind::kAls, .rank = 1, .epochs = 1, .seed = kDefaultSeed};
   }
 
   Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const override {
     return apply_rules(with_values(options, ratings), options, ratings);
+  }
+
+  ModelOptions for_pilot(ModelOptions options, const Settings& settings) const override {
+    // At a much lower rank, the rank would do the regularization's work.
+    constexpr uint32_t kPilotEpochs = 4;
+    constexpr uint32_t kLeastRank = 64;
+    options.rank = std::max(settings.rank / 2, std::min(settings.rank, kLeastRank));
+    options.epochs = std::min(settings.epochs, kPilotEpochs);
+    return options;
   }
 
   bool can_change_length(const Settings& /*settings*/) const override { return true; }

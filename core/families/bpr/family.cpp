@@ -8,10 +8,13 @@
 #include "core/families/bpr/defaults.h"
 #include "core/families/ranking_family.h"
 #include "core/model/feedback.h"
+#include "core/model/rounded.h"
 #include "core/random.h"
 
 namespace tilemf::bpr {
 namespace {
+
+constexpr uint32_t kDefaultRank = 64;
 
 // The steps of training, for one user, with the items held still. Each takes one of the user's
 // pairs, drawn in proportion to its strength.
@@ -25,14 +28,14 @@ std::vector<float> descend_alone(const Factorization& model, std::vector<ItemRat
   }
   if (reached.empty() || !(reached.back() > 0)) return result;
 
-  constexpr uint32_t kSteps = 10'000;
+  constexpr uint32_t kFoldInSteps = 10'000;
   auto p = Eigen::VectorXf::Map(result.data(), settings.rank);
   const auto q = [&](uint32_t row) { return Eigen::VectorXf::Map(model.items.row(row), p.size()); };
   Random random(stream_key(settings.seed, Purpose::kNegatives));
-  for (uint32_t step = 0; step < kSteps; ++step) {
+  for (uint32_t step = 0; step < kFoldInSteps; ++step) {
     const auto drawn = std::ranges::lower_bound(reached, (1 - random.uniform()) * reached.back());
     const auto gap = q(ratings[drawn - reached.begin()].item) - q(random.below(model.items.rows()));
-    const double lr = settings.lr * (kSteps - step) / kSteps;
+    const double lr = settings.lr * (kFoldInSteps - step) / kFoldInSteps;
     const double z = 1 / (1 + std::exp(double{p.dot(gap)}));
     p = static_cast<float>(std::max(0.0, 1 - lr * settings.user_reg)) * p +
         static_cast<float>(lr * z) * gap;
@@ -48,15 +51,36 @@ class BprFamily : public RankingFamily {
              {}}) {}
 
   Settings defaults() const override {
-    return {.model = ModelKind::kBpr, .rank = 1, .epochs = 1, .seed = kDefaultSeed};
+    return {.model = ModelKind::kBpr, .rank = kDefaultRank, .epochs = 1, .seed = kDefaultSeed};
   }
 
   Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const override {
     return apply_rules(with_values(options, ratings), options, ratings);
   }
 
+  ModelOptions for_pilot(ModelOptions options, const Settings& settings) const override {
+    options.epochs = (settings.epochs + 3) / 4;
+    return options;
+  }
+
   bool can_change_length(const Settings& settings) const override {
     return settings.lr_decay == Decay::kNone;
+  }
+
+  // A model that knows nothing has a loss of log 2, and random rows add less than |p| |q_i - q_j|.
+  bool has_blown_up(const History& history, const Settings& settings,
+                    const RatingStats& /*stats*/) const override {
+    const double at_start = std::log(2) + settings.rank * std::pow(settings.init_scale, 2);
+    return history.back().train.front().value > 2 * at_start;
+  }
+
+  std::optional<Settings> safer_settings(const Settings& diverged,
+                                         const Ratings& /*ratings*/) const override {
+    constexpr double kLastResort = 1e-4;
+    if (diverged.lr < kLastResort) return std::nullopt;
+    Settings safer = diverged;
+    safer.lr = rounded(diverged.lr / 2);
+    return safer;
   }
 
   std::string remedy_for_divergence(const Settings& /*settings*/,

@@ -38,14 +38,14 @@ struct Sampler::Negatives {
   uint32_t count;
 };
 
-Sampler::Sampler(const Ratings& ratings, Values values, std::span<float> users,
-                 std::span<float> items, Kernel kernel)
+Sampler::Sampler(const Ratings& ratings, Values values, double mean_strength,
+                 std::span<float> users, std::span<float> items, Kernel kernel)
     : ratings_(ratings),
       values_(values),
       users_(users.data()),
       items_(items.data()),
       kernel_(kernel),
-      mean_strength_(mean_strength(ratings, values)) {
+      mean_strength_(mean_strength) {
   if (ratings.codes.empty()) return;
   for (const float level : ratings.values) weights_.push_back(weight_of(level));
 }

@@ -23,8 +23,8 @@ std::vector<StripePair> pair_stripes(uint32_t stripes, uint64_t key);
 class Sampler {
  public:
   // The vectors are those of the ratings' rows. All arguments must outlive this.
-  Sampler(const Ratings& ratings, Values values, std::span<float> users, std::span<float> items,
-          Kernel kernel);
+  Sampler(const Ratings& ratings, Values values, double mean_strength, std::span<float> users,
+          std::span<float> items, Kernel kernel);
 
   // Takes a step for each pair of a user stripe and these item stripes, with a negative item drawn
   // from both of them. Returns the sum of the losses.

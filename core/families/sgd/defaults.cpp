@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/families/noise_edge.h"
 #include "core/families/sgd/family.h"
 #include "core/kernels/int16/kernels.h"
 #include "core/model/rounded.h"
@@ -27,19 +28,6 @@ constexpr Fitted kLogistic{.lr = 0.53, .pace_power = 0.25, .reg = 0.024, .init_s
 constexpr double kPacePerSparseness = 4;
 constexpr double kLeastPace = 0.25;
 constexpr double kMostPace = 2;
-
-// A random sparse matrix of N entries has singular values up to sqrt(N / U) + sqrt(N / I) times
-// their spread. A penalty of that order keeps noise out of the factors, and lets signal in.
-double noise_edge(const Ratings& ratings) {
-  const auto count = static_cast<double>(ratings.size());
-  return std::sqrt(count / ratings.users.rows()) + std::sqrt(count / ratings.items.rows());
-}
-
-// The same edge for a penalty that counts at every rating. It grows as ratings get sparser.
-double sparseness(const Ratings& ratings) {
-  const auto count = static_cast<double>(ratings.size());
-  return std::sqrt(ratings.users.rows() / count) + std::sqrt(ratings.items.rows() / count);
-}
 
 struct Rule {
   double lr;

@@ -104,7 +104,7 @@ void for_each_option(Visit&& visit, Sets&... sets) {
   visit(Info{"model", "als and bpr make lists; the others predict ratings", "biased; als for data without values"}, sets.model...);
   visit(Info{"link", "pmf: the link", "identity"}, sets.link...);
   visit(Info{"values", "als, bpr: what the values mean", kByRule}, sets.values...);
-  visit(Info{"rank", "Factors a row, 1 to 1024", "64; for als and bpr, from the data", {1, kMaxRank}}, sets.rank...);
+  visit(Info{"rank", "Factors a row, 1 to 1024", "64; for als, from the data", {1, kMaxRank}}, sets.rank...);
   visit(Info{"epochs", "Passes over the ratings", "30; 200 for bpmf; for als and bpr, from the data", {1, kMaxEpochs}}, sets.epochs...);
   visit(Info{"lr", "Learning rate", kByRule, kPositive}, sets.lr...);
   visit(Info{"reg", "Regularization", kByRule}, sets.reg...);

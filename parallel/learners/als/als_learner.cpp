@@ -62,7 +62,10 @@ class AlsLearner : public Learner {
                task.settings.item_reg, task.settings, als::kernels_for(task.kernels.isa)) {}
 
   // Users come last. The items' Gramian then stays diagonal, which makes a new user cheap to solve.
-  std::vector<Score> run_epoch(uint32_t /*epoch*/) override {
+  std::vector<Score> run_epoch(uint32_t epoch) override {
+    // They come first too. What is left of a random start then tells which items occur together,
+    // which helps the lists, and not which user is which.
+    if (epoch == 0) users_.improve(items_, rotate_to(items_).eigenvalues());
     items_.improve(users_, rotate_to(users_).eigenvalues());
     const Eigenbasis basis = rotate_to(items_);
     const double loss =

@@ -10,17 +10,11 @@
 namespace tilemf::als {
 namespace {
 
-double knob(const char* name, double usual) {
-  const char* v = getenv(name);
-  return v ? atof(v) : usual;
-}
 // Each epoch starts from the last, so a row's system need not be solved exactly.
-const uint32_t kSteps = static_cast<uint32_t>(knob("STEPS", 2));
+constexpr uint32_t kSteps = 2;
 // About half of a core's L2 cache: the size of a tile, and of a short row's partners at most.
-const size_t kCachedFloats = static_cast<size_t>(knob("CACHED", 1 << 17));
-const size_t kLongFloats = static_cast<size_t>(knob("LONG", 1 << 17));
-const size_t kMostRowsTogether = static_cast<size_t>(knob("TOG", 512));
-const double kBoost = knob("BOOST", 1);
+constexpr size_t kCachedFloats = size_t{1} << 17;
+constexpr size_t kMostRowsTogether = 512;
 // The partners' floats that one batch reads in a pass. These bound the time to a cancellation.
 constexpr size_t kShortBatchFloats = size_t{1} << 21;
 constexpr size_t kLongBatchFloats = size_t{1} << 28;
@@ -66,7 +60,7 @@ void Side::make_batches() {
   std::iota(rows.begin(), rows.end(), 0);
   const auto floats_of = [&](uint32_t row) { return entries_[row].size() * factors_.stride; };
   const auto first_short = std::stable_partition(
-      rows.begin(), rows.end(), [&](uint32_t row) { return floats_of(row) > kLongFloats; });
+      rows.begin(), rows.end(), [&](uint32_t row) { return floats_of(row) > kCachedFloats; });
   std::ranges::sort(rows.begin(), first_short, std::greater(), floats_of);
 
   const auto deal = [&](std::span<const uint32_t> some, size_t most_floats, bool together) {
@@ -140,7 +134,7 @@ double Side::improve(const Side& fixed, std::span<const float> gramian) {
       problems.push_back(
           {factors_.row(row), entries,
            static_cast<float>(row_penalty(reg_, settings_, entries.size(), partners)),
-           static_cast<float>(kBoost * density / unobserved)});
+           static_cast<float>(density / unobserved)});
     }
     Buffer<float> scratch((batch.together ? problems.size() : 1) * kScratchVectors * stride);
     [[maybe_unused]] const FlushDenormals flush;

@@ -1,6 +1,7 @@
 #include "parallel/learners/bpr/bpr_learner.h"
 
 #include "core/families/bpr/sampler.h"
+#include "core/model/feedback.h"
 #include "parallel/learners/start.h"
 #include "parallel/schedule/run_plan.h"
 
@@ -14,7 +15,8 @@ class BprLearner : public Learner {
   explicit BprLearner(const Task& task)
       : ratings_(task.ratings),
         model_(starting_model(task)),
-        sampler_(ratings_, task.settings.values, model_.users.vectors, model_.items.vectors,
+        sampler_(ratings_, task.settings.values, mean_strength(ratings_, task.settings.values),
+                 model_.users.vectors, model_.items.vectors,
                  kernel_for(task.kernels.isa, model_.users.stride)) {}
 
   std::vector<Score> run_epoch(uint32_t epoch) override {

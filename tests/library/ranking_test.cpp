@@ -1,0 +1,165 @@
+// What is particular to the models that rank.
+#include <cmath>
+
+#include <Eigen/Dense>
+#include <gmock/gmock.h>
+
+#include "tests/library/support.h"
+
+namespace tilemf::test {
+namespace {
+
+using Eigen::MatrixXd;
+using testing::HasSubstr;
+
+// A column for each id, by the number in it.
+MatrixXd columns_by_number(const FactorView& factors, const IdList& ids) {
+  MatrixXd matrix(factors.rank, ids.size());
+  for (uint32_t row = 0; row < ids.size(); ++row) {
+    matrix.col(number_of(ids[row])) =
+        Eigen::VectorXf::Map(factors.vector(row).data(), factors.rank).cast<double>();
+  }
+  return matrix;
+}
+
+// The objective of docs/ranking.md, in double precision, with dense matrices of users by items.
+class AlsObjective : public testing::TestWithParam<Values> {
+ protected:
+  static constexpr int kUsers = 60;
+  static constexpr int kItems = 40;
+  static constexpr double kUnobserved = 0.2;
+  static constexpr double kUserReg = 0.01;
+  static constexpr double kItemReg = 0.03;
+
+  AlsObjective() {
+    for (size_t at = 0; at < columns_.values.size(); ++at) {
+      const uint32_t user = number_of(columns_.users[at]);
+      const uint32_t item = number_of(columns_.items[at]);
+      const double value = columns_.values[at];
+      observed_(user, item) = 1;
+      weights_(user, item) = GetParam() == Values::kCounts ? std::log1p(value) : 1;
+      targets_(user, item) = GetParam() == Values::kStars ? (value - 1) / 4 : 1;
+    }
+    weights_ *= observed_.sum() / weights_.sum();
+  }
+
+  Model trained(uint32_t epochs) const {
+    return fit(columns_.dataset(), {.model = ModelKind::kAls,
+                                    .values = GetParam(),
+                                    .rank = 6,
+                                    .epochs = epochs,
+                                    .user_reg = kUserReg,
+                                    .item_reg = kItemReg,
+                                    .unobserved_weight = kUnobserved})
+        .model;
+  }
+
+  double user_penalty(int user) const {
+    return kUserReg * (observed_.row(user).sum() + kUnobserved * kItems);
+  }
+
+  double objective(const MatrixXd& p, const MatrixXd& q) const {
+    const Eigen::ArrayXXd scores = p.transpose() * q;
+    double sum = (weights_.array() * (scores - targets_.array()).square()).sum() +
+                 kUnobserved * scores.square().sum();
+    for (int user = 0; user < kUsers; ++user) sum += user_penalty(user) * p.col(user).squaredNorm();
+    for (int item = 0; item < kItems; ++item) {
+      sum +=
+          kItemReg * (observed_.col(item).sum() + kUnobserved * kUsers) * q.col(item).squaredNorm();
+    }
+    return sum;
+  }
+
+  MatrixXd exact_users(const MatrixXd& q) const {
+    MatrixXd p(q.rows(), kUsers);
+    for (int user = 0; user < kUsers; ++user) {
+      const MatrixXd weighted = q * weights_.row(user).asDiagonal();
+      MatrixXd a = (weighted + kUnobserved * q) * q.transpose();
+      a.diagonal().array() += user_penalty(user);
+      p.col(user) = a.llt().solve(weighted * targets_.row(user).transpose());
+    }
+    return p;
+  }
+
+  Columns columns_ = two_tastes(kUsers, kItems);
+  MatrixXd observed_ = MatrixXd::Zero(kUsers, kItems);
+  MatrixXd weights_ = observed_;
+  MatrixXd targets_ = observed_;
+};
+
+TEST_P(AlsObjective, IsReportedAndFallsEveryEpoch) {
+  const Model model = trained(5);
+  const History& history = model.history();
+  EXPECT_NEAR(history.back().train.front().value * observed_.sum(),
+              objective(columns_by_number(model.user_factors(), model.user_ids()),
+                        columns_by_number(model.item_factors(), model.item_ids())),
+              0.01);
+  for (size_t epoch = 1; epoch < history.size(); ++epoch) {
+    EXPECT_LT(history[epoch].train.front().value, history[epoch - 1].train.front().value);
+  }
+}
+
+TEST_P(AlsObjective, IsAtItsMinimumForTrainedAndForNewUsers) {
+  const Model model = trained(100);
+  const MatrixXd exact = exact_users(columns_by_number(model.item_factors(), model.item_ids()));
+  EXPECT_LT((columns_by_number(model.user_factors(), model.user_ids()) - exact).norm(), 1e-3);
+  const NewUsers again = model.fold_in(columns_.dataset());
+  EXPECT_LT((columns_by_number(again.factors(), again.ids()) - exact).norm(), 1e-4);
+}
+
+INSTANTIATE_TEST_SUITE_P(Meanings, AlsObjective,
+                         testing::Values(Values::kIgnore, Values::kStars, Values::kCounts));
+
+TEST(RankingModels, TheMeaningOfValuesFollowsTheData) {
+  const auto meaning = [](const std::vector<float>& values) {
+    Columns columns;
+    for (const float value : values) columns.add("u", std::to_string(columns.values.size()), value);
+    return fit(columns.dataset(), {.model = ModelKind::kAls}).report.settings.values;
+  };
+  EXPECT_EQ(meaning({1, 3, 4, 4, 5}), Values::kStars);
+  EXPECT_EQ(meaning({0, 0, 0, 0, 0, 1}), Values::kStars);
+  EXPECT_EQ(meaning({1, 1, 2, 3, 5, 900}), Values::kCounts);
+  EXPECT_EQ(meaning({2, 2, 2}), Values::kIgnore);
+}
+
+TEST(RankingModels, APilotChoosesAnOmittedRegAndTheReportedSettingsRepeatTheRun) {
+  struct Notes : Observer {
+    void on_note(const Message& note) override { text += note.marked(); }
+    std::string text;
+  };
+  const Dataset data = two_tastes(400, 150).dataset();
+  for (const ModelKind kind : {ModelKind::kAls, ModelKind::kBpr}) {
+    Notes piloted;
+    const Model first = fit(data, {.model = kind, .epochs = 8}, {}, {.observer = &piloted}).model;
+    EXPECT_THAT(piloted.text, HasSubstr("by short runs"));
+    Notes given;
+    const Model again = fit(data, first.settings(), {}, {.observer = &given}).model;
+    EXPECT_THAT(given.text, testing::Not(HasSubstr("by short runs")));
+    EXPECT_EQ(numbers_of(again), numbers_of(first));
+  }
+}
+
+TEST(RankingModels, BprEndsAtARateThatItChoseAndNamesOneThatTheUserGave) {
+  Columns hot;
+  for (int user = 0; user < 3000; ++user) {
+    hot.add(std::to_string(user), "hit", 1);
+    hot.add(std::to_string(user), std::to_string(user % 50), 1);
+  }
+  const FitResult result = fit(hot.dataset(), {.model = ModelKind::kBpr, .epochs = 30, .reg = 0});
+  EXPECT_LT(result.report.outcome.scores.train.front().value, std::log(2));
+  const Error error = error_of([&] { fit(hot.dataset(), {.model = ModelKind::kBpr, .lr = 20}); });
+  EXPECT_THAT(error.what(), HasSubstr("diverged"));
+}
+
+TEST(RankingModels, BprLearnsUnderHogwildToo) {
+  const RunReport report =
+      fit(two_tastes(1200, 600).dataset(),
+          {.model = ModelKind::kBpr, .epochs = 10, .scheduler = Scheduler::kHogwild, .reg = 0.01},
+          {.holdout = 0.1})
+          .report;
+  EXPECT_GT(report.outcome.scores.valid.front().value,
+            1.5 * report.outcome.baselines.front().score.value);
+}
+
+}  // namespace
+}  // namespace tilemf::test
