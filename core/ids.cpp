@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include <tsl/robin_map.h>
 
@@ -33,16 +34,21 @@ std::vector<uint32_t> IdIndex::find_all(const IdList& ids) const {
   return rows;
 }
 
-std::vector<uint32_t> rows_by_id(const IdList& ids) {
-  std::vector<std::pair<uint64_t, uint32_t>> numbered(ids.size());
-  for (uint32_t row = 0; row < ids.size(); ++row) {
-    numbered[row] = {parse_number<uint64_t>(ids[row]).value_or(UINT64_MAX), row};
-  }
+void sort_by_id(std::span<uint32_t> rows, const IdList& ids) {
+  std::vector<std::pair<uint64_t, uint32_t>> numbered(rows.size());
+  std::ranges::transform(rows, numbered.begin(), [&](uint32_t row) {
+    return std::pair(parse_number<uint64_t>(ids[row]).value_or(UINT64_MAX), row);
+  });
   std::ranges::sort(numbered, [&](const auto& a, const auto& b) {
     return a.first != b.first ? a.first < b.first : ids[a.second] < ids[b.second];
   });
-  std::vector<uint32_t> rows(ids.size());
   std::ranges::transform(numbered, rows.begin(), [](const auto& entry) { return entry.second; });
+}
+
+std::vector<uint32_t> rows_by_id(const IdList& ids) {
+  std::vector<uint32_t> rows(ids.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  sort_by_id(rows, ids);
   return rows;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,5 +30,8 @@ class IdIndex {
   uint32_t size_;
   std::unique_ptr<Map> rows_;
 };
+
+// Into the order of rows_by_id().
+void sort_by_id(std::span<uint32_t> rows, const IdList& ids);
 
 }  // namespace tilemf

@@ -17,6 +17,10 @@ constexpr MetricTraits traits_of(MetricKind kind) {
     case MetricKind::kPrecision: return {"precision", true};
     case MetricKind::kRecall: return {"recall", true};
     case MetricKind::kNdcg: return {"NDCG", true};
+    case MetricKind::kHitRate: return {"hit rate", true};
+    case MetricKind::kMap: return {"MAP", true};
+    case MetricKind::kMrr: return {"MRR", true};
+    case MetricKind::kCoverage: return {"coverage", true};
     case MetricKind::kLoss: return {"loss", false};
   }
   __builtin_unreachable();

@@ -6,6 +6,7 @@
 #include "core/families/bpmf/family.h"
 #include "core/families/bpr/family.h"
 #include "core/families/sgd/family.h"
+#include "core/model/feedback.h"
 
 namespace tilemf {
 
@@ -31,6 +32,25 @@ bool Family::takes(std::string_view option) const {
 
 bool Family::has(std::string_view option) const {
   return takes(option) || std::ranges::count(options_.fixed, option) > 0;
+}
+
+std::vector<std::vector<double>> Family::influences(const Factorization& model,
+                                                    std::span<const ItemRating> ratings,
+                                                    const Ranking& listed) const {
+  const Factors& items = model.items;
+  std::vector result(listed.size(), std::vector<double>(ratings.size()));
+  std::vector<double> lengths(listed.size());
+  for (size_t at = 0; at < listed.size(); ++at) lengths[at] = row_length(items, listed[at].item);
+  const float liked = lowest_liked(model.settings, model.stats);
+  for (size_t own = 0; own < ratings.size(); ++own) {
+    const std::span row(items.row(ratings[own].item), items.stride);
+    const double length = length_of(row);
+    for (size_t at = 0; at < listed.size() && ratings[own].value >= liked; ++at) {
+      const double both = length * lengths[at];
+      if (both > 0) result[at][own] = product_of(row, items.row(listed[at].item)) / both;
+    }
+  }
+  return result;
 }
 
 Settings Family::given_or_default(const ModelOptions& options) const {

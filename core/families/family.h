@@ -75,6 +75,11 @@ class Family {
   // these ratings. The items stay as they are.
   virtual std::vector<float> fold_in(const Factorization& model,
                                      std::span<const ItemRating> ratings) const = 0;
+  // For each of the `listed` items, what each of a user's ratings does for its score. By default it
+  // is the cosine of the two items if the user liked theirs, and otherwise 0.
+  virtual std::vector<std::vector<double>> influences(const Factorization& model,
+                                                      std::span<const ItemRating> ratings,
+                                                      const Ranking& listed) const;
 
  protected:
   // defaults(), with whatever `options` gives in their place.

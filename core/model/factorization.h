@@ -110,15 +110,21 @@ inline float Factorization::score(uint32_t user, uint32_t item, float dot) const
 }
 
 // In double, where the square of any float neither overflows nor vanishes.
-inline double row_product(const Factors& factors, uint32_t a, uint32_t b) {
-  double sum = 0;
-  for (uint32_t k = 0; k < factors.stride; ++k)
-    sum += double{factors.row(a)[k]} * factors.row(b)[k];
-  return sum;
+inline double product_of(std::span<const float> a, const float* b) {
+  // Separate sums do not wait for each other. A padded row's length is a multiple of their number.
+  std::array<double, 4> sums{};
+  for (size_t first = 0; first < a.size(); first += sums.size()) {
+    for (size_t k = 0; k < sums.size(); ++k) sums[k] += double{a[first + k]} * b[first + k];
+  }
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+inline double length_of(std::span<const float> row) {
+  return std::sqrt(product_of(row, row.data()));
 }
 
 inline double row_length(const Factors& factors, uint32_t row) {
-  return std::sqrt(row_product(factors, row, row));
+  return length_of({factors.row(row), factors.stride});
 }
 
 }  // namespace tilemf

@@ -42,28 +42,52 @@ UserProblem user_problem(const Factorization& model, std::span<const ItemRating>
   return problem;
 }
 
+void weigh(UserProblem& problem, std::span<const double> weights) {
+  for (Eigen::Index n = 0; n < std::ssize(weights); ++n) {
+    problem.slopes.row(n) *= std::sqrt(weights[n]);
+    problem.targets[n] *= std::sqrt(weights[n]);
+  }
+}
+
+// Without a penalty, few ratings leave directions free. A little more keeps a step short in them.
+VectorXd padded_penalties(const UserProblem& problem, const MatrixXd& slopes) {
+  constexpr double kRidge = 1e-10;
+  return problem.penalties +
+         kRidge * (problem.penalties + slopes.colwise().squaredNorm().transpose());
+}
+
+// D + J^T J, for a diagonal D.
+Eigen::LDLT<MatrixXd> normal_matrix(const VectorXd& diagonal, const MatrixXd& slopes) {
+  MatrixXd normal = diagonal.asDiagonal();
+  normal.selfadjointView<Eigen::Lower>().rankUpdate(slopes.transpose());
+  return normal.ldlt();
+}
+
+// I + J D^-1 J^T, which by Woodbury's identity serves in its place where the ratings are fewer.
+Eigen::LDLT<MatrixXd> dual_matrix(const VectorXd& inverse, const MatrixXd& slopes) {
+  return normal_matrix(VectorXd::Ones(slopes.rows()),
+                       (slopes * inverse.cwiseSqrt().asDiagonal()).transpose());
+}
+
+VectorXd inverted(const VectorXd& diagonal) {
+  return diagonal.unaryExpr([](double d) { return d > 0 ? 1 / d : 0; });
+}
+
 // The step from `x` to the minimum, if the outputs miss their targets by `errors` at `x` and
 // change with it by `slopes`.
 VectorXd least_squares_step(const UserProblem& problem, const VectorXd& x, const MatrixXd& slopes,
                             const VectorXd& errors) {
-  // Without a penalty, few ratings leave directions free. This keeps the step short in them.
-  constexpr double kRidge = 1e-10;
-  const VectorXd diagonal =
-      problem.penalties + kRidge * (problem.penalties + slopes.colwise().squaredNorm().transpose());
+  const VectorXd diagonal = padded_penalties(problem, slopes);
   const VectorXd pull = problem.penalties.cwiseProduct(problem.centre - x);
   // With J for the slopes and D for the diagonal, the step is (D + J^T J)^-1 (J^T errors + pull).
   if (slopes.rows() >= slopes.cols()) {
-    MatrixXd normal = diagonal.asDiagonal();
-    normal.selfadjointView<Eigen::Lower>().rankUpdate(slopes.transpose());
-    return normal.ldlt().solve(slopes.transpose() * errors + pull);
+    return normal_matrix(diagonal, slopes).solve(slopes.transpose() * errors + pull);
   }
-  // Woodbury's identity needs only an equation for each rating. With s = D^-1 pull, the step is
-  // s + D^-1 J^T (I + J D^-1 J^T)^-1 (errors - J s).
-  const VectorXd inverse = diagonal.unaryExpr([](double d) { return d > 0 ? 1 / d : 0; });
+  // With s = D^-1 pull, that is s + D^-1 J^T (I + J D^-1 J^T)^-1 (errors - J s).
+  const VectorXd inverse = inverted(diagonal);
   const VectorXd s = inverse.cwiseProduct(pull);
-  MatrixXd gram = MatrixXd::Identity(slopes.rows(), slopes.rows());
-  gram.selfadjointView<Eigen::Lower>().rankUpdate(slopes * inverse.cwiseSqrt().asDiagonal());
-  return s + inverse.cwiseProduct(slopes.transpose() * gram.ldlt().solve(errors - slopes * s));
+  return s + inverse.cwiseProduct(slopes.transpose() *
+                                  dual_matrix(inverse, slopes).solve(errors - slopes * s));
 }
 
 VectorXd solve_linear(const UserProblem& problem) {
@@ -104,10 +128,7 @@ std::vector<float> solve_least_squares(const Factorization& model,
                                        std::span<const ItemRating> ratings, const Ridge& ridge,
                                        bool with_bias, std::span<const double> weights) {
   UserProblem problem = user_problem(model, ratings, ridge, with_bias);
-  for (Eigen::Index n = 0; n < std::ssize(weights); ++n) {
-    problem.slopes.row(n) *= std::sqrt(weights[n]);
-    problem.targets[n] *= std::sqrt(weights[n]);
-  }
+  weigh(problem, weights);
   VectorXd x = problem.centre;
   // Eigen's blocked product divides by the number of ratings.
   if (!ratings.empty()) {
@@ -120,6 +141,31 @@ std::vector<float> solve_least_squares(const Factorization& model,
         static_cast<float>(std::clamp<double>(value, -kMaxParameter, kMaxParameter)));
   }
   return solution;
+}
+
+std::vector<std::vector<double>> terms_of_scores(const Factorization& model,
+                                                 std::span<const ItemRating> ratings,
+                                                 const Ridge& ridge,
+                                                 std::span<const double> weights,
+                                                 const Ranking& listed) {
+  std::vector result(listed.size(), std::vector<double>(ratings.size()));
+  if (ratings.empty()) return result;
+  UserProblem problem = user_problem(model, ratings, ridge, false);
+  weigh(problem, weights);
+  const MatrixXd& slopes = problem.slopes;
+  const VectorXd diagonal = padded_penalties(problem, slopes);
+  const VectorXd inverse = inverted(diagonal);
+  const bool is_dual = slopes.rows() < slopes.cols();
+  const auto matrix = is_dual ? dual_matrix(inverse, slopes) : normal_matrix(diagonal, slopes);
+  VectorXd q = VectorXd::Zero(slopes.cols());
+  for (size_t at = 0; at < listed.size(); ++at) {
+    std::copy_n(model.items.row(listed[at].item), model.settings.rank, q.data());
+    // The score is targets . J (D + J^T J)^-1 q.
+    const VectorXd shares = is_dual ? VectorXd(matrix.solve(slopes * inverse.cwiseProduct(q)))
+                                    : VectorXd(slopes * matrix.solve(q));
+    VectorXd::Map(result[at].data(), shares.size()) = shares.cwiseProduct(problem.targets);
+  }
+  return result;
 }
 
 }  // namespace tilemf

@@ -20,4 +20,12 @@ std::vector<float> solve_least_squares(const Factorization& model,
                                        std::span<const ItemRating> ratings, const Ridge& ridge,
                                        bool with_bias, std::span<const double> weights = {});
 
+// Under the identity link, and without a bias or a centre, that x is a sum with a term for each
+// rating. This gives the product of each listed item with each term.
+std::vector<std::vector<double>> terms_of_scores(const Factorization& model,
+                                                 std::span<const ItemRating> ratings,
+                                                 const Ridge& ridge,
+                                                 std::span<const double> weights,
+                                                 const Ranking& listed);
+
 }  // namespace tilemf

@@ -3,15 +3,16 @@
 namespace tilemf {
 
 void predict(const Factorization& model, const Kernels& kernels, std::span<const uint32_t> users,
-             std::span<const uint32_t> items, std::span<float> predictions) {
+             std::span<const uint32_t> items, std::span<float> predictions, bool clip) {
   kernels.dot_pairs({model.users.vectors.data(), users.data()},
                     {model.items.vectors.data(), items.data()}, model.users.stride, predictions);
-  predict_from_products(model, users, items, predictions);
+  predict_from_products(model, users, items, predictions, clip);
 }
 
 void predict_from_products(const Factorization& model, std::span<const uint32_t> users,
-                           std::span<const uint32_t> items, std::span<float> scores) {
-  const Scoring scoring = model.scoring;  // a store of a score could alias the original
+                           std::span<const uint32_t> items, std::span<float> scores, bool clip) {
+  // A copy, for a store of a score could alias the original.
+  const Scoring scoring = clip ? model.scoring : Scoring{.min = -INFINITY, .max = INFINITY};
   for (size_t at = 0; at < scores.size(); ++at) {
     scores[at] = scoring.clip(model.score(users[at], items[at], scores[at]));
   }

@@ -9,13 +9,14 @@
 
 namespace tilemf {
 
-// Clipped predictions for pairs of model rows, of which any may be kUnknownRow.
+// Predictions for pairs of model rows, of which any may be kUnknownRow.
 void predict(const Factorization& model, const Kernels& kernels, std::span<const uint32_t> users,
-             std::span<const uint32_t> items, std::span<float> predictions);
+             std::span<const uint32_t> items, std::span<float> predictions, bool clip = true);
 
 // The same, where `scores` holds each pair's p.q at first.
 void predict_from_products(const Factorization& model, std::span<const uint32_t> users,
-                           std::span<const uint32_t> items, std::span<float> scores);
+                           std::span<const uint32_t> items, std::span<float> scores,
+                           bool clip = true);
 
 struct ErrorSums {
   uint64_t ratings = 0;

@@ -9,19 +9,27 @@ constexpr size_t kUsersPerPart = 1024;
 
 SeenItems::SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owner,
                      SparseRows<float> values)
-    : owner_(std::move(owner)), values_(std::move(values)) {
+    : owner_(std::move(owner)) {
+  values_.get([&] { return std::move(values); });
   rows_.get([&] { return std::move(rows); });
 }
 
 SeenItems::SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner)
     : owner_(std::move(owner)), ratings_(ratings) {}
 
+template <class T>
+SparseRows<T> SeenItems::gather(T Rating::*member) const {
+  SparseRows<T> rows(ratings_->users.counts);
+  ratings_->for_each([&](const Rating& rating) { rows.push_back(rating.user, rating.*member); });
+  return rows;
+}
+
 const SparseRows<uint32_t>& SeenItems::rows() const {
-  return rows_.get([&] {
-    SparseRows<uint32_t> rows(ratings_->users.counts);
-    ratings_->for_each([&](const Rating& rating) { rows.push_back(rating.user, rating.item); });
-    return rows;
-  });
+  return rows_.get([&] { return gather(&Rating::item); });
+}
+
+const SparseRows<float>& SeenItems::values() const {
+  return values_.get([&] { return gather(&Rating::value); });
 }
 
 size_t SeenItems::parts() const {
@@ -50,7 +58,7 @@ void SeenItems::visit(size_t part, SparseRows<uint32_t>& scratch,
 }
 
 void SeenItems::visit(size_t part, SparseRows<float>& scratch, const Visit<float>& visit) const {
-  visit_part(part, &Rating::value, &values_, scratch, visit);
+  visit_part(part, &Rating::value, ratings_ ? nullptr : &values(), scratch, visit);
 }
 
 const void* SeenItems::source() const {

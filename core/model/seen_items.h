@@ -22,11 +22,12 @@ class SeenItems {
   explicit SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner = {});
 
   const SparseRows<uint32_t>& rows() const;
+  // The ratings' values, in the order of their items. A saved model has them if keeps_values().
+  const SparseRows<float>& values() const;
 
   // Part after part, these visit all users in order, and need memory for one part only.
   size_t parts() const;
   void visit(size_t part, SparseRows<uint32_t>& scratch, const Visit<uint32_t>& visit) const;
-  // The ratings' values, in the order of their items. A saved model has them if keeps_values().
   void visit(size_t part, SparseRows<float>& scratch, const Visit<float>& visit) const;
 
   // An address in the memory that it reads, which may be a mapped file's.
@@ -34,13 +35,15 @@ class SeenItems {
 
  private:
   template <class T>
+  SparseRows<T> gather(T Rating::*member) const;
+  template <class T>
   void visit_part(size_t part, T Rating::*member, const SparseRows<T>* all, SparseRows<T>& scratch,
                   const Visit<T>& visit) const;
 
   std::shared_ptr<const void> owner_;
   std::optional<Ratings> ratings_;
   Lazy<SparseRows<uint32_t>> rows_;
-  SparseRows<float> values_;
+  Lazy<SparseRows<float>> values_;
 };
 
 }  // namespace tilemf

@@ -9,9 +9,13 @@
 
 namespace tilemf {
 
-std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings) {
-  std::vector<uint32_t> rows = rows_by_id(items.ids);
-  std::erase_if(rows, [&](uint32_t row) { return items.counts[row] < min_ratings; });
+std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings,
+                                      const std::vector<bool>& allowed) {
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < items.rows(); ++row) {
+    if (items.counts[row] >= min_ratings && (allowed.empty() || allowed[row])) rows.push_back(row);
+  }
+  sort_by_id(rows, items.ids);
   std::ranges::stable_sort(rows, std::greater(), [&](uint32_t row) { return items.counts[row]; });
   return rows;
 }
@@ -25,18 +29,14 @@ uint32_t default_min_ratings(const Factorization& model) {
   return std::min(*last_kept, static_cast<uint32_t>(std::sqrt(model.users.rows())));
 }
 
-Ranking similar_items(const Factors& items, const std::vector<uint32_t>& candidates, uint32_t item,
-                      uint32_t top) {
-  const double length = row_length(items, item);
-  TopList list(top);
-  for (uint32_t place = 0; place < candidates.size(); ++place) {
-    const uint32_t other = candidates[place];
-    if (other == item) continue;
-    const double lengths = length * row_length(items, other);
-    list.offer(place,
-               lengths > 0 ? static_cast<float>(row_product(items, item, other) / lengths) : 0);
+Ranking PopularLists::without(std::span<const uint32_t> left_out, uint32_t top) {
+  marks_.replace(left_out);
+  Ranking list;
+  for (size_t at = 0; at < candidates_.size() && list.size() < top; ++at) {
+    const uint32_t item = candidates_[at];
+    if (!marks_.has(item)) list.push_back({item, static_cast<float>(items_.counts[item])});
   }
-  return std::move(list).finish(candidates);
+  return list;
 }
 
 }  // namespace tilemf

@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "core/model/factorization.h"
-#include "core/ranking/top_list.h"
 
 namespace tilemf {
 
-// The rows of the items that lists may hold: those with at least `min_ratings` training ratings.
-// They come in the order that settles ties: the most rated first, then by id.
-std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings);
+// The rows of the items that lists may hold: those with at least `min_ratings` training ratings,
+// and with a mark in `allowed` unless that is empty. They come in the order that settles ties: the
+// most rated first, then by id.
+std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings,
+                                      const std::vector<bool>& allowed = {});
 
 // The `min_ratings` where the user gives none: 1 for a ranking model. Otherwise the highest scores
 // belong to items that a few people rated, and all by chance well; the more users, the more such
@@ -18,9 +19,36 @@ std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings
 // follows from the model alone, so that a short list is the head of a long one.
 uint32_t default_min_ratings(const Factorization& model);
 
-// The `top` other candidates whose vectors have the largest cosine with that of `item`. A vector of
-// zeros has the cosine 0 with every other.
-Ranking similar_items(const Factors& items, const std::vector<uint32_t>& candidates, uint32_t item,
-                      uint32_t top);
+// The items of one user at a time, for lookups in constant time.
+class ItemMarks {
+ public:
+  explicit ItemMarks(size_t items) : marked_(items) {}
+
+  void replace(std::span<const uint32_t> items) {
+    for (const uint32_t item : items_) marked_[item] = false;
+    for (const uint32_t item : items) marked_[item] = true;
+    items_ = items;
+  }
+  bool has(uint32_t item) const { return item != kUnknownRow && marked_[item]; }
+
+ private:
+  std::vector<bool> marked_;
+  std::span<const uint32_t> items_;
+};
+
+// Lists of the most rated items, whose scores are their numbers of ratings. One serves one thread.
+class PopularLists {
+ public:
+  // `candidates` are from candidate_items. The arguments must outlive this.
+  PopularLists(const Factors& items, std::span<const uint32_t> candidates)
+      : items_(items), candidates_(candidates), marks_(items.rows()) {}
+
+  Ranking without(std::span<const uint32_t> left_out, uint32_t top);
+
+ private:
+  const Factors& items_;
+  std::span<const uint32_t> candidates_;
+  ItemMarks marks_;
+};
 
 }  // namespace tilemf

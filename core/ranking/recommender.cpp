@@ -29,14 +29,13 @@ double median_length(const Factors& users) {
 // What a batch's users have seen, bucketed by tile, so that no list of items is sorted or searched.
 class Recommender::SeenByTile {
  public:
-  SeenByTile(const Recommender& owner, const UserView& view, std::span<const uint32_t> users)
-      : starts_(owner.remainders_.size() + 1), masks_(users.size()) {
+  SeenByTile(const Recommender& recommender, std::span<const ListOwner> users)
+      : starts_(recommender.remainders_.size() + 1), masks_(users.size()) {
     const auto for_each_mark = [&](auto visit) {
       for (uint32_t index = 0; index < users.size(); ++index) {
-        for (const SparseRows<uint32_t>* seen : {&view.seen, view.also_seen}) {
-          if (seen == nullptr) continue;
-          for (const uint32_t item : (*seen)[users[index]]) {
-            const uint32_t slot = owner.slot_by_item_[item];
+        for (const std::span<const uint32_t> items : users[index].left_out) {
+          for (const uint32_t item : items) {
+            const uint32_t slot = recommender.slot_by_item_[item];
             if (slot != kUnknownRow) visit(slot / kTileItems, Mark{index, slot});
           }
         }
@@ -68,9 +67,11 @@ class Recommender::SeenByTile {
   std::vector<uint64_t> masks_;
 };
 
-Recommender::Recommender(const Factorization& model, std::vector<uint32_t> candidates, Isa isa)
+Recommender::Recommender(const Factorization& model, std::vector<uint32_t> candidates, Isa isa,
+                         Affinity affinity)
     : model_(model),
       candidates_(std::move(candidates)),
+      affinity_(affinity),
       kernel_(tile_kernel_for(isa)),
       typical_length_(median_length(model.users)),
       place_by_slot_(candidates_.size()),
@@ -88,15 +89,16 @@ uint64_t Recommender::bytes_for(const Factorization& model, uint64_t candidates)
 void Recommender::lay_out() {
   const Factors& items = model_.items;
   const uint32_t rank = model_.settings.rank;
+  const bool by_cosine = affinity_ == Affinity::kCosine;
   std::vector<Remainder> singles;
   for (const uint32_t item : candidates_) {
-    const double length = row_length(items, item);
-    const double bias = items.biases[item];
+    const double length = by_cosine ? 1 : row_length(items, item);
+    const double bias = by_cosine ? 0 : items.biases[item];
     singles.push_back({bias + typical_length_ * length, length, std::abs(bias)});
   }
   std::iota(place_by_slot_.begin(), place_by_slot_.end(), 0);
-  std::ranges::sort(place_by_slot_, std::greater(),
-                    [&](uint32_t place) { return singles[place].typical_bound; });
+  std::ranges::stable_sort(place_by_slot_, std::greater(),
+                           [&](uint32_t place) { return singles[place].typical_bound; });
 
   tiles_ = Buffer<float>(remainders_.size() * tile_floats(rank));
   Remainder rest;
@@ -108,8 +110,12 @@ void Recommender::lay_out() {
     }
     const uint32_t item = candidates_[place_by_slot_[slot]];
     slot_by_item_[item] = static_cast<uint32_t>(slot);
-    column[0] = items.biases[item];
-    for (size_t k = 0; k < rank; ++k) column[(k + 1) * kTileItems] = items.row(item)[k];
+    column[0] = by_cosine ? 0 : items.biases[item];
+    const double length = by_cosine ? row_length(items, item) : 1;
+    const double scale = length > 0 ? 1 / length : 0;
+    for (size_t k = 0; k < rank; ++k) {
+      column[(k + 1) * kTileItems] = static_cast<float>(scale * items.row(item)[k]);
+    }
 
     const Remainder& own = singles[place_by_slot_[slot]];
     rest = {own.typical_bound, std::max(rest.length, own.length), std::max(rest.bias, own.bias)};
@@ -150,43 +156,54 @@ void Recommender::pass_tile(size_t tile, std::span<ActiveUser> active,
     kernel_(&tiles_[tile * tile_floats(rank)], rank, group, scores);
     for (size_t n = 0; n < members; ++n) {
       ActiveUser& user = active[first + n];
-      for (uint64_t open = scores.reached[n] & ~seen[user.index]; open != 0; open &= open - 1) {
+      uint64_t open = scores.reached[n] & ~seen[user.index];
+      if (open == 0) continue;
+      TopList& list = lists[user.index];
+      for (; open != 0; open &= open - 1) {
         const int lane = std::countr_zero(open);
-        TopList& list = lists[user.index];
         list.offer(place_by_slot_[tile * kTileItems + lane], scores.values[n][lane]);
-        user.floor = list.floor();
       }
+      list.tighten();
+      user.floor = list.floor();
     }
   }
 }
 
-std::vector<Ranking> Recommender::recommend(const UserView& users, std::span<const uint32_t> rows,
-                                            uint32_t top) const {
+// What is left of a score is the same for all of an owner's items, and keeps their order.
+float Recommender::final_score(const ListOwner& owner, double length, float product) const {
+  if (affinity_ == Affinity::kCosine) {
+    return length > 0 ? static_cast<float>(std::clamp(product / length, -1.0, 1.0)) : 0;
+  }
+  const Scoring& scoring = model_.scoring;
+  return is_bounded(scoring.link) ? scoring.through_link(product)
+                                  : scoring.offset + owner.bias + product;
+}
+
+std::vector<Ranking> Recommender::recommend(std::span<const ListOwner> owners, uint32_t top) const {
   // The bound falls slowly, so checking it at every tile would cost more than it saves.
   constexpr size_t kTilesPerCheck = 4;
-  std::vector<TopList> lists(rows.size(), TopList(top));
+  std::vector<TopList> lists(owners.size(), TopList(top));
+  std::vector<double> lengths;
   std::vector<ActiveUser> active;
-  for (uint32_t index = 0; index < rows.size(); ++index) {
-    active.push_back({index, lists[index].floor(), row_length(users.factors, rows[index]),
-                      users.factors.row(rows[index])});
+  for (uint32_t index = 0; index < owners.size(); ++index) {
+    const float* const vector = owners[index].vector;
+    lengths.push_back(length_of({vector, model_.items.stride}));
+    active.push_back({index, lists[index].floor(), lengths.back(), vector});
   }
-  SeenByTile seen(*this, users, rows);
+  SeenByTile seen(*this, owners);
   for (size_t tile = 0; tile < remainders_.size() && !active.empty(); ++tile) {
     if (tile % kTilesPerCheck == 0) {
+      throw_if_cancelled();
       std::erase_if(active,
                     [&](const ActiveUser& user) { return !can_improve(user, remainders_[tile]); });
     }
     pass_tile(tile, active, seen.masks(tile), lists);
   }
 
-  // What is left of a score is the same for all of a user's items, and keeps their order.
-  const bool bounded = is_bounded(model_.scoring.link);
   std::vector<Ranking> rankings;
-  for (size_t index = 0; index < rows.size(); ++index) {
-    const uint32_t user = rows[index];
+  for (size_t index = 0; index < owners.size(); ++index) {
     for (auto& [item, score] : rankings.emplace_back(std::move(lists[index]).finish(candidates_))) {
-      score = bounded ? model_.scoring.through_link(score)
-                      : model_.scoring.offset + users.factors.biases[user] + score;
+      score = final_score(owners[index], lengths[index], score);
     }
   }
   return rankings;

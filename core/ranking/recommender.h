@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -8,17 +9,18 @@
 #include "core/model/factorization.h"
 #include "core/ranking/ranking_kernels.h"
 #include "core/ranking/top_list.h"
-#include "core/ratings/sparse_rows.h"
 
 namespace tilemf {
 
-// Users to make lists for: a model's own, or new ones who were folded into it.
-struct UserView {
-  const Factors& factors;
-  // By user, the items that a list leaves out. The second may be null.
-  const SparseRows<uint32_t>& seen;
-  const SparseRows<uint32_t>* also_seen = nullptr;
+// Whom a list is for: a model's own user, a new one who was folded into it, or an item.
+struct ListOwner {
+  const float* vector = nullptr;
+  float bias = 0;
+  std::array<std::span<const uint32_t>, 4> left_out{};  // item rows, from several sources
 };
+
+// What orders a list: the model's score, or the cosine of the two vectors, which is 0 if either is.
+enum class Affinity { kScore, kCosine };
 
 // Exact top-N lists by unclipped score. It is a blocked matrix product whose result is never
 // stored: a batch of users passes the items a tile at a time, and each keeps a list of the best.
@@ -29,17 +31,17 @@ struct UserView {
 class Recommender {
  public:
   // `candidates` are from candidate_items. The model must outlive this.
-  Recommender(const Factorization& model, std::vector<uint32_t> candidates, Isa isa);
+  Recommender(const Factorization& model, std::vector<uint32_t> candidates, Isa isa,
+              Affinity affinity = Affinity::kScore);
   // The memory that one takes besides the model.
   static uint64_t bytes_for(const Factorization& model, uint64_t candidates);
 
   const std::vector<uint32_t>& candidates() const { return candidates_; }
   // How many users to give to one call of recommend().
   size_t batch_users(uint32_t top) const;
-  // The best `top` unseen candidates for each of these rows of `users`. Any thread may call it, and
+  // The best `top` candidates that each owner does not leave out. Any thread may call it, and
   // a list does not depend on who else is in the batch.
-  std::vector<Ranking> recommend(const UserView& users, std::span<const uint32_t> rows,
-                                 uint32_t top) const;
+  std::vector<Ranking> recommend(std::span<const ListOwner> owners, uint32_t top) const;
 
  private:
   class SeenByTile;
@@ -60,12 +62,14 @@ class Recommender {
   };
 
   void lay_out();
+  float final_score(const ListOwner& owner, double length, float product) const;
   bool can_improve(const ActiveUser& user, const Remainder& rest) const;
   void pass_tile(size_t tile, std::span<ActiveUser> active, std::span<const uint64_t> seen,
                  std::span<TopList> lists) const;
 
   const Factorization& model_;
   std::vector<uint32_t> candidates_;
+  Affinity affinity_;
   TileKernel kernel_;
   double typical_length_;
   // A slot is a position in the tiles.

@@ -91,6 +91,24 @@ uint64_t held_out_count(uint64_t count, double fraction) {
   return std::clamp<uint64_t>(rounded_share(count, fraction), 1, count - 1);
 }
 
+// Of a user with n ratings, the count_of(n) with the lowest place(rating), but never all.
+template <class Place, class CountOf>
+HeldOut first_of_each_user(const Ratings& ratings, const Place& place, const CountOf& count_of) {
+  using Key = decltype(place(Rating{}));
+  std::vector<Key> bounds;
+  SparseRows<Key> places;
+  for (uint32_t stripe = 0; stripe < ratings.users.stripes(); ++stripe) {
+    gather_by_user(ratings, stripe, places, place);
+    for (uint32_t user = 0; user < places.rows(); ++user) {
+      const std::span<Key> own = places.room(user);
+      Key* const bound = &own[std::min(count_of(own.size()), own.size() - 1)];
+      std::nth_element(own.data(), bound, own.data() + own.size());
+      bounds.push_back(*bound);
+    }
+  }
+  return [place, bounds](const Rating& rating) { return place(rating) < bounds[rating.user]; };
+}
+
 }  // namespace
 
 HeldOut random_share(uint64_t count, const RatingPass& pass, double fraction, uint64_t seed) {
@@ -116,19 +134,24 @@ HeldOut random_fold(const Ratings& ratings, uint32_t fold, uint32_t folds, uint6
 
 HeldOut share_of_each_user(const Ratings& ratings, double fraction, uint64_t seed) {
   const uint64_t key = stream_key(seed, Purpose::kSplit);
-  const auto lot = [key](const Rating& rating) { return lot_of(rating, key); };
-  std::vector<uint64_t> bounds;
-  SparseRows<uint64_t> lots;
-  for (uint32_t stripe = 0; stripe < ratings.users.stripes(); ++stripe) {
-    gather_by_user(ratings, stripe, lots, lot);
-    for (uint32_t user = 0; user < lots.rows(); ++user) {
-      const std::span<uint64_t> own = lots.room(user);
-      uint64_t* const bound = &own[std::min(rounded_share(own.size(), fraction), own.size() - 1)];
-      std::nth_element(own.data(), bound, own.data() + own.size());
-      bounds.push_back(*bound);
-    }
-  }
-  return [lot, bounds](const Rating& rating) { return lot(rating) < bounds[rating.user]; };
+  return first_of_each_user(
+      ratings, [key](const Rating& rating) { return lot_of(rating, key); },
+      [fraction](uint64_t own) { return rounded_share(own, fraction); });
+}
+
+HeldOut latest_of_each_user(const Ratings& ratings, uint32_t count, uint64_t seed) {
+  struct Age {
+    int64_t time_reversed;
+    uint64_t lot;
+    auto operator<=>(const Age&) const = default;
+  };
+  const uint64_t key = stream_key(seed, Purpose::kSplit);
+  return first_of_each_user(
+      ratings,
+      [key](const Rating& rating) {
+        return Age{~rating.time, lot_of(rating, key)};
+      },
+      [count](uint64_t /*own*/) { return uint64_t{count}; });
 }
 
 HeldOut latest_share(const Ratings& ratings, double fraction) {

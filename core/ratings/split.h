@@ -28,6 +28,9 @@ HeldOut random_fold(const Ratings& ratings, uint32_t fold, uint32_t folds, uint6
 // A seeded random share of each user's ratings: `fraction` of them, rounded, but never all.
 HeldOut share_of_each_user(const Ratings& ratings, double fraction, uint64_t seed);
 
+// Each user's latest `count` ratings, but never all. The seed settles ties in time.
+HeldOut latest_of_each_user(const Ratings& ratings, uint32_t count, uint64_t seed);
+
 // All ratings from one moment on, so that the latest `fraction` are among them. Ratings of one time
 // stay together, and those of the earliest time are never held out.
 HeldOut latest_share(const Ratings& ratings, double fraction);

@@ -1,6 +1,7 @@
 #include "io/file/table.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -34,6 +35,7 @@ bool starts_formula(std::string_view text) {
 
 std::string& TableRows::open_cell() {
   text_ += (*openers_)[column_];
+  rows_ += column_ == 0;
   if (++column_ == openers_->size()) column_ = 0;
   return text_;
 }
@@ -62,6 +64,15 @@ TableRows& TableRows::number(float value) {
   return *this;
 }
 
+TableRows& TableRows::number(double value) {
+  if (std::isnan(value)) {
+    open_cell() += style_ == TableStyle::kJson ? "null" : "";
+  } else {
+    append_number(open_cell(), value);
+  }
+  return *this;
+}
+
 Table::Table(const std::vector<std::string_view>& columns, TableStyle style, Write write)
     : style_(style), write_(std::move(write)) {
   if (style == TableStyle::kJson) {
@@ -83,13 +94,14 @@ void Table::add(size_t parts, const std::function<void(size_t, TableRows&)>& fil
     rows.style_ = style_;
     rows.openers_ = &openers_;
     rows.text_.clear();
+    rows.rows_ = 0;
     fill(part, rows);
   };
   make_in_order<TableRows>(parts, make, [&](const TableRows& rows) {
     std::string_view text = rows.text_;
     if (text.empty()) return;
-    if (style_ == TableStyle::kJson && !has_rows_) text.remove_prefix(kJsonRowEnd.size());
-    has_rows_ = true;
+    if (style_ == TableStyle::kJson && rows_ == 0) text.remove_prefix(kJsonRowEnd.size());
+    rows_ += rows.rows_;
     pending_ += text;
     if (pending_.size() < kWriteBytes) return;
     // The last line waits for its end, so that what is written ends in a whole row.
@@ -101,7 +113,7 @@ void Table::add(size_t parts, const std::function<void(size_t, TableRows&)>& fil
 
 void Table::finish(const std::map<std::string_view, uint64_t>& settings) {
   if (style_ == TableStyle::kJson) {
-    pending_ += has_rows_ ? "}\n]" : "]";
+    pending_ += rows_ > 0 ? "}\n]" : "]";
     for (const auto& [key, value] : settings) pending_ += fmt::format(", \"{}\": {}", key, value);
     pending_ += '}';
   }

@@ -25,6 +25,8 @@ class TableRows {
   TableRows& label(std::string_view text);
   TableRows& number(uint32_t value);
   TableRows& number(float value);
+  // NaN is an empty field, or null.
+  TableRows& number(double value);
 
  private:
   friend class Table;
@@ -35,6 +37,7 @@ class TableRows {
   TableStyle style_ = TableStyle::kCsv;
   const std::vector<std::string>* openers_ = nullptr;
   size_t column_ = 0;
+  size_t rows_ = 0;
   std::string text_;
 };
 
@@ -48,6 +51,8 @@ class Table {
   // rows in order of n. Only a few parts are in memory at a time.
   void add(size_t parts, const std::function<void(size_t, TableRows&)>& fill);
 
+  uint64_t rows() const { return rows_; }
+
   // A short table is written only now, so a run that fails early writes nothing.
   // In JSON, `settings` follow the rows as further keys.
   void finish(const std::map<std::string_view, uint64_t>& settings = {});
@@ -58,7 +63,7 @@ class Table {
   // What comes before each column's cell. The first one closes the row before.
   std::vector<std::string> openers_;
   std::string pending_;
-  bool has_rows_ = false;
+  uint64_t rows_ = 0;
 };
 
 }  // namespace tilemf

@@ -6,20 +6,23 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "io/file/container_format.h"
 #include "io/file/csv.h"
+#include "io/file/mapped_file.h"
 #include "io/file/output_file.h"
+#include "io/file/table.h"
 
 namespace tilemf {
 namespace {
 
-// Version 1.0 of NumPy's format, for float32 in row order. `shape` is a Python tuple.
-std::string npy_header(const std::string& shape) {
+// Version 1.0 of NumPy's format, in row order. `shape` is a Python tuple.
+std::string npy_header(const std::string& shape, std::string_view type = "<f4") {
   constexpr std::string_view kMagic("\x93NUMPY\x01\x00", 8);
   constexpr size_t kHeaderBytes = 128;  // a multiple of 64, and enough for any two extents
   constexpr size_t kTextBytes = kHeaderBytes - kMagic.size() - sizeof(uint16_t);
   std::string header(kMagic);
   header += {static_cast<char>(kTextBytes), '\0'};
-  header += fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': {}}}", shape);
+  header += fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}}}", type, shape);
   header.resize(kHeaderBytes - 1, ' ');
   return header + '\n';
 }
@@ -40,6 +43,22 @@ void write_each_row(OutputFile& file, std::string head, uint32_t rows, const App
 
 void append_floats(std::string& out, const float* values, size_t count) {
   out.append(reinterpret_cast<const char*>(values), count * sizeof(float));
+}
+
+// All that lists leave out.
+void write_seen_pairs(OutputFile& file, const TrainedModel& trained) {
+  const Factorization& model = trained.model;
+  Table table({"user", "item"}, TableStyle::kCsv, [&](std::string_view text) { file.write(text); });
+  table.add(trained.seen.parts(), [&](size_t part, TableRows& rows) {
+    SparseRows<uint32_t> scratch;
+    trained.seen.visit(part, scratch, [&](uint32_t user, std::span<const uint32_t> items) {
+      for (const auto some : {items, trained.held_out_of(user)}) {
+        for (const uint32_t item : some) rows.id(model.users.ids[user]).id(model.items.ids[item]);
+      }
+    });
+  });
+  table.finish();
+  check_mapped_file(trained.seen.source());
 }
 
 std::string export_description(const Factorization& model) {
@@ -65,7 +84,8 @@ std::string export_description(const Factorization& model) {
 
 }  // namespace
 
-void export_model(const Factorization& model, const std::string& folder) {
+void export_model(const TrainedModel& trained, const std::string& folder) {
+  const Factorization& model = trained.model;
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) {
@@ -84,6 +104,8 @@ void export_model(const Factorization& model, const std::string& folder) {
     write_each_row(
         add(side + "_bias.npy"), npy_header(fmt::format("({},)", rows)), rows,
         [&](std::string& out, uint32_t row) { append_floats(out, &factors.biases[row], 1); });
+    add(side + "_counts.npy")
+        .write(npy_header(fmt::format("({},)", rows), "<u4").append(bytes_of(factors.counts)));
     write_each_row(add(side + "s.csv"), side + '\n', rows, [&](std::string& out, uint32_t row) {
       append_csv_field(out, factors.ids[row]);
       out += '\n';
@@ -91,6 +113,7 @@ void export_model(const Factorization& model, const std::string& folder) {
   };
   add_side("user", model.users);
   add_side("item", model.items);
+  write_seen_pairs(add("seen.csv"), trained);
   add("model.json").write(export_description(model));
   for (OutputFile& file : files) file.publish();
 }

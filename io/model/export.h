@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "core/model/factorization.h"
+#include "core/model/trained_model.h"
 
 namespace tilemf {
 
-// Writes NumPy arrays, id lists and model.json into `folder`, which is made if it is missing. No
-// file there is replaced until all are written.
-void export_model(const Factorization& model, const std::string& folder);
+// Writes NumPy arrays, id lists, seen.csv and model.json into `folder`, which is made if it is
+// missing. No file there is replaced until all are written.
+void export_model(const TrainedModel& trained, const std::string& folder);
 
 }  // namespace tilemf

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <span>
 
 #include <fmt/format.h>
@@ -45,29 +46,85 @@ bool narrow_to(std::vector<std::string>& paths, Test test) {
   return true;
 }
 
-// Adds the files down to `depth` levels below a folder. Folders below it that cannot be listed,
-// such as lost+found, are passed over.
+// A folder such as "day=2024-01-31", by which Hive and Spark cut one table.
+bool is_partition(const fs::path& folder) { return folder.string().find('=') != std::string::npos; }
+
+// Adds the files down to `depth` levels below a folder, where a partition is no level. Folders
+// below it that cannot be listed, such as lost+found, are passed over.
 std::error_code list_files(const fs::path& folder, int depth, std::vector<fs::path>& files) {
   std::error_code failure;
   for (fs::directory_iterator entry(folder, failure); !failure && entry != fs::end(entry);
        entry.increment(failure)) {
     std::error_code dangling;
+    const std::string name = entry->path().filename();
     if (entry->is_regular_file(dangling)) {
       files.push_back(entry->path());
-    } else if (depth > 0 && !entry->is_symlink(dangling) &&
-               !entry->path().filename().string().starts_with('.')) {
+    } else if (!entry->is_directory(dangling) || entry->is_symlink(dangling) ||
+               name.starts_with('.') || name == "_temporary") {
+      continue;
+    } else if (is_partition(name)) {
+      // To pass over this one would lose some of the table.
+      if (const std::error_code below = list_files(entry->path(), depth, files)) return below;
+    } else if (depth > 0) {
       list_files(entry->path(), depth - 1, files);
     }
   }
   return failure;
 }
 
-}  // namespace
+// The text with replace(digits) in the place of each run of digits.
+template <class Replace>
+std::string with_numbers(std::string_view text, const Replace& replace) {
+  std::string result;
+  while (!text.empty()) {
+    const size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
+    result += digits > 0 ? replace(text.substr(0, digits)) : std::string(1, text.front());
+    text.remove_prefix(std::max<size_t>(digits, 1));
+  }
+  return result;
+}
 
-std::string choose_member(const std::string& container, std::vector<std::string> paths,
-                          const Wanted& wanted) {
+// Whether the files lie in one folder or its partitions, and are named as exports name their parts:
+// "part-..." throughout, or alike but for a counter that starts from 0 or is padded with zeros.
+bool are_parts(const std::vector<std::string>& paths, bool have_usual_prefix) {
+  std::set<fs::path> tables;
+  std::set<std::string> patterns;
+  bool has_counter = have_usual_prefix;
+  for (const fs::path path : paths) {
+    fs::path table;
+    for (const fs::path& folder : path.parent_path()) {
+      if (!is_partition(folder)) table /= folder;
+    }
+    tables.insert(table);
+    const std::string pattern = with_numbers(plain_name(path), [&](std::string_view digits) {
+      has_counter |= digits.starts_with('0');
+      return std::string("0");
+    });
+    const bool says_so = pattern.starts_with("part") && pattern.find_first_of("-_.0") == 4;
+    has_counter |= says_so;
+    patterns.insert(says_so ? "part" : pattern);
+  }
+  return tables.size() == 1 && patterns.size() == 1 && has_counter;
+}
+
+// The wanted table: one file, or its parts in order.
+std::vector<std::string> choose_files(const std::string& container, std::vector<std::string> paths,
+                                      const Wanted& wanted) {
   std::erase_if(paths, is_clutter);
-  std::ranges::sort(paths);
+  // Part 10 comes after part 9.
+  std::vector<std::pair<std::string, std::string>> keyed;
+  keyed.reserve(paths.size());
+  for (const std::string& path : paths) {
+    const auto padded = [](std::string_view digits) { return fmt::format("{:0>20}", digits); };
+    keyed.emplace_back(with_numbers(path, padded), path);
+  }
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, paths.begin(), [](const auto& entry) { return entry.second; });
+
+  const auto has_usual_prefix = [&](const fs::path& name) {
+    return std::ranges::any_of(wanted.prefixes,
+                               [&](auto prefix) { return name.string().starts_with(prefix); });
+  };
   const auto has_usual_name = [&](const fs::path& name) {
     return std::ranges::count(wanted.names, name.string()) > 0;
   };
@@ -75,32 +132,59 @@ std::string choose_member(const std::string& container, std::vector<std::string>
     return is_one_of(name.stem().string(), wanted.stems) &&
            is_one_of(name.extension().string(), ".csv .tsv .dat .txt");
   };
-  if (!narrow_to(paths, has_usual_name)) narrow_to(paths, has_usual_stem);
-  if (paths.size() == 1) return paths.front();
+  // Hadoop's tools start the names of their own records with an underscore.
+  const auto is_data = [](const fs::path& name) { return !name.string().starts_with('_'); };
+  const bool by_prefix = narrow_to(paths, has_usual_prefix);
+  if (!narrow_to(paths, has_usual_name) && !narrow_to(paths, has_usual_stem)) {
+    narrow_to(paths, is_data);
+  }
   if (paths.empty()) {
     throw DataError("{}: it holds no table of {}, such as {}", container, wanted.contents,
                     fmt::join(wanted.names, " or "));
   }
-  if (narrow_to(paths, [](const fs::path& name) { return name.string().starts_with("part-"); })) {
-    throw DataError(
-        "{}: it holds a table in parts ({}), and only one file can be read; join them into one, "
-        "with no header but the first",
-        container, list_some(paths));
-  }
+  if (paths.size() == 1 || are_parts(paths, by_prefix)) return paths;
   throw DataError("{}: the {} could be in any of {}; pass the file itself", container,
                   wanted.contents, list_some(paths));
 }
 
+std::string only_file(const std::string& container, const std::vector<std::string>& files,
+                      std::string_view remedy) {
+  if (files.size() == 1) return files.front();
+  throw DataError("{}: it holds a table in parts ({}); {}", container, list_some(files), remedy);
+}
+
+}  // namespace
+
+std::string choose_member(const std::string& container, std::vector<std::string> paths,
+                          const Wanted& wanted) {
+  return only_file(container, choose_files(container, std::move(paths), wanted),
+                   "unpack it, and pass the folder");
+}
+
 std::string find_in_folder(const std::string& folder, const Wanted& wanted) {
+  return only_file(printable(folder), find_parts_in_folder(folder, wanted),
+                   "join them into one file, with no header but the first");
+}
+
+std::vector<std::string> find_parts_in_folder(const std::string& folder, const Wanted& wanted) {
   std::vector<fs::path> files;
   if (const std::error_code failure = list_files(folder, 1, files)) {
-    throw IoError("{}: cannot list the folder: {}; pass the file itself", printable(folder),
-                  failure.message());
+    throw IoError("{}: cannot list the folder, or a partition in it: {}; pass the files themselves",
+                  printable(folder), failure.message());
   }
+  // An empty file with a usual name is what the user means, and gets its own message.
+  const auto is_spare = [&](const fs::path& file) {
+    std::error_code unknown_size;
+    return fs::file_size(file, unknown_size) == 0 &&
+           std::ranges::count(wanted.names, plain_name(file)) == 0;
+  };
   std::vector<std::string> paths;
-  paths.reserve(files.size());
-  for (const fs::path& file : files) paths.push_back(file.lexically_relative(folder));
-  return fs::path(folder) / choose_member(printable(folder), std::move(paths), wanted);
+  for (const fs::path& file : files) {
+    if (!is_spare(file)) paths.push_back(file.lexically_relative(folder));
+  }
+  paths = choose_files(printable(folder), std::move(paths), wanted);
+  for (std::string& path : paths) path = fs::path(folder) / path;
+  return paths;
 }
 
 }  // namespace tilemf

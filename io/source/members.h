@@ -8,9 +8,10 @@ namespace tilemf {
 
 // What to look for in a folder or an archive.
 struct Wanted {
-  std::string_view contents;            // in words, such as "ratings"
-  std::vector<std::string_view> names;  // MovieLens's file names, in lower case
-  std::string_view stems;               // other usual names, without suffix and between spaces
+  std::string_view contents;                 // in words, such as "ratings"
+  std::vector<std::string_view> names;       // MovieLens's file names, in lower case
+  std::string_view stems;                    // other usual names, without suffix and between spaces
+  std::vector<std::string_view> prefixes{};  // of the usual names of its parts
 };
 
 // The one path with a usual name, or else the only table. Throws when there is no single answer.
@@ -19,5 +20,8 @@ std::string choose_member(const std::string& container, std::vector<std::string>
 
 // The path of the wanted file in a folder, or one level below it, where unzipping puts it.
 std::string find_in_folder(const std::string& folder, const Wanted& wanted);
+
+// The same, or else the files that are parts of one table, in the order of their numbers.
+std::vector<std::string> find_parts_in_folder(const std::string& folder, const Wanted& wanted);
 
 }  // namespace tilemf

@@ -30,7 +30,7 @@ constexpr std::string_view kExport = "save the table as CSV";
 constexpr auto kSignatures = std::to_array<Signature>({
     {"\x89TMFSTOR", "a tilemf store",
      "a store holds ratings but no titles, and is mapped into memory: pass it as the ratings and "
-     "as a plain file, not piped, packed or by folder"},
+     "as a plain file, not piped, packed, by folder or beside other files"},
     {"\x89TMFCKPT", "a tilemf checkpoint", "it can only resume its run"},
     {"\x89TMFMODL", "a tilemf model",
      "check the order of the arguments, and pass a model as a plain file"},

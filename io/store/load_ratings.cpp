@@ -21,7 +21,8 @@ struct LoggedText {
   ValueRule rule;
 };
 
-LoggedText log_text(const std::string& path, const TextOptions& options, RatingLog& log) {
+LoggedText log_text(const Paths& paths, const TextOptions& options, RatingLog& log) {
+  const std::string path = paths.name();
   IdDictionary users(path + ": the users");
   IdDictionary items(path + ": the items");
   tbb::enumerable_thread_specific<std::vector<Rating>> buffers;
@@ -37,8 +38,8 @@ LoggedText log_text(const std::string& path, const TextOptions& options, RatingL
     log.append(batch.sequence, numbered, batch.has_times);
   };
   TextReport report;
-  log.workspace().with_affordable_threads(kBytesToLog,
-                                          [&] { report = read_text_ratings(path, options, take); });
+  log.workspace().with_affordable_threads(
+      kBytesToLog, [&] { report = read_text_ratings(paths, options, take); });
   const uint64_t id_bytes = users.bytes() + items.bytes();
   log.workspace().note_ids(id_bytes);
   ValueRule rule =
@@ -79,27 +80,29 @@ TextReport report_of_store(const std::string& path, const TextOptions& options) 
   return report;
 }
 
-LoadedRatings load_ratings(const std::string& path, const TextOptions& options,
+LoadedRatings load_ratings(const Paths& paths, const TextOptions& options,
                            const Workspace& workspace) {
-  if (is_file_of(kStoreFile, path)) {
+  if (const std::string& path = paths.all.front();
+      paths.all.size() == 1 && is_file_of(kStoreFile, path)) {
     const Store store = open_store(path);
     return {store, report_of_store(path, options), store.summary()};
   }
   RatingLog log(workspace);
-  LoggedText text = log_text(path, options, log);
+  LoggedText text = log_text(paths, options, log);
   const Store store = build_store(std::move(log), text.users, text.items);
   return {store, std::move(text.report), store.summary(), text.id_bytes};
 }
 
-LoadedHoldout load_with_holdout(const std::string& path, const TextOptions& options,
-                                double fraction, uint64_t seed, const Workspace& workspace) {
-  if (is_file_of(kStoreFile, path)) {
+LoadedHoldout load_with_holdout(const Paths& paths, const TextOptions& options, double fraction,
+                                uint64_t seed, const Workspace& workspace) {
+  if (const std::string& path = paths.all.front();
+      paths.all.size() == 1 && is_file_of(kStoreFile, path)) {
     const Store whole = open_store(path);
     return {hold_out(whole, fraction, seed, workspace), report_of_store(path, options),
             whole.summary()};
   }
   RatingLog log(workspace);
-  LoggedText text = log_text(path, options, log);
+  LoggedText text = log_text(paths, options, log);
   uint64_t duplicates = 0;
   SplitStore split = hold_out(std::move(log), text.users, text.items, fraction, seed, duplicates);
   RatingStats stats = stats_of_both(split.train.stats, split.test.stats);

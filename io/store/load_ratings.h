@@ -27,12 +27,12 @@ struct LoadedHoldout {
 TextReport report_of_store(const std::string& path, const TextOptions& options);
 
 // Opens a store, or builds one from any text source.
-LoadedRatings load_ratings(const std::string& path, const TextOptions& options,
+LoadedRatings load_ratings(const Paths& paths, const TextOptions& options,
                            const Workspace& workspace = {});
 
 // Reads the same, and holds out a random share. The two stores are those of load_ratings,
 // random_share and split_store, but without times, and at a fraction of the cost.
-LoadedHoldout load_with_holdout(const std::string& path, const TextOptions& options,
-                                double fraction, uint64_t seed, const Workspace& workspace = {});
+LoadedHoldout load_with_holdout(const Paths& paths, const TextOptions& options, double fraction,
+                                uint64_t seed, const Workspace& workspace = {});
 
 }  // namespace tilemf

@@ -5,6 +5,7 @@
 
 #include "core/limits.h"
 #include "io/text/lists.h"
+#include "io/text/netflix.h"
 #include "io/text/remedies.h"
 
 namespace tilemf {
@@ -48,12 +49,16 @@ void Chunk::parse(const Layout& layout, bool skip_bad_lines) {
   ids_.clear();
   tally_ = {};
   plain_lines_.index(text_, layout);
+  std::string_view item = item_;
   for (size_t at = 0; at < text_.size() && !tally_.fault; at += record_.bytes) {
     const size_t rows_before = rows_.size();
     at = plain_lines_.read(at, rows_);
     tally_.lines += rows_.size() - rows_before;
     record_.split(text_.substr(at), layout.dialect);
     take_record(layout, skip_bad_lines);
+    if (!layout.netflix) continue;
+    for (TextRow& row : std::span(rows_).subspan(rows_before)) row.item = item;
+    if (const std::optional<Field> heading = item_heading(record_)) item = heading->text;
   }
   tally_.rows = rows_.size();
   tally_.large_whole_ratings = std::ranges::count_if(rows_, is_large_and_whole);
@@ -66,7 +71,7 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
     tally_.fault = {line, long_line_cause(), true};
     return;
   }
-  if (record_.blank()) return;
+  if (record_.blank() || (layout.netflix && take_heading(layout, line))) return;
   TextRow row;
   auto cause =
       layout.lists ? read_list(record_, rows_, ids_) : read_row(record_, layout, row, ids_);
@@ -84,6 +89,22 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
   first = {line, escapes ? *cause + "; " + *escapes : *cause, escapes.has_value()};
 }
 
+// Returns whether the record is a heading, sound or not. To skip a damaged one would give its
+// ratings to the item before.
+bool Chunk::take_heading(const Layout& layout, uint64_t line) {
+  std::optional<std::string> cause;
+  if (const std::optional<Field> heading = item_heading(record_)) {
+    std::string_view item;
+    cause = read_id(*heading, kItem, item, ids_);
+  } else if (record_.filled_width() < layout.width && record_.fields.size() == 1) {
+    cause = quote_for_message(record_.text) + R"( is neither a rating nor an "ITEM:" line)";
+  } else {
+    return false;
+  }
+  if (cause) tally_.fault = {line, *cause + "; correct the line", true};
+  return true;
+}
+
 bool ChunkReader::read(Chunk& chunk) {
   std::string& buffer = chunk.buffer_;
   size_t size = carried_.size();
@@ -95,12 +116,16 @@ bool ChunkReader::read(Chunk& chunk) {
     if (buffer.size() < wanted) buffer.resize(wanted);
     size += stream_.read({buffer.data() + size, wanted - size});
     if (size == 0) return false;
-    whole = size < wanted ? size : whole_records({buffer.data(), size}, dialect_);
+    whole = size < wanted ? size : whole_records({buffer.data(), size}, layout_.dialect);
     // A line past the limit goes to the parser as it is, to be refused with its number.
     if (whole == 0 && size > kMaxLineBytes + 2) whole = size;
   }
   chunk.sequence_ = chunks_read_++;
   chunk.text_ = {buffer.data(), whole};
+  if (layout_.netflix) {
+    chunk.item_ = item_;
+    if (const auto item = last_item_heading(chunk.text_, layout_.dialect)) item_ = item->text;
+  }
   carried_.assign(buffer, whole, size - whole);
   return true;
 }

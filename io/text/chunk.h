@@ -46,10 +46,12 @@ class Chunk {
   friend class ChunkReader;
 
   void take_record(const Layout& layout, bool skip_bad_lines);
+  bool take_heading(const Layout& layout, uint64_t line);
 
   uint64_t sequence_ = 0;
   std::string buffer_;
   std::string_view text_;
+  std::string item_;  // in the Netflix layout, that of the last heading before the text
   PlainLines plain_lines_;
   Record record_;
   IdStorage ids_;
@@ -60,8 +62,8 @@ class Chunk {
 // Cuts a stream between records, into chunks of about a given size.
 class ChunkReader {
  public:
-  ChunkReader(ByteStream& stream, Dialect dialect, size_t chunk_bytes)
-      : stream_(stream), dialect_(std::move(dialect)), chunk_bytes_(chunk_bytes) {}
+  ChunkReader(ByteStream& stream, const Layout& layout, size_t chunk_bytes)
+      : stream_(stream), layout_(layout), chunk_bytes_(chunk_bytes) {}
 
   // Returns false at the end.
   bool read(Chunk& chunk);
@@ -69,9 +71,10 @@ class ChunkReader {
 
  private:
   ByteStream& stream_;
-  Dialect dialect_;
+  const Layout& layout_;
   size_t chunk_bytes_;
   std::string carried_;  // the start of the next record
+  std::string item_;     // as in a chunk
   uint64_t chunks_read_ = 0;
 };
 

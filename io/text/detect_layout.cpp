@@ -12,6 +12,7 @@
 #include "io/text/interactions.h"
 #include "io/text/lists.h"
 #include "io/text/matrix_market.h"
+#include "io/text/netflix.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"
 #include "io/text/time_column.h"
@@ -77,6 +78,7 @@ class LayoutBuilder {
   void use_header(const Record& header) {
     layout_.width = header.filled_width();
     layout_.full_width = header.fields.size();
+    layout_.column_names = names_in_header(header);
     for (const ColumnChoice& choice : request_.chosen) {
       if (!layout_.has(choice.role)) assign(choice.role, columns_called(choice.name, header));
     }
@@ -307,17 +309,21 @@ FirstLines peek_first_lines(ByteStream& text) {
   return {text.name(), std::string(lines), whole};
 }
 
+Head after_separator_line(const Head& head, Request& request) {
+  const std::string_view line = head.line();
+  if (line.size() != 5 || !line.starts_with("sep=")) return head;
+  if (request.dialects.size() > 1) {
+    request.dialects.resize(1);
+    request.dialects.front().separator = line.substr(4);
+  }
+  return head.next_line();
+}
+
 Layout detect_layout(const FirstLines& lines, Request request) {
   Head head(lines.source, lines.text);
   if (is_matrix_market(head)) return matrix_market_layout(head, request);
-  // Excel's way to state the separator.
-  if (const std::string_view line = head.line(); line.size() == 5 && line.starts_with("sep=")) {
-    if (request.dialects.size() > 1) {
-      request.dialects.resize(1);
-      request.dialects.front().separator = line.substr(4);
-    }
-    head = head.next_line();
-  }
+  head = after_separator_line(head, request);
+  if (request.netflix) return netflix_layout(head, request);
   if (request.lists) return lists_layout(head, request);
   TableStart start = find_table_start(head, request);
   if (request.ratings && request.chosen.empty() && lacks_ratings(head, start, request)) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "io/source/byte_stream.h"
+#include "io/text/head.h"
 #include "io/text/layout.h"
 #include "io/text/request.h"
 
@@ -17,6 +18,9 @@ struct FirstLines {
 
 // Consumes nothing.
 FirstLines peek_first_lines(ByteStream& text);
+
+// Excel states the separator in a first line such as "sep=;". The request takes it, if it has none.
+Head after_separator_line(const Head& head, Request& request);
 
 Layout detect_layout(const FirstLines& lines, Request request);
 

@@ -131,6 +131,13 @@ std::vector<size_t> columns_named_for(Role role, const Record& header) {
   return best;
 }
 
+std::vector<std::string> names_in_header(const Record& header) {
+  std::vector<std::string> names(header.filled_width());
+  for (size_t at = 0; at < names.size(); ++at)
+    names[at] = lower_case(header.fields[at].unescaped());
+  return names;
+}
+
 size_t known_roles(const Record& record) {
   return std::ranges::count_if(std::array{kUser, kItem, kRating},
                                [&](Role role) { return !columns_named_for(role, record).empty(); });

@@ -23,6 +23,9 @@ bool names_event_time(const Field& field);
 // Whether it ends in "time" or "date", whatever it is the time of.
 bool mentions_time(const Field& field);
 
+// The names in a header, in lower case.
+std::vector<std::string> names_in_header(const Record& header);
+
 // For how many of user, item and rating the record has a usual name.
 size_t known_roles(const Record& record);
 

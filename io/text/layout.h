@@ -43,6 +43,8 @@ struct MatrixSize {
 struct Layout {
   Dialect dialect;
   bool lists = false;  // a line has a user and any number of items, and no width
+  // The item is that of the latest "ITEM:" line. Its column is the user's, and means nothing.
+  bool netflix = false;
   Columns columns = kNoColumns;
   bool split_time = false;  // the time column has a date, and the next one the time of day
   DayOrder day_order = DayOrder::kUnknown;
@@ -57,6 +59,7 @@ struct Layout {
   size_t preamble_bytes = 0;
   uint64_t preamble_lines = 0;
   bool has_header = false;
+  std::vector<std::string> column_names;  // those in a table's header
   // What the header calls the user and the item, in a table without ratings. Nothing else there
   // tells a second header from a row.
   std::string user_name;

@@ -142,10 +142,10 @@ uint64_t join_digits(uint64_t digits) {
 
 void PlainLines::index(std::string_view text, const Layout& layout) {
   const std::string& separator = layout.dialect.separator;
-  const bool suits = !layout.lists && layout.width <= kMaxWidth && !layout.split_time &&
-                     (separator.size() == 1 || separator == "::");
+  const bool suits = !layout.lists && layout.width > 1 && layout.width <= kMaxWidth &&
+                     !layout.split_time && (separator.size() == 1 || separator == "::");
   layout_ = &layout;
-  has_quotes_ = text.find('"') != std::string_view::npos;
+  has_quotes_ = layout.dialect.quotes && text.find('"') != std::string_view::npos;
   text_ = text.data();
   // The last bytes stay out, so that a word can be loaded from anywhere in an indexed line.
   indexed_bytes_ = suits && text.size() > kWord ? (text.size() - kWord) / kBlock * kBlock : 0;

@@ -1,76 +1,46 @@
 #include "io/text/read_text.h"
 
-#include <algorithm>
-#include <atomic>
+#include <filesystem>
+#include <set>
 
-#include <oneapi/tbb/parallel_pipeline.h>
-#include <oneapi/tbb/task_arena.h>
-
-#include "core/cancellation.h"
 #include "core/error.h"
-#include "core/limits.h"
+#include "core/printable.h"
+#include "core/wording.h"
 #include "io/source/text_source.h"
-#include "io/text/chunk.h"
-#include "io/text/detect_layout.h"
-#include "io/text/head.h"
+#include "io/text/later_part.h"
+#include "io/text/parse_rows.h"
 #include "io/text/remedies.h"
 
 namespace tilemf {
 namespace {
 
-Wanted wanted_ratings() {
-  return {"ratings", {"ratings.csv", "ratings.dat", "u.data"}, "ratings rating"};
+Wanted wanted_ratings(TextLayout layout) {
+  Wanted wanted{"ratings", {"ratings.csv", "ratings.dat", "u.data"}, "ratings rating"};
+  if (layout == TextLayout::kNetflix) wanted.prefixes = {"mv_", "combined_data_"};
+  return wanted;
 }
 
-// One thread reads for all, and cannot feed more than this.
-constexpr int kMaxChunksInFlight = 64;
-
-// Reads chunks in turn, parses them in parallel, and adds up their tallies in order, so the first
-// fault and its line number are the same on any number of threads.
-Tally parse_rows(ByteStream& text, const Layout& layout, const TextOptions& options,
-                 const RowSink& sink, bool in_order) {
-  text.skip(layout.preamble_bytes);
-  // A row of a list can take a third of the text that a rating does, and a chunk holds all its
-  // rows.
-  ChunkReader reader(text, layout.dialect,
-                     layout.lists ? options.chunk_bytes / 3 + 1 : options.chunk_bytes);
-  std::vector<Chunk> ring(
-      std::min(2 * tbb::this_task_arena::max_concurrency(), kMaxChunksInFlight));
-  Tally total;
-  total.lines = layout.preamble_lines;
-  std::atomic<bool> failed = false;
-  const auto deliver = [&](const Chunk& chunk) {
-    sink({chunk.sequence(), chunk.rows(), layout.has(kTime), layout.has(kRating)});
-  };
-
-  const auto read = [&](tbb::flow_control& flow) {
-    // Chunks leave the pipeline in order, so the oldest is free.
-    Chunk* const chunk = &ring[reader.chunks_read() % ring.size()];
-    if (failed || !reader.read(*chunk)) flow.stop();
-    return chunk;
-  };
-  const auto parse = [&](Chunk* chunk) {
-    throw_if_cancelled();
-    chunk->parse(layout, options.skip_bad_lines);
-    if (!in_order) deliver(*chunk);
-    return chunk;
-  };
-  const auto add_up = [&](const Chunk* chunk) {
-    if (failed) return;
-    if (in_order) deliver(*chunk);
-    total.append(chunk->tally());
-    if (total.rows > kMaxRatings) {
-      throw DataError("{}: it has more than the limit of {} rows; use a part of it", text.name(),
-                      kMaxRatings);
+std::vector<std::string> files_of(const Paths& paths, TextLayout layout) {
+  std::vector<std::string> files;
+  std::set<std::filesystem::path> distinct;
+  for (const std::string& path : paths.all) {
+    std::error_code reported_on_opening;
+    // A mistyped later path should not wait for the earlier ones to be read.
+    if (!files.empty() && path != "-" && !std::filesystem::exists(path, reported_on_opening)) {
+      throw IoError("{}: there is no such file to read as a further part; check the path",
+                    printable(path));
     }
-    failed = total.fault.has_value();
-  };
-  using Mode = tbb::filter_mode;
-  tbb::parallel_pipeline(ring.size(),
-                         tbb::make_filter<void, Chunk*>(Mode::serial_in_order, read) &
-                             tbb::make_filter<Chunk*, Chunk*>(Mode::parallel, parse) &
-                             tbb::make_filter<Chunk*, void>(Mode::serial_in_order, add_up));
-  return total;
+    const bool folder = path != "-" && std::filesystem::is_directory(path, reported_on_opening);
+    for (const std::string& file :
+         folder ? find_parts_in_folder(path, wanted_ratings(layout)) : std::vector{path}) {
+      const auto real = std::filesystem::weakly_canonical(file, reported_on_opening);
+      if (!distinct.insert(real.empty() ? std::filesystem::path(file) : real).second) {
+        throw UsageError("{} is given twice: leave one out", printable(file));
+      }
+      files.push_back(file);
+    }
+  }
+  return files;
 }
 
 // What is wrong with the line, and with the file if that explains it. `otherwise` is the remedy
@@ -84,8 +54,8 @@ std::string explain(const LineFault& fault, const FirstLines& lines, const Layou
   return remedy.empty() ? fault.cause : fault.cause + "; " + remedy;
 }
 
-void check_counts(const FirstLines& lines, const Layout& layout, const Tally& tally,
-                  const Request& request) {
+// Throws if a part's lines, without a fault among them, still cannot be right.
+void check_counts(const FirstLines& lines, const Layout& layout, const Tally& tally) {
   const std::string& name = lines.source;
   if (tally.rows == 0 && tally.first_skipped) {
     LineFault fault = *tally.first_skipped;
@@ -100,89 +70,158 @@ void check_counts(const FirstLines& lines, const Layout& layout, const Tally& ta
         "cut short, correct that line",
         name, layout.matrix->entries, tally.rows);
   }
-  if (tally.rows == 0 && layout.lists && tally.lines > layout.preamble_lines) {
-    throw DataError("{}: no line has an item behind its user; check that it is {}, or pass {}",
-                    name, describe(layout.dialect), option("delimiter"));
+}
+
+// Reads the parts of one table in turn.
+class TableReader {
+ public:
+  TableReader(const TextOptions& options, const RowSink& sink, bool with_ratings)
+      : options_(options), request_(options, !with_ratings), sink_(sink) {}
+
+  void read_part(const std::string& path) {
+    TextSource source(path, wanted_ratings(options_.layout), options_.encoding);
+    const FirstLines lines = peek_first_lines(source.text());
+    ++parts_;
+    Layout layout;
+    try {
+      layout = layout_of(lines);
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error&) {
+      source.rule_out_damage();
+      throw;
+    }
+    const Tally tally =
+        parse_rows(source.text(), layout, options_, sink_, request_.ids_only, batches_);
+    if (tally.fault) {
+      source.rule_out_damage();
+      std::string remedy =
+          "if this is the right file, correct the line, or pass " + option("skip_bad_lines");
+      if (layout.may_start_with_title && tally.fault->line == layout.preamble_lines + 1) {
+        remedy += "; a title needs a header below it, or \"# \" before it";
+      }
+      throw line_error(lines.source, tally.fault->line,
+                       explain(*tally.fault, lines, layout, remedy));
+    }
+    check_counts(lines, layout, tally);
+    note_suspicions(lines, layout, tally);
+    has_lines_ |= tally.lines > layout.preamble_lines;
+    total_.append(tally);
   }
-  if (tally.rows == 0) {
+
+  // `name` is that of all the parts together.
+  TextReport finish(std::string name) const {
+    if (parts_ == 1) name = first_name_;
+    if (total_.rows == 0) refuse_as_empty(name);
+    TextReport report{
+        parts_ > 1 ? counted(parts_, "part") + ", " + first_.description : first_.description,
+        total_.skipped_lines,
+        {},
+        first_.has(kRating)};
+    for (const std::string& warning : first_.warnings) {
+      report.warnings.push_back(first_name_ + ": " + warning);
+    }
+    if (total_.skipped_lines > 0) {
+      report.warnings.push_back(fmt::format(
+          "{}: skipped {} bad line{}, starting with {}", name, total_.skipped_lines,
+          total_.skipped_lines == 1 ? "" : "s", (parts_ > 1 ? skipped_in_ + ", " : "") + skipped_));
+    }
+    if (!swallowed_.empty()) report.warnings.push_back(swallowed_);
+    if (2 * total_.large_whole_ratings > total_.rows) {
+      report.warnings.push_back(fmt::format(
+          "{}: the ratings in column {} look like ids or times, being mostly whole numbers over "
+          "100; unless they are counts, {} chooses another column, and {} reads times without "
+          "ratings",
+          name, first_.columns[kRating] + 1, option("columns"),
+          option("columns", "USER,ITEM,-,TIME")));
+    }
+    return report;
+  }
+
+ private:
+  // The first part with rows settles the layout, unless it relies on the header of one without.
+  Layout layout_of(const FirstLines& lines) {
+    const Head top(lines.source, lines.text);
+    if (parts_ > 1 && top.at_end() && lines.whole) {
+      Layout empty = first_;
+      empty.preamble_bytes = empty.preamble_lines = 0;
+      empty.matrix.reset();
+      return empty;
+    }
+    if (total_.rows > 0 || !first_.column_names.empty()) {
+      Layout later = later_part_layout(lines, request_, first_, first_name_);
+      if (total_.rows > 0 || later.preamble_lines == top.lines_passed()) return later;
+    }
+    first_name_ = lines.source;
+    return first_ = detect_layout(lines, request_);
+  }
+
+  void note_suspicions(const FirstLines& lines, const Layout& layout, const Tally& tally) {
+    if (tally.first_skipped && skipped_.empty()) {
+      skipped_in_ = lines.source;
+      skipped_ = fmt::format("line {}: {}", tally.first_skipped->line,
+                             explain(*tally.first_skipped, lines, layout));
+    }
+    if (tally.first_swallowed && swallowed_.empty()) {
+      swallowed_ = fmt::format(
+          "{}: line {} looks like a row, but was read as part of a quoted field that starts above "
+          "it; check for stray quotes",
+          lines.source, *tally.first_swallowed);
+    }
+  }
+
+  [[noreturn]] void refuse_as_empty(const std::string& name) const {
+    if (first_.lists && has_lines_) {
+      throw DataError("{}: no line has an item behind its user; check that it is {}, or pass {}",
+                      name, describe(first_.dialect), option("delimiter"));
+    }
     // A column that was chosen by name has no place without a header.
-    const bool ratings = request.chosen.empty() ? layout.has(kRating) : request.ratings;
+    const bool ratings = request_.chosen.empty() ? first_.has(kRating) : request_.ratings;
     throw DataError("{}: it holds no {}; check that it was saved or downloaded in full", name,
                     ratings ? "ratings" : "user-item pairs");
   }
-}
 
-TextReport make_report(const FirstLines& lines, const Layout& layout, const Tally& tally) {
-  TextReport report{layout.description, tally.skipped_lines, layout.warnings, layout.has(kRating)};
-  if (tally.first_skipped) {
-    report.warnings.push_back(fmt::format("skipped {} bad line{}, starting with line {}: {}",
-                                          tally.skipped_lines, tally.skipped_lines == 1 ? "" : "s",
-                                          tally.first_skipped->line,
-                                          explain(*tally.first_skipped, lines, layout)));
-  }
-  if (tally.first_swallowed) {
-    report.warnings.push_back(
-        fmt::format("line {} looks like a row, but was read as part of a quoted field that starts "
-                    "above it; check for stray quotes",
-                    *tally.first_swallowed));
-  }
-  if (2 * tally.large_whole_ratings > tally.rows) {
-    report.warnings.push_back(fmt::format(
-        "the ratings in column {} look like ids or times, being mostly whole numbers "
-        "over 100; unless they are counts, {} chooses another column, and {} reads times without "
-        "ratings",
-        layout.columns[kRating] + 1, option("columns"), option("columns", "USER,ITEM,-,TIME")));
-  }
-  for (std::string& warning : report.warnings) warning.insert(0, lines.source + ": ");
-  return report;
-}
+  const TextOptions& options_;
+  const Request request_;
+  const RowSink& sink_;
+  Layout first_;
+  std::string first_name_;
+  uint64_t parts_ = 0;
+  uint64_t batches_ = 0;
+  Tally total_;
+  bool has_lines_ = false;  // besides comments and headers
+  // The first of each kind, in words.
+  std::string skipped_;
+  std::string skipped_in_;
+  std::string swallowed_;
+};
 
-TextReport read_text(const std::string& path, const TextOptions& options, const RowSink& sink,
+TextReport read_text(const Paths& paths, const TextOptions& options, const RowSink& sink,
                      bool with_ratings) {
-  const Request request(options, !with_ratings);
-  TextSource source(path, wanted_ratings(), options.encoding);
-  const FirstLines lines = peek_first_lines(source.text());
-  Layout layout;
-  try {
-    layout = detect_layout(lines, request);
-  } catch (const Cancelled&) {
-    throw;
-  } catch (const Error&) {
-    source.rule_out_damage();
-    throw;
-  }
-  const Tally tally = parse_rows(source.text(), layout, options, sink, !with_ratings);
-  if (tally.fault) {
-    source.rule_out_damage();
-    std::string remedy =
-        "if this is the right file, correct the line, or pass " + option("skip_bad_lines");
-    if (layout.may_start_with_title && tally.fault->line == layout.preamble_lines + 1) {
-      remedy += "; a title needs a header below it, or \"# \" before it";
-    }
-    throw line_error(lines.source, tally.fault->line, explain(*tally.fault, lines, layout, remedy));
-  }
-  check_counts(lines, layout, tally, request);
-  return make_report(lines, layout, tally);
+  TableReader reader(options, sink, with_ratings);
+  for (const std::string& file : files_of(paths, options.layout)) reader.read_part(file);
+  return reader.finish(printable(paths.name()));
 }
 
 }  // namespace
 
-std::string ratings_file(const std::string& path) {
-  try {
-    return find_in_folder(path, wanted_ratings());
-  } catch (const Error&) {
-    return path;
+std::vector<std::string> ratings_files(const std::string& path) {
+  for (const TextLayout layout : {TextLayout::kTable, TextLayout::kNetflix}) {
+    try {
+      return files_of(path, layout);
+    } catch (const Error&) {
+      continue;  // reading will say why
+    }
   }
+  return {path};
 }
 
-TextReport read_text_ratings(const std::string& path, const TextOptions& options,
-                             const RowSink& sink) {
-  return read_text(path, options, sink, true);
+TextReport read_text_ratings(const Paths& paths, const TextOptions& options, const RowSink& sink) {
+  return read_text(paths, options, sink, true);
 }
 
-TextReport read_text_pairs(const std::string& path, const TextOptions& options,
-                           const RowSink& sink) {
-  return read_text(path, options, sink, false);
+TextReport read_text_pairs(const Paths& paths, const TextOptions& options, const RowSink& sink) {
+  return read_text(paths, options, sink, false);
 }
 
 }  // namespace tilemf

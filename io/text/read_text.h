@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "io/text/paths.h"
 #include "io/text/rows.h"
 #include "tilemf/data.h"
 
@@ -16,18 +17,15 @@ struct TextReport {
   bool has_values = true;
 };
 
-// The file that holds the ratings, if `path` is a folder that has one. Otherwise `path`.
-std::string ratings_file(const std::string& path);
+// The files that hold the ratings, if `path` is a folder that has some. Otherwise `path`.
+std::vector<std::string> ratings_files(const std::string& path);
 
-// Parses the ratings, or the interactions without values, in a file, archive or folder, or on
-// standard input ("-"), on the threads of the current arena. Batches reach `sink` concurrently and
-// in any order.
-TextReport read_text_ratings(const std::string& path, const TextOptions& options,
-                             const RowSink& sink);
+// Parses the ratings, or the interactions without values, in files, archives or folders, on the
+// threads of the current arena. Batches reach `sink` concurrently and in any order.
+TextReport read_text_ratings(const Paths& paths, const TextOptions& options, const RowSink& sink);
 
 // The same for user-item pairs, whose ratings are optional and ignored. Batches reach `sink` one
 // at a time and in order.
-TextReport read_text_pairs(const std::string& path, const TextOptions& options,
-                           const RowSink& sink);
+TextReport read_text_pairs(const Paths& paths, const TextOptions& options, const RowSink& sink);
 
 }  // namespace tilemf

@@ -39,7 +39,7 @@ std::optional<std::string> advise_escapes(const Record& record, const Dialect& d
 }
 
 std::optional<std::string> advise_other_layout(std::string_view rows, const Layout& layout) {
-  if (layout.lists) return std::nullopt;
+  if (layout.lists || layout.netflix) return std::nullopt;
   const std::string_view unit = layout.has(kRating) ? "user, item and rating" : "user and item";
   size_t good = 0;
   size_t all = 0;
@@ -52,8 +52,8 @@ std::optional<std::string> advise_other_layout(std::string_view rows, const Layo
     if (all++ == 0 && is_item_heading(record.text)) {
       return fmt::format(
           "the file looks like the Netflix Prize's, with an \"ITEM:\" line above each item's "
-          "ratings; rewrite it with one {} a line",
-          unit);
+          "ratings; pass {}",
+          option("layout", "netflix"));
     }
     TextRow row;
     good += !read_row(record, layout, row, ids);

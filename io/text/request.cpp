@@ -8,6 +8,7 @@
 #include "core/number.h"
 #include "io/source/ascii.h"
 #include "io/text/values.h"
+#include "tilemf/names.h"
 
 namespace tilemf {
 namespace {
@@ -74,13 +75,14 @@ bool parse_escape(const std::string& given) {
 Request::Request(const TextOptions& options, bool only_ids)
     : ids_only(only_ids),
       lists(options.layout == TextLayout::kLists),
+      netflix(options.layout == TextLayout::kNetflix),
       dialects(parse_delimiter(options.delimiter)),
       chosen(parse_columns(options.columns)),
       ratings(!ids_only && !lists &&
               (chosen.empty() || std::ranges::count(chosen, kRating, &ColumnChoice::role) > 0)) {
-  if (lists && !chosen.empty()) {
-    throw UsageError("{} has no columns to choose; leave out {}", option("layout", "lists"),
-                     option("columns"));
+  if ((lists || netflix) && !chosen.empty()) {
+    throw UsageError("{} has no columns to choose; leave out {}",
+                     option("layout", name_of(options.layout)), option("columns"));
   }
   if (ids_only && !chosen.empty()) chosen.resize(roles());
   for (Dialect& dialect : dialects) dialect.backslashes = parse_escape(options.escape);

@@ -37,6 +37,7 @@ struct Request {
 
   bool ids_only;  // any ratings and times are ignored
   bool lists;
+  bool netflix;
   std::vector<Dialect> dialects;     // the candidates, likeliest first
   std::vector<ColumnChoice> chosen;  // in the order of their roles
   bool ratings;                      // or just user-item pairs

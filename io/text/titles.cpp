@@ -18,6 +18,10 @@ namespace {
 constexpr size_t kMaxTitlesBytes = size_t{1} << 30;
 constexpr std::string_view kRemedy = "pass a table of item ids and titles, such as movies.csv";
 
+Wanted wanted_titles() {
+  return {"titles", {"movies.csv", "movies.dat", "u.item"}, "movies movie"};
+}
+
 // The separator that comes first in the first line, where an id is followed by a title.
 Dialect find_dialect(const Head& head) {
   // movies.dat and u.item have no quoting, and some of their titles start with a quote.
@@ -57,11 +61,18 @@ TitleTable read_header(Head& head, bool backslashes) {
 
 }  // namespace
 
+std::string titles_file(const std::string& path) {
+  try {
+    return find_in_folder(path, wanted_titles());
+  } catch (const Error&) {
+    return path;
+  }
+}
+
 std::unordered_map<std::string, std::string> read_titles(const std::string& path,
                                                          const std::string& encoding,
                                                          const std::string& escape) {
-  TextSource source(path, {"titles", {"movies.csv", "movies.dat", "u.item"}, "movies movie"},
-                    encoding);
+  TextSource source(path, wanted_titles(), encoding);
   const std::string& name = source.text().name();
   std::string_view text = source.text().peek(kMaxTitlesBytes + 1);
   if (text.size() > kMaxTitlesBytes) {

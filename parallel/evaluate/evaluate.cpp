@@ -96,6 +96,20 @@ ErrorSums TestSet::evaluate(const Predictor& predictor, UserRange users) const {
   return total;
 }
 
+std::vector<ErrorSums> TestSet::evaluate_each_user(const Factorization& model,
+                                                   const Kernels& kernels) const {
+  std::vector<ErrorSums> sums(ratings_.users.rows());
+  for_each_index(ratings_.users.stripes(), [&](size_t stripe) {
+    ratings_.for_each_in_stripe(static_cast<uint32_t>(stripe), [&](const Rating& rating) {
+      float prediction = 0;
+      predict(model, kernels, {&users_[rating.user], 1}, {&items_[rating.item], 1},
+              {&prediction, 1});
+      sums[rating.user].add(rating.value, prediction);
+    });
+  });
+  return sums;
+}
+
 SparseRows<uint32_t> TestSet::known_pairs() const {
   std::vector<uint32_t> counts(model_users_);
   for (uint32_t user = 0; user < users_.size(); ++user) {

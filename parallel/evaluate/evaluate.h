@@ -45,6 +45,9 @@ class TestSet {
   ErrorSums evaluate(const Predictor& predictor, UserRange users = {}) const;
   ErrorSums evaluate(const Factorization& model, const Kernels& kernels,
                      UserRange users = {}) const;
+  // The same for each user of these ratings.
+  std::vector<ErrorSums> evaluate_each_user(const Factorization& model,
+                                            const Kernels& kernels) const;
 
   // The pairs of which the model knows both ids, as its item rows by its user rows.
   SparseRows<uint32_t> known_pairs() const;

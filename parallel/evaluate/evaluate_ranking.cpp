@@ -1,30 +1,15 @@
 #include "parallel/evaluate/evaluate_ranking.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/random.h"
+#include "core/ranking/candidates.h"
 
 namespace tilemf {
 namespace {
 
 constexpr size_t kUsersPerTask = 1024;
-
-// The items of one user at a time, for lookups in constant time.
-class ItemMarks {
- public:
-  explicit ItemMarks(size_t items) : marked_(items) {}
-
-  void replace(std::span<const uint32_t> items) {
-    for (const uint32_t item : items_) marked_[item] = false;
-    for (const uint32_t item : items) marked_[item] = true;
-    items_ = items;
-  }
-  bool has(uint32_t item) const { return item != kUnknownRow && marked_[item]; }
-
- private:
-  std::vector<bool> marked_;
-  std::span<const uint32_t> items_;
-};
 
 }  // namespace
 
@@ -60,49 +45,85 @@ void RankingTest::shuffle(uint64_t seed) {
   Random(stream_key(seed, Purpose::kJudged)).shuffle(std::span(users_));
 }
 
-template <class JudgeSome>
-RankingMeans RankingTest::judge_batches(size_t count, size_t batch,
-                                        const JudgeSome& judge_some) const {
-  std::vector<RankingMeans> by_batch(count / batch + 1);
-  for_each_range(count, batch, [&](size_t begin, size_t end) {
-    judge_some(std::span(users_).subspan(begin, end - begin), by_batch[begin / batch]);
-  });
-  RankingMeans total;
-  for (const RankingMeans& part : by_batch) total += part;
-  return total;
-}
-
-RankingMeans RankingTest::judge(const Recommender& recommender, const Factors& users, uint32_t top,
-                                size_t most_users) const {
-  const auto judge_some = [&](std::span<const User> some, RankingMeans& means) {
-    std::vector<uint32_t> rows;
-    for (const User& user : some) rows.push_back(user.in_model);
-    const std::vector<Ranking> rankings = recommender.recommend({users, seen_}, rows, top);
-    std::vector<uint32_t> list;
-    for (size_t at = 0; at < some.size(); ++at) {
-      list.clear();
-      for (const ScoredItem& entry : rankings[at]) list.push_back(entry.item);
-      means.add(list, relevant_[some[at].in_test], top);
+RankingTest::Verdict RankingTest::judge_batches(
+    size_t count, size_t batch, std::span<const uint32_t> tops,
+    const std::function<std::vector<Ranking>(std::span<const User>)>& make_lists,
+    const EachUser& each) const {
+  const auto add = [](std::vector<ListFigures>& sums, const std::vector<ListFigures>& figures) {
+    for (size_t cut = 0; cut < sums.size(); ++cut) {
+      std::ranges::transform(sums[cut], figures[cut], sums[cut].begin(), std::plus());
     }
   };
-  return judge_batches(std::min(most_users, users_.size()), recommender.batch_users(top),
-                       judge_some);
+  std::vector by_batch(count / batch + 1, std::vector<ListFigures>(tops.size()));
+  std::vector<uint32_t> best_places(items_, UINT32_MAX);  // in any list
+  std::mutex mutex;
+  for_each_range(count, batch, [&](size_t begin, size_t end) {
+    const auto some = std::span(users_).subspan(begin, end - begin);
+    const std::vector<Ranking> lists = make_lists(some);
+    std::vector<ListFigures> figures(tops.size());
+    for (size_t at = 0; at < some.size(); ++at) {
+      const std::span<const uint32_t> relevant = relevant_[some[at].in_test];
+      std::ranges::transform(tops, figures.begin(),
+                             [&](uint32_t top) { return figures_of(lists[at], relevant, top); });
+      add(by_batch[begin / batch], figures);
+      if (each) each(some[at].in_test, relevant.size(), figures);
+    }
+    const std::scoped_lock lock(mutex);
+    for (const Ranking& list : lists) {
+      for (uint32_t place = 0; place < list.size(); ++place) {
+        best_places[list[place].item] = std::min(best_places[list[place].item], place);
+      }
+    }
+  });
+
+  std::vector<ListFigures> sums(tops.size());
+  for (const std::vector<ListFigures>& part : by_batch) add(sums, part);
+  Verdict verdict(tops.size());
+  for (size_t cut = 0; cut < tops.size(); ++cut) {
+    const uint32_t top = tops[cut];
+    for (size_t at = 0; at < kListMetrics.size(); ++at) {
+      verdict[cut].push_back({{kListMetrics[at], top}, sums[cut][at] / static_cast<double>(count)});
+    }
+    const auto listed = static_cast<double>(
+        std::ranges::count_if(best_places, [&](uint32_t place) { return place < top; }));
+    verdict[cut].push_back({{MetricKind::kCoverage, top}, count > 0 ? listed / items_ : NAN});
+  }
+  return verdict;
 }
 
-RankingMeans RankingTest::judge_popular(std::span<const uint32_t> candidates, uint32_t top) const {
-  return judge_batches(users_.size(), kUsersPerTask,
-                       [&](std::span<const User> some, RankingMeans& means) {
-                         ItemMarks trained(items_);
-                         std::vector<uint32_t> list;
-                         for (const User& user : some) {
-                           trained.replace(seen_[user.in_model]);
-                           list.clear();
-                           for (size_t at = 0; at < candidates.size() && list.size() < top; ++at) {
-                             if (!trained.has(candidates[at])) list.push_back(candidates[at]);
-                           }
-                           means.add(list, relevant_[user.in_test], top);
-                         }
-                       });
+RankingTest::Verdict RankingTest::judge(const Recommender& recommender, const Factors& users,
+                                        std::span<const uint32_t> tops, size_t most_users,
+                                        const EachUser& each) const {
+  const uint32_t longest = std::ranges::max(tops);
+  const auto make_lists = [&](std::span<const User> some) {
+    std::vector<ListOwner> owners(some.size());
+    std::ranges::transform(some, owners.begin(), [&](const User& user) {
+      return ListOwner{users.row(user.in_model), 0, {seen_[user.in_model]}};
+    });
+    return recommender.recommend(owners, longest);
+  };
+  return judge_batches(std::min(most_users, users_.size()), recommender.batch_users(longest), tops,
+                       make_lists, each);
+}
+
+RankingTest::Verdict RankingTest::judge_popular(const Factors& items,
+                                                std::span<const uint32_t> candidates,
+                                                std::span<const uint32_t> tops) const {
+  const uint32_t longest = std::ranges::max(tops);
+  const auto make_lists = [&](std::span<const User> some) {
+    PopularLists popular(items, candidates);
+    std::vector<Ranking> lists(some.size());
+    std::ranges::transform(some, lists.begin(), [&](const User& user) {
+      return popular.without(seen_[user.in_model], longest);
+    });
+    return lists;
+  };
+  const size_t batch = kUsersPerTask / (1 + std::min(longest, items_) / 128) + 1;
+  return judge_batches(users_.size(), batch, tops, make_lists, {});
+}
+
+Score score_in(const RankingTest::Verdict& verdict, Metric metric) {
+  return *std::ranges::find(verdict.front(), metric, &Score::metric);
 }
 
 }  // namespace tilemf

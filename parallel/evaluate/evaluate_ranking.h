@@ -19,12 +19,18 @@ class RankingTest {
   // Puts the users in a seeded random order, so that the first few are a sample.
   void shuffle(uint64_t seed);
 
-  // Judges the lists of the first `most_users`. The result does not depend on the number of
-  // threads.
-  RankingMeans judge(const Recommender& recommender, const Factors& users, uint32_t top,
-                     size_t most_users = SIZE_MAX) const;
-  // The same for all users' lists of the first `candidates` that they have not rated.
-  RankingMeans judge_popular(std::span<const uint32_t> candidates, uint32_t top) const;
+  // By cut-off: the means of kListMetrics, which are NaN without users, and then the coverage.
+  using Verdict = std::vector<std::vector<Score>>;
+  // Gets a user's row in the test set, their number of relevant items, and their figures at each
+  // cut-off. Threads call it at once.
+  using EachUser = std::function<void(uint32_t, size_t, std::span<const ListFigures>)>;
+
+  // These do not depend on the number of threads. The first judges the first `most_users`.
+  Verdict judge(const Recommender& recommender, const Factors& users,
+                std::span<const uint32_t> tops, size_t most_users = SIZE_MAX,
+                const EachUser& each = {}) const;
+  Verdict judge_popular(const Factors& items, std::span<const uint32_t> candidates,
+                        std::span<const uint32_t> tops) const;
 
  private:
   struct User {
@@ -32,14 +38,19 @@ class RankingTest {
     uint32_t in_model;
   };
 
-  // Adds up what judge_some(users, means) finds for each batch of the first `count` users.
-  template <class JudgeSome>
-  RankingMeans judge_batches(size_t count, size_t batch, const JudgeSome& judge_some) const;
+  // Judges what make_lists(users) gives for each batch of the first `count` users.
+  Verdict judge_batches(
+      size_t count, size_t batch, std::span<const uint32_t> tops,
+      const std::function<std::vector<Ranking>(std::span<const User>)>& make_lists,
+      const EachUser& each) const;
 
   uint32_t items_;
   const SparseRows<uint32_t>& seen_;
   SparseRows<uint32_t> relevant_;  // sorted item rows of the model, by the test set's users
   std::vector<User> users_;
 };
+
+// One score of a verdict for one cut-off.
+Score score_in(const RankingTest::Verdict& verdict, Metric metric);
 
 }  // namespace tilemf

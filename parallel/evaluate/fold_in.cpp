@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/families/family.h"
 #include "core/model/feedback.h"
 #include "parallel/evaluate/evaluate.h"
 
@@ -10,7 +9,7 @@ namespace tilemf {
 
 FoldedUsers fold_in(const Factorization& model, const Ratings& ratings,
                     std::span<const uint32_t> item_rows) {
-  const auto known = rows_by_user<ItemRating>(ratings, [&](const Rating& rating) {
+  auto known = rows_by_user<ItemRating>(ratings, [&](const Rating& rating) {
     const uint32_t item = item_rows[rating.item];
     return item != kUnknownRow
                ? std::optional(ItemRating{item, value_for(model, ratings.stats, rating.value)})
@@ -29,6 +28,7 @@ FoldedUsers fold_in(const Factorization& model, const Ratings& ratings,
     users.factors.biases[user] = solution[rank];
     for (const ItemRating& rating : known[user]) users.seen.push_back(user, rating.item);
   });
+  users.ratings = std::move(known);
   return users;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/factorization.h"
+#include "core/families/family.h"
 #include "core/ratings/sparse_rows.h"
 
 namespace tilemf {
@@ -10,6 +10,7 @@ namespace tilemf {
 struct FoldedUsers {
   Factors factors;
   SparseRows<uint32_t> seen;
+  SparseRows<ItemRating> ratings{};
 };
 
 // `item_rows` has the model's row, or kUnknownRow, for each item of `ratings`.

@@ -10,9 +10,9 @@ Metric validation_metric(const std::optional<Metric>& given, ModelKind model) {
   constexpr Metric kForLists{MetricKind::kNdcg, 10};
   const bool ranks = family_of(model).ranks();
   if (!given) return ranks ? kForLists : Metric{MetricKind::kRmse};
-  const MetricKind kind = given->kind;
-  if (kind == MetricKind::kLoss || kind == MetricKind::kPrecision ||
-      Metric::named(given->name()) != given) {
+  constexpr std::array kChoices{MetricKind::kRmse, MetricKind::kMae, MetricKind::kNdcg,
+                                MetricKind::kRecall};
+  if (std::ranges::count(kChoices, given->kind) == 0 || Metric::named(given->name()) != given) {
     throw UsageError("{}: give {}", option("metric", given->name()), kMetricChoices);
   }
   if (ranks && !given->judges_lists()) {
@@ -60,13 +60,13 @@ std::vector<Score> Validator::epoch_scores(const Factorization& model) const {
 Score Validator::list_score(const Factorization& model, size_t most_users) const {
   const Recommender recommender(model, candidate_items(model.items, default_min_ratings(model)),
                                 kernels_.isa);
-  return chosen(lists_.value().judge(recommender, model.users, metric_.top, most_users));
+  return score_in(lists_.value().judge(recommender, model.users, {&metric_.top, 1}, most_users),
+                  metric_);
 }
 
 Score Validator::popular_score(const Factors& items) const {
-  return chosen(lists_.value().judge_popular(candidate_items(items, 1), metric_.top));
+  return score_in(lists_.value().judge_popular(items, candidate_items(items, 1), {&metric_.top, 1}),
+                  metric_);
 }
-
-Score Validator::chosen(const RankingMeans& means) const { return {metric_, means.mean(metric_)}; }
 
 }  // namespace tilemf

@@ -37,8 +37,6 @@ class Validator {
   Score popular_score(const Factors& items) const;
 
  private:
-  Score chosen(const RankingMeans& means) const;
-
   const TestSet& ratings_;
   Metric metric_;
   bool predicts_ratings_;

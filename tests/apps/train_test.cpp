@@ -186,8 +186,8 @@ TEST_F(Train, DefaultStepsDoNotPileUpNoiseInLongRows) {
 TEST_F(Train, NamesAMistypedFlagAndTheNearestOne) {
   expect_error("train g.csv --epoch 3", 2, {"no flag --epoch (did you mean --epochs?)"});
   expect_error("train g.csv --xyz", 2, {"no flag --xyz; see"});
-  expect_error("train g.csv model", 2, {"'model' is one argument too many"});
-  expect_error("predict m g.csv -o p.csv", 2, {"redirect the output with >"});
+  expect_error("eval m g.csv model", 2, {"'model' is one argument too many"});
+  expect_error("eval m g.csv -o p.csv", 2, {"redirect the output with >"});
 }
 
 TEST_F(Train, InfoGivesTheSettingsUnderTheSameKeys) {

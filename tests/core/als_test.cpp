@@ -77,9 +77,9 @@ class AlsKernels : public testing::TestWithParam<uint32_t> {
     Buffer<float> scratch(problems.size() * kScratchVectors * side.stride);
     const std::vector<uint32_t> tile_ends{7, 100, 101, kPartners};
     if (together) {
-      kernels_for(isa).solve_together(side, problems, steps, tile_ends, scratch.data());
+      als::kernels_for(isa).solve_together(side, problems, steps, tile_ends, scratch.data());
     } else {
-      kernels_for(isa).solve_each(side, problems, steps, scratch.data());
+      als::kernels_for(isa).solve_each(side, problems, steps, scratch.data());
     }
   }
 
@@ -126,9 +126,9 @@ TEST_P(AlsKernels, TheEigenbasisMakesTheGramianDiagonalAndKeepsProducts) {
   for (const Isa isa : available_isas()) {
     RandomRows rows = partners_;
     Buffer<float> gramian(size_t{rows.stride} * rows.stride);
-    add_gramian(rows.values, rows.stride, kernels_for(isa), gramian.data());
+    add_gramian(rows.values, rows.stride, als::kernels_for(isa), gramian.data());
     const Eigenbasis basis(gramian, rank_);
-    basis.rotate(rows.values, kernels_for(isa));
+    basis.rotate(rows.values, als::kernels_for(isa));
     const MatrixXd after = rows.matrix();
     const MatrixXd diagonal =
         Eigen::VectorXf::Map(basis.eigenvalues().data(), rank_).cast<double>().asDiagonal();

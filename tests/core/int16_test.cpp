@@ -81,7 +81,7 @@ struct TestModel {
       : users(stride, largest, random), items(stride, largest, random) {
     step.stride = stride;
     step.offset = 3;
-    step.scale = 1 << kScoreBits;
+    step.scale = static_cast<float>(1 << kScoreBits);
   }
 
   Errors train(Isa isa, bool biased, const TestBlock& block, bool coded) {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <gtest/gtest.h>
 
 #include "core/random.h"
 #include "core/ranking/candidates.h"
+#include "core/ratings/sparse_rows.h"
 
 namespace tilemf {
 namespace {
@@ -75,12 +77,16 @@ void check_lists(const ListCase& shape) {
         brute_force_list(model, user, std::span(rated_items).last(count), shape.min_ratings));
   }
   const SparseRows<uint32_t> seen(model.users.counts, rated_items);
+  std::vector<ListOwner> owners(shape.users);
+  for (uint32_t user = 0; user < shape.users; ++user) {
+    owners[user] = {
+        users.row(user), users.biases[user], {seen[user].first(1), {}, {}, seen[user].subspan(1)}};
+  }
 
   for (const Isa isa : available_isas()) {
     const Recommender recommender(model, candidate_items(model.items, shape.min_ratings), isa);
     for (const uint32_t top : {1, 10, 200}) {
-      const std::vector<Ranking> rankings =
-          recommender.recommend({model.users, seen}, rows_by_id(model.users.ids), top);
+      const std::vector<Ranking> rankings = recommender.recommend(owners, top);
       for (uint32_t user = 0; user < shape.users; ++user) {
         PlainList found;
         for (const auto& [item, score] : rankings[user]) found.emplace_back(item, score);
@@ -90,6 +96,32 @@ void check_lists(const ListCase& shape) {
                                  << ", user " << user;
       }
     }
+  }
+}
+
+TEST(TopList, EqualsASortWhateverTheOrderOfTheOffers) {
+  Random random(1);
+  for (int round = 0; round < 300; ++round) {
+    std::vector<uint32_t> items(1 + random.below(700));
+    std::iota(items.begin(), items.end(), 0);
+    // Rising, falling, all equal, and at random with many ties.
+    const float slope = static_cast<float>(round % 3 - 1);
+    const uint32_t noise = round % 2 == 0 ? 1 : 50;
+    const size_t length = 1 + random.below(150);
+    TopList list(length);
+    PlainList expected;
+    for (const uint32_t item : items) {
+      const float score =
+          slope * static_cast<float>(item) - static_cast<float>(random.below(noise));
+      expected.emplace_back(item, score);
+      if (score >= list.floor()) list.offer(item, score);
+      list.tighten();
+    }
+    std::ranges::stable_sort(expected, std::greater(), &PlainList::value_type::second);
+    expected.resize(std::min(length, items.size()));
+    PlainList found;
+    for (const auto& [item, score] : std::move(list).finish(items)) found.emplace_back(item, score);
+    ASSERT_EQ(found, expected) << round;
   }
 }
 

@@ -9,16 +9,17 @@
 
 namespace tilemf::test {
 
-const std::string& file_holding(std::span<const uint8_t> bytes) {
+const std::string& file_holding(std::span<const uint8_t> bytes, size_t slot) {
   // Coverage must follow from the input alone.
   static const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
-  static const int descriptor = memfd_create("input", 0);
-  static const std::string path = fmt::format("/proc/self/fd/{}", descriptor);
+  static const int descriptors[] = {memfd_create("first", 0), memfd_create("second", 0)};
+  static std::string paths[2];
+  const int descriptor = descriptors[slot];
   if (ftruncate(descriptor, std::ssize(bytes)) != 0 ||
       pwrite(descriptor, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
     report_if_broken("the input can be written");
   }
-  return path;
+  return paths[slot] = fmt::format("/proc/self/fd/{}", descriptor);
 }
 
 void report_if_broken(std::string_view rule) {

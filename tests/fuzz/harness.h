@@ -7,8 +7,8 @@
 
 namespace tilemf::test {
 
-// The path of a file in memory that holds `bytes` until the next call.
-const std::string& file_holding(std::span<const uint8_t> bytes);
+// The path of a file in memory that holds `bytes` until the next call with this slot, 0 or 1.
+const std::string& file_holding(std::span<const uint8_t> bytes, size_t slot = 0);
 
 // Aborts, which libFuzzer counts as a finding, unless `rule` is empty.
 void report_if_broken(std::string_view rule);

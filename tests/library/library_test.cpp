@@ -83,7 +83,7 @@ TEST(Library, AFreshModelServesManyThreadsAtOnce) {
   const Dataset data = two_tastes(200, 120).dataset();
   const auto answers = [](const Model& model, uint32_t min_ratings) {
     std::vector<float> scores = model.predict({{"u7"}}, {{"i9"}}).values;
-    const Lists lists = model.recommend({{"u7"}}, {.min_ratings = min_ratings});
+    const Lists lists = model.recommend({{"u7"}}, {.filter = {min_ratings}});
     for (const ScoredItem& entry : lists.rankings[0]) scores.push_back(entry.score);
     return scores;
   };
@@ -113,7 +113,7 @@ TEST(Library, RefusesBadOptionsByName) {
       {"folds", [&] { cross_validate(data, {}, {.folds = 1}); }},
       {"seconds", [&] { tune(data, {}, {.seconds = NAN}); }},
       {"fraction", [&] { split(data, {.fraction = NAN}); }},
-      {"relevant", [&] { evaluate(model, data, {.top = 5, .relevant = NAN}); }},
+      {"relevant", [&] { evaluate(model, data, {.top = {5}, .relevant = NAN}); }},
       {"top", [&] { model.recommend({{"u1"}}, {.top = 0}); }}};
   for (const auto& [name, call] : cases) {
     const Error error = error_of(call);

@@ -33,18 +33,17 @@ double user_objective(const Factorization& model, const std::vector<float>& x,
   for (uint32_t k = 0; k < rank; ++k) squared_length += double{x[k]} * x[k];
 
   double sum = settings.model == ModelKind::kPmf ? settings.user_reg * squared_length : 0;
-  for (size_t n = 0; n < ratings.size(); ++n) {
+  for (const ItemRating& rating : ratings) {
     double dot = 0;
-    for (uint32_t k = 0; k < rank; ++k) dot += double{x[k]} * model.items.row(ratings[n].item)[k];
+    for (uint32_t k = 0; k < rank; ++k) dot += double{x[k]} * model.items.row(rating.item)[k];
     if (settings.link == Link::kLogistic) {
-      const double target =
-          (ratings[n].value - model.stats.min) / (model.stats.max - model.stats.min);
+      const double target = (rating.value - model.stats.min) / (model.stats.max - model.stats.min);
       sum += std::pow(target - 1 / (1 + std::exp(-dot)), 2);
     } else {
       const double bias = family_of(settings.model).has_biases()
-                              ? x[rank] + double{model.items.biases[ratings[n].item]}
+                              ? x[rank] + double{model.items.biases[rating.item]}
                               : 0;
-      sum += std::pow(double{ratings[n].value} - model.scoring.offset - bias - dot, 2);
+      sum += std::pow(double{rating.value} - model.scoring.offset - bias - dot, 2);
     }
     if (settings.model == ModelKind::kMf || settings.model == ModelKind::kBiased) {
       sum += settings.user_reg * squared_length + settings.bias_reg * x[rank] * x[rank];

@@ -17,7 +17,7 @@ class Convert : public Command {
 
  private:
   void declare(Flags& flags) override {
-    flags.argument("DATA", data_, kDataHelp);
+    flags.arguments("DATA", data_, kPartsHelp);
     flags.output("-o,--output", "STORE", output_, "Where to write the store").required = true;
     flags.option("--memory", "SIZE", memory_,
                  "Spill to disk to stay within this, such as 512M or 4G [what is available]");
@@ -28,7 +28,7 @@ class Convert : public Command {
     Context budgeted = context();
     budgeted.memory = memory_.empty() ? usable_memory() : parse_memory_size(memory_);
     budgeted.spill_folder = spill_folder_for(output_);
-    const Dataset ratings = Dataset::read(data_, input_.text, budgeted);
+    const Dataset ratings = Dataset::read(input_.file(data_), budgeted);
     ratings.save(output_, budgeted);
     log_info(fmt::format("Saved {}", output_));
     check_store_name(output_);
@@ -36,7 +36,7 @@ class Convert : public Command {
     print(describe(ratings.summary()) + '\n');
   }
 
-  std::string data_;
+  std::vector<std::string> data_;
   std::string output_;
   std::string memory_;
   InputFlags input_;

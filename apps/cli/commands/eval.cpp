@@ -1,8 +1,8 @@
 #include "apps/cli/commands/command.h"
+#include "apps/cli/flags/filter_flags.h"
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
-#include "apps/cli/output/list_printer.h"
 #include "tilemf/evaluate.h"
 
 namespace tilemf {
@@ -15,19 +15,32 @@ Json keyed_by_kind(const std::vector<Score>& scores) {
   return json;
 }
 
-Json evaluation_json(const Evaluation& result) {
+// The figures of the first cut-off, and under "at" those of each.
+Json cut_offs_json(const std::vector<std::vector<Score>>& by_cut_off) {
+  Json json = keyed_by_kind(by_cut_off.front());
+  for (const std::vector<Score>& scores : by_cut_off) {
+    json["at"].push_back({{"top", scores.front().metric.top}});
+    json["at"].back().update(keyed_by_kind(scores));
+  }
+  return json;
+}
+
+Json evaluation_json(const Evaluation& result, bool known_only) {
   Json json{{"ratings", result.ratings}, {"rmse", nullptr}, {"mae", nullptr}};
   json.update(keyed_by_kind(result.errors));
   json.update({{"unknown_users", result.unknown_users},
                {"unknown_items", result.unknown_items},
-               {"trained_pairs", result.trained_pairs}});
+               {"trained_pairs", result.trained_pairs},
+               {"known_only", known_only},
+               {"left_out", result.left_out}});
   if (const std::optional<ListQuality>& lists = result.lists) {
-    json.update({{"top", lists->top},
+    json.update({{"top", lists->model.front().front().metric.top},
                  {"min_ratings", lists->min_ratings},
+                 {"candidates", lists->candidates},
                  {"relevant", float_json(lists->relevant)},
                  {"ranked_users", lists->users}});
-    json.update(keyed_by_kind(lists->model));
-    json["popular"] = keyed_by_kind(lists->popular);
+    json.update(cut_offs_json(lists->model));
+    json["popular"] = cut_offs_json(lists->popular);
   }
   return json;
 }
@@ -38,32 +51,68 @@ std::string evaluation_text(const Evaluation& result) {
                   result.errors.empty() ? "Judged on" : describe(result.errors) + "  on",
                   counted(result.ratings, "rating"), grouped(result.unknown_users),
                   grouped(result.unknown_items));
+  if (result.left_out > 0) {
+    text += fmt::format("Left out {} whose user or item is unknown\n", grouped(result.left_out));
+  }
   const std::optional<ListQuality>& lists = result.lists;
   if (!lists || lists->users == 0) return text;
-  return text + fmt::format(
-                    "Top {} for {}, with {} as relevant\n"
-                    "  model         {}\n  most popular  {}\n",
-                    lists->top, counted(lists->users, "user"),
-                    std::isfinite(lists->relevant)
-                        ? fmt::format("ratings of {:.4g} or more", lists->relevant)
-                        : "every pair",
-                    describe(lists->model), describe(lists->popular));
+  const std::string relevant = std::isfinite(lists->relevant)
+                                   ? fmt::format("ratings of {:.4g} or more", lists->relevant)
+                                   : "every pair";
+  for (size_t at = 0; at < lists->model.size(); ++at) {
+    text +=
+        fmt::format("Top {} for {}, with {} as relevant\n  model         {}\n  most popular  {}\n",
+                    lists->model[at].front().metric.top, counted(lists->users, "user"), relevant,
+                    describe(lists->model[at]), describe(lists->popular[at]));
+  }
+  return text;
+}
+
+void save_per_user(const UserFigures& figures, const std::string& path) {
+  std::vector<std::string> columns{"user", "ratings"};
+  if (!figures.relevant.empty()) columns.emplace_back("relevant");
+  for (const Metric& metric : figures.metrics) columns.push_back(metric.name());
+  OutputFile file(path);
+  Table table({columns.begin(), columns.end()}, TableStyle::kCsv,
+              [&](std::string_view text) { file.write(text); });
+  constexpr size_t kUsersPerPart = 1024;
+  const std::vector<uint32_t> order = rows_by_id(figures.users);
+  table.add(order.size() / kUsersPerPart + 1, [&](size_t part, TableRows& rows) {
+    const auto rest = std::span(order).subspan(part * kUsersPerPart);
+    for (const uint32_t user : rest.first(std::min(rest.size(), kUsersPerPart))) {
+      rows.id(figures.users[user]).number(figures.ratings[user]);
+      if (!figures.relevant.empty()) rows.number(figures.relevant[user]);
+      const size_t width = figures.metrics.size();
+      for (const double value : std::span(figures.values).subspan(user * width, width)) {
+        rows.number(value);
+      }
+    }
+  });
+  table.finish();
+  file.publish();
+  log_info(fmt::format("Saved {}", path));
 }
 
 class Eval : public Command {
  public:
   Eval()
       : Command(
-            {"eval", "Score a model on ratings", "tilemf eval movies.model test.csv --top 10"}) {}
+            {"eval", "Score a model on ratings", "tilemf eval movies.model test.csv --top 5,10"}) {}
 
  private:
   void declare(Flags& flags) override {
     flags.argument("MODEL", model_, kModelHelp);
     flags.argument("DATA", data_, kDataHelp);
-    lists_.declare(
-        flags,
-        "Also judge lists of this length, beside the most popular items [10 for als and bpr]");
-    flags.option("--relevant", "X", relevant_,
+    flags.toggle("--known-only", options_.known_only,
+                 "Leave out the pairs whose user or item the model lacks");
+    flags.output("--per-user", "FILE", per_user_,
+                 "Where to write each user's figures as CSV [nowhere]");
+    flags.group("Lists");
+    flags.option(
+        "--top", "N,...", options_.top,
+        "Also judge lists of these lengths, beside the most popular items [10 for als and bpr]");
+    filter_.declare(flags);
+    flags.option("--relevant", "X", options_.relevant,
                  "The lowest rating that makes an item relevant [the training mean, if the values "
                  "are stars]");
     input_.declare(flags);
@@ -72,17 +121,22 @@ class Eval : public Command {
 
   void run() override {
     const Model model = Model::load(model_, context());
-    const Evaluation result =
-        evaluate(model, input_.file(data_), {lists_.top, lists_.min_ratings, relevant_}, context());
-    if (result.lists) log_candidates(result.lists->candidates, result.lists->min_ratings, model);
-    if (json()) return print_json(evaluation_json(result));
+    options_.filter = filter_.filter(model, input_.text.encoding);
+    options_.per_user = !per_user_.empty();
+    const Evaluation result = evaluate(model, input_.file(data_), options_, context());
+    if (result.lists) {
+      filter_.log_candidates(result.lists->candidates, result.lists->min_ratings, model);
+    }
+    if (options_.per_user) save_per_user(result.per_user, per_user_);
+    if (json()) return print_json(evaluation_json(result, options_.known_only));
     print(evaluation_text(result));
   }
 
   std::string model_;
   std::string data_;
-  ListFlags lists_;
-  std::optional<float> relevant_;
+  std::string per_user_;
+  FilterFlags filter_;
+  EvaluateOptions options_;
   InputFlags input_;
 };
 

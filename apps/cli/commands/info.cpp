@@ -25,18 +25,20 @@ class Info : public Command {
 
  private:
   void declare(Flags& flags) override {
-    flags.argument("FILE", path_,
-                   "A model, a checkpoint, or ratings in any form that `train` takes");
+    flags.arguments("FILE", paths_,
+                    "A model, a checkpoint, or ratings in any form that `train` takes");
     input_.declare(flags);
   }
 
   void run() override {
-    if (is_file_of(kModelFile, path_)) return report(Model::load(path_, context()));
-    if (is_file_of(kCheckpointFile, path_)) return report(inspect_checkpoint(path_, context()));
+    if (const std::string& path = paths_.front(); paths_.size() == 1) {
+      if (is_file_of(kModelFile, path)) return report(Model::load(path, context()));
+      if (is_file_of(kCheckpointFile, path)) return report(inspect_checkpoint(path, context()));
+    }
     SourceOnlyObserver observer;
     Context reading = context();
     reading.observer = &observer;
-    report(Dataset::read(path_, input_.text, reading));
+    report(Dataset::read(input_.file(paths_), reading));
   }
 
   void report(const Model& model) const {
@@ -82,7 +84,7 @@ class Info : public Command {
                       ratings.has_times() ? "yes" : "no", user_stripes, item_stripes));
   }
 
-  std::string path_;
+  std::vector<std::string> paths_;
   InputFlags input_;
 };
 

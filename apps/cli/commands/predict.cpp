@@ -1,9 +1,9 @@
-
 #include <atomic>
 
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
+#include "apps/cli/output/result_table.h"
 #include "tilemf/model.h"
 
 namespace tilemf {
@@ -12,8 +12,8 @@ namespace {
 // Turns pairs into rows, on any thread, and counts the unknown ids among them.
 class PairScorer {
  public:
-  PairScorer(Model model, Context context)
-      : model_(std::move(model)), context_(std::move(context)) {}
+  PairScorer(Model model, bool clip, Context context)
+      : model_(std::move(model)), clip_(clip), context_(std::move(context)) {}
 
   void score(std::span<const TextRow> pairs, TableRows& rows) {
     std::vector<std::string_view> users;
@@ -22,7 +22,7 @@ class PairScorer {
       users.push_back(pair.user);
       items.push_back(pair.item);
     }
-    const auto [values, known] = model_.predict(users, items, context_);
+    const auto [values, known] = model_.predict(users, items, clip_, context_);
     for (size_t at = 0; at < pairs.size(); ++at) {
       rows.id(users[at]).id(items[at]).number(values[at]).id(name_of(known[at]));
     }
@@ -51,6 +51,7 @@ class PairScorer {
   }
 
   Model model_;
+  bool clip_;
   Context context_;
   std::array<std::atomic<uint64_t>, names_of(Known{}).size()> counts_{};
 };
@@ -65,14 +66,17 @@ class Predict : public Command {
   void declare(Flags& flags) override {
     flags.argument("MODEL", model_, kModelHelp);
     flags.argument("PAIRS", pairs_, "Users and items, in any form that ratings can take");
+    ResultTable::declare(flags, output_);
+    flags.toggle("--no-clip", no_clip_,
+                 "Give raw scores, which may lie outside the ratings' range");
     input_.declare(flags);
     declare_isa(flags);
   }
 
   void run() override {
     constexpr size_t kPartPairs = 2048;
-    PairScorer scorer(Model::load(model_, context()), context());
-    Table table = result_table({"user", "item", "prediction", "known"}, json());
+    PairScorer scorer(Model::load(model_, context()), !no_clip_, context());
+    ResultTable table({"user", "item", "prediction", "known"}, json(), output_);
     const TextReport report = read_pairs(pairs_, input_.text, [&](const RowBatch& batch) {
       table.add((batch.rows.size() + kPartPairs - 1) / kPartPairs, [&](size_t n, TableRows& rows) {
         const auto rest = batch.rows.subspan(n * kPartPairs);
@@ -88,6 +92,8 @@ class Predict : public Command {
 
   std::string model_;
   std::string pairs_;
+  std::string output_;
+  bool no_clip_ = false;
   InputFlags input_;
 };
 

@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <unordered_set>
 
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/shared_flags.h"
@@ -17,48 +17,67 @@ class Recommend : public Command {
  private:
   void declare(Flags& flags) override {
     flags.argument("MODEL", model_, kModelHelp);
-    flags.option("--user", "ID", user_, "For this user");
+    flags.repeated("--user", "ID", users_, "For this user; it may be repeated");
+    flags.input("--users", "FILE", users_path_, "For these users, one id a line, in this order");
     flags.toggle("--all", all_, "For every user");
-    flags.option("--ratings", "DATA", ratings_, "For new users, who gave these ratings");
-    lists_.declare(flags, "The length of a list [10]");
+    flags.input("--ratings", "DATA", ratings_, "For new users, who gave these ratings");
+    flags.option("--unknown", choices_of<UnknownUsers>(), options_.unknown,
+                 "For a user whom the model lacks [error]");
     printer_.declare(flags);
+    flags.input("--seen", "DATA", seen_, "More user-item pairs to leave out");
+    flags.option("--explain", "N", explain_,
+                 "Add the N of the user's own items that raise each score most");
     input_.declare(flags);
     declare_isa(flags);
   }
 
   void run() override {
-    if (int{!user_.empty()} + int{all_} + int{!ratings_.empty()} != 1) {
-      throw UsageError("give one of --user ID, --all and --ratings DATA");
+    if (int{!users_.empty()} + int{!users_path_.empty()} + int{all_} + int{!ratings_.empty()} !=
+        1) {
+      throw UsageError("give one of --user ID, --users FILE, --all and --ratings DATA");
     }
+    if (explain_ == 0) throw UsageError("--explain 0: give at least 1");
+    options_.explain = explain_.value_or(0);
+    if (!seen_.empty()) options_.seen = input_.file(seen_);
     const Model model = Model::load(model_, context());
     if (!model.ranks()) {
       log_info("This model predicts ratings; one trained with --model als makes better lists");
     }
-    printer_.prepare(model, input_.text);
-    if (ratings_.empty()) return print_lists(model, model.user_ids());
-    const NewUsers users = model.fold_in(input_.file(ratings_), context());
-    print_lists(users, users.ids());
+    printer_.prepare(model, input_.text, context());
+    if (all_) return print_lists(model, sorted_ids(model.user_ids()));
+    if (ratings_.empty()) return print_lists(model, named_users(model));
+    const NewUsers users = model.fold_in(input_.file(ratings_), printer_.titles(), context());
+    print_lists(users, sorted_ids(users.ids()));
+  }
+
+  // Each once.
+  std::vector<std::string_view> named_users(const Model& model) {
+    if (!users_path_.empty()) {
+      users_ = read_ids(users_path_, input_.text.encoding, model.user_ids());
+      if (users_.empty()) log_warning(users_path_ + ": it names no user, so there are no lists");
+    }
+    std::vector<std::string_view> users(users_.begin(), users_.end());
+    std::unordered_set<std::string_view> distinct;
+    std::erase_if(users, [&](std::string_view id) { return !distinct.insert(id).second; });
+    return users;
   }
 
   // `source` is the model, or new users.
-  void print_lists(const auto& source, const IdList& ids) const {
-    std::vector<std::string_view> users;
-    if (user_.empty()) {
-      for (const uint32_t row : rows_by_id(ids)) users.push_back(ids[row]);
-    } else {
-      users.emplace_back(user_);
-    }
-    const ListOptions options = lists_.options();
+  void print_lists(const auto& source, const std::vector<std::string_view>& users) const {
     printer_.print(
-        users, options.top, [&](auto some) { return source.recommend(some, options, context()); },
+        users, options_,
+        [&](const ListOptions& options) { return source.recommend(users, options, context()); },
         {"user", "item"}, json());
   }
 
   std::string model_;
-  std::string user_;
+  std::vector<std::string> users_;
+  std::string users_path_;
   bool all_ = false;
   std::string ratings_;
-  ListFlags lists_;
+  std::string seen_;
+  std::optional<uint32_t> explain_;
+  ListOptions options_;
   ListPrinter printer_;
   InputFlags input_;
 };

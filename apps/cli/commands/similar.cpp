@@ -1,4 +1,3 @@
-
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/list_printer.h"
@@ -9,33 +8,40 @@ namespace {
 class Similar : public Command {
  public:
   Similar()
-      : Command({"similar", "List the items most like one item",
+      : Command({"similar", "List the items most like one item, or like each",
                  "tilemf similar movies.model --item 1 --titles ml-25m.zip"}) {}
 
  private:
   void declare(Flags& flags) override {
     flags.argument("MODEL", model_, kModelHelp);
-    flags.option("--item", "ID", item_, "The item to start from").required = true;
-    lists_.declare(flags, "The length of the list [10]");
+    flags.option("--item", "ID", item_, "The item to start from; with --titles, its title will do");
+    flags.toggle("--all", all_, "For every item");
     printer_.declare(flags);
     flags.option("--encoding", "NAME", text_.encoding,
-                 "Of the titles, such as latin1 [by the byte-order mark, or UTF-8]");
+                 "Of the titles and ids, such as latin1 [by the byte-order mark, or UTF-8]");
+    declare_isa(flags);
   }
 
   void run() override {
+    if (item_.empty() != all_) throw UsageError("give one of --item ID and --all");
     const Model model = Model::load(model_, context());
-    printer_.prepare(model, text_);
-    const ListOptions options = lists_.options();
-    const std::string_view items[] = {item_};
+    printer_.prepare(model, text_, context());
+    std::vector<std::string_view> items{item_};
+    if (all_) {
+      items = sorted_ids(model.item_ids());
+    } else if (const Titles* const titles = printer_.titles()) {
+      items = {titles->id_for(item_)};
+    }
     printer_.print(
-        items, options.top, [&](auto some) { return model.similar(some, options, context()); },
+        items, {},
+        [&](const ListOptions& options) { return model.similar(items, options, context()); },
         {"item", "similar"}, json());
   }
 
   std::string model_;
   std::string item_;
+  bool all_ = false;
   TextOptions text_;
-  ListFlags lists_;
   ListPrinter printer_;
 };
 

@@ -15,13 +15,15 @@ class SplitCommand : public Command {
 
  private:
   void declare(Flags& flags) override {
-    flags.argument("DATA", data_, kDataHelp);
+    flags.arguments("DATA", data_, kPartsHelp);
     flags.output("--train", "FILE", train_, "CSV if it ends in .csv, otherwise a store").required =
         true;
     flags.output("--test", "FILE", test_, "Likewise, for the held-out ratings").required = true;
-    flags.option("--by", choices_of<SplitBy>(), options_.by,
-                 "Hold out any ratings, a share of each user's, or the latest [random]");
+    flags.option(
+        "--by", choices_of<SplitBy>(), options_.by,
+        "Hold out any ratings, a share of each user's, the latest, or each user's latest [random]");
     flags.option("--fraction", "X", options_.fraction, "The share to hold out [0.1]");
+    flags.option("--count", "N", options_.count, "With --by last: how many of each user's [1]");
     flags.option("--seed", "N", options_.seed, fmt::format("Random seed [{}]", kDefaultSeed));
     input_.declare(flags);
   }
@@ -45,7 +47,7 @@ class SplitCommand : public Command {
     check_store_name(path);
   }
 
-  std::string data_;
+  std::vector<std::string> data_;
   std::string train_;
   std::string test_;
   SplitOptions options_;

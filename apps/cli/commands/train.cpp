@@ -34,7 +34,7 @@ class Train : public Command {
 
  private:
   void declare(Flags& flags) override {
-    flags.argument("DATA", data_, kDataHelp);
+    flags.arguments("DATA", data_, kPartsHelp);
     flags.output("-o,--output", "MODEL", output_, "Where to save the model [nowhere]",
                  "--warm-start");
     flags.output("--plot", "FILE.svg", plot_, "Where to draw the error by epoch [nowhere]");
@@ -118,7 +118,7 @@ class Train : public Command {
     return saving.seconds();
   }
 
-  std::string data_;
+  std::vector<std::string> data_;
   std::string output_;
   std::string plot_;
   std::string warm_start_;

@@ -34,7 +34,7 @@ class Tune : public Command {
 
  private:
   void declare(Flags& flags) override {
-    flags.argument("DATA", data_, kDataHelp);
+    flags.arguments("DATA", data_, kPartsHelp);
     flags.output("-o,--output", "MODEL", output_,
                  "Train the winner on all of DATA, and save it here [nowhere]");
     flags.option("--trials", "N", plan_.trials,
@@ -93,15 +93,17 @@ class Tune : public Command {
 
   // It gives the very model that -o saves.
   std::string train_command_for(const ModelOptions& settings) const {
-    const bool like_a_flag = data_.starts_with('-') && data_ != "-";
-    std::string command =
-        fmt::format("tilemf train {} {}{}", shell_word(like_a_flag ? "./" + data_ : data_),
-                    spelled(describe(settings)), input_.as_words());
+    std::string command = "tilemf train";
+    for (const std::string& path : data_) {
+      const bool like_a_flag = path.starts_with('-') && path != "-";
+      command += ' ' + shell_word(like_a_flag ? "./" + path : path);
+    }
+    command += ' ' + spelled(describe(settings)) + input_.as_words();
     if (context().isa != Isa::kAuto) command += fmt::format(" --isa {}", name_of(context().isa));
     return output_.empty() ? command : command + " -o " + shell_word(output_);
   }
 
-  std::string data_;
+  std::vector<std::string> data_;
   std::string output_;
   TuneOptions plan_;
   ModelOptions options_;

@@ -20,6 +20,10 @@ void add_command(CLI::App& app, Command& command) {
     if (flag.value_name.empty() && flag.names.starts_with('-')) {
       option = parser->add_flag_callback(
           flag.names, [set = flag.set] { set(""); }, flag.help);
+    } else if (flag.repeats) {
+      // Not as a vector, in whose values CLI11 gives brackets and braces a meaning.
+      option = parser->add_option(flag.names, CLI::callback_t(), flag.help);
+      option->each(flag.set)->take_all()->allow_extra_args(!flag.names.starts_with('-'));
     } else {
       option = parser->add_option_function<std::string>(flag.names, flag.set, flag.help);
     }

@@ -21,6 +21,7 @@ struct Flag {
   std::string group;
   bool required = false;
   std::function<void(const std::string&)> set;
+  bool repeats = false;  // `set` is called for each of several values
 };
 
 template <class Enum>
@@ -78,6 +79,7 @@ struct FileFlag {
   const std::string* path = nullptr;
   std::string may_replace;           // the one input flag whose file this output may be
   std::vector<std::string> members;  // for an output folder, the files written in it
+  const std::vector<std::string>* paths = nullptr;  // in place of `path`, where it takes several
 };
 
 // The flags of one command. It and the targets must stay in place during the parsing.
@@ -86,10 +88,14 @@ class Flags {
   // The heading in --help of the flags that follow.
   void group(std::string heading) { group_ = std::move(heading); }
 
-  // Flags that name files are declared with these four, so that outputs are checked before any
+  // Flags that name files are declared with these five, so that outputs are checked before any
   // work.
   void argument(const std::string& name, std::string& path, std::string help) {
     input(name, "", path, std::move(help)).required = true;
+  }
+  void arguments(const std::string& name, std::vector<std::string>& paths, std::string help) {
+    inputs_.push_back({name, nullptr, "", {}, &paths});
+    repeated(name, "", paths, std::move(help)).required = true;
   }
   Flag& input(const std::string& names, std::string value_name, std::string& path,
               std::string help) {
@@ -113,6 +119,15 @@ class Flags {
     return all_.emplace_back(
         Flag{names, std::move(value_name), std::move(help), group_, false,
              [shown, &target](const std::string& text) { parse_value(shown, text, target); }});
+  }
+
+  Flag& repeated(const std::string& name, std::string value_name, std::vector<std::string>& target,
+                 std::string help) {
+    const auto add = [name, &target](const std::string& text) {
+      parse_value(name, text, target.emplace_back());
+    };
+    return all_.emplace_back(
+        Flag{name, std::move(value_name), std::move(help), group_, false, add, true});
   }
 
   void toggle(std::string names, bool& target, std::string help) {

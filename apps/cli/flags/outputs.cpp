@@ -34,14 +34,27 @@ std::vector<std::string> files_written(const FileFlag& output) {
   return paths;
 }
 
+std::vector<std::string> files_read(const FileFlag& input, const std::string& path) {
+  if (path == "-") return {"/dev/stdin"};
+  return input.name == "--titles" ? std::vector{titles_file(path)} : ratings_files(path);
+}
+
 }  // namespace
 
 void check_outputs(const Flags& flags) {
   std::vector<FileInUse> in_use;
+  std::string reads_standard_input;
   for (const FileFlag& input : flags.inputs()) {
-    const std::string& path = *input.path;
-    if (path.empty()) continue;
-    in_use.push_back({input.name, path == "-" ? "/dev/stdin" : ratings_file(path)});
+    for (const std::string& path :
+         input.paths != nullptr ? *input.paths : std::vector{*input.path}) {
+      if (path.empty()) continue;
+      if (path == "-" && !reads_standard_input.empty()) {
+        throw UsageError("{} and {} cannot both be standard input: give a file for one",
+                         reads_standard_input, input.name);
+      }
+      if (path == "-") reads_standard_input = input.name;
+      for (const std::string& file : files_read(input, path)) in_use.push_back({input.name, file});
+    }
   }
   for (const FileFlag& output : flags.outputs()) {
     if (output.path->empty()) continue;

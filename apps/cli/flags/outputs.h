@@ -5,7 +5,7 @@
 namespace tilemf {
 
 // After parsing, and before any work: throws UsageError if an output would overwrite an input or
-// another output, and Error if it cannot be written.
+// another output, or two inputs are standard input, and Error if it cannot be written.
 void check_outputs(const Flags& flags);
 
 // Throws UsageError if the name of a plot promises another format than SVG.

@@ -14,7 +14,7 @@ void InputFlags::declare(Flags& flags) {
       "--columns", "USER,ITEM[,RATING[,TIME]]", text.columns,
       "Header names, or column numbers from 1; - for no rating [by the header, or 1,2,3,4]");
   flags.option("--layout", choices_of<TextLayout>(), text.layout,
-               "One pair a line, or lines of: user item item ... [table]");
+               "One pair a line; lines of: user item item ...; or ITEM: above its ratings [table]");
   flags.option("--duplicates", choices_of<Duplicates>(), text.duplicates,
                "What a repeated pair becomes [latest; sum without ratings]");
   flags.option("--delimiter", "TEXT", text.delimiter,

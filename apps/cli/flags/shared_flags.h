@@ -12,7 +12,11 @@
 namespace tilemf {
 
 inline constexpr const char* kDataHelp =
-    "Ratings or pairs: a store, a text file (compressed too), a MovieLens zip or folder, or -";
+    "Ratings or pairs: a store, a text file (compressed too), a folder of parts, a MovieLens zip "
+    "or folder, or -";
+inline constexpr const char* kPartsHelp =
+    "Ratings or pairs: a store, text files (compressed too), a folder of parts, a MovieLens zip or "
+    "folder, or -";
 inline constexpr const char* kModelHelp = "A model from `tilemf train -o`";
 
 // The flags of every command that reads ratings.
@@ -21,6 +25,9 @@ struct InputFlags {
 
   void declare(Flags& flags);
   DataFile file(const std::string& path) const { return {path, text}; }
+  DataFile file(const std::vector<std::string>& paths) const {
+    return {paths.front(), text, {paths.begin() + 1, paths.end()}};
+  }
   // Those that were given, for a shell command, each after a space.
   std::string as_words() const;
 };

@@ -31,6 +31,7 @@ std::string replaced(std::string_view text, const char* pattern, const char* wit
 bool is_argument(const Flag& flag) { return !flag.names.starts_with('-'); }
 
 std::string term_of(const Flag& flag) {
+  if (is_argument(flag) && flag.repeats) return flag.names + "...";
   return replaced(flag.names, ",", ", ") + (flag.value_name.empty() ? "" : " " + flag.value_name);
 }
 

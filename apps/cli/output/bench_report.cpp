@@ -93,7 +93,8 @@ std::string measured_table(const BenchReport& report) {
   const std::optional<double>& target = report.plan.target_rmse;
   std::string text =
       "rank  precision  scheduler  threads  M updates/s      (min to max)  speed-up  efficiency  "
-      "valid " + label_of(report.runs.front().valid.metric);
+      "valid " +
+      label_of(report.runs.front().valid.metric);
   if (target) text += fmt::format("  {:>12}", fmt::format("s to {}", *target));
   text += '\n';
   for (const MeasuredRun& run : report.runs) {

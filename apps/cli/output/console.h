@@ -5,8 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include <unistd.h>
-
 #include "apps/library/program/support.h"
 
 namespace tilemf {
@@ -51,11 +49,5 @@ class ProgressBar {
 
 // `text` as one word of a shell command, without control codes.
 std::string shell_word(std::string_view text);
-
-// A table on standard output.
-inline Table result_table(const std::vector<std::string_view>& columns, bool json) {
-  if (json) return {columns, TableStyle::kJson, print};
-  return {columns, isatty(STDOUT_FILENO) != 0 ? TableStyle::kTerminalCsv : TableStyle::kCsv, print};
-}
 
 }  // namespace tilemf

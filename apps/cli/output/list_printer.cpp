@@ -1,76 +1,70 @@
 #include "apps/cli/output/list_printer.h"
 
-#include "apps/cli/output/console.h"
+#include "apps/cli/output/result_table.h"
 
 namespace tilemf {
 
-void ListFlags::declare(Flags& flags, std::string top_help) {
-  flags.group("Lists");
-  flags.option("--top", "N", top, std::move(top_help));
-  flags.option("--min-ratings", "N", min_ratings,
-               "List only items with this many training ratings [from the data]");
-}
-
-void log_candidates(uint32_t candidates, uint32_t min_ratings, const Model& model) {
-  const uint32_t items = model.item_ids().size();
-  if (candidates == items) return;
-  log_info(fmt::format("Listing the {} of {} with {} or more ratings; --min-ratings 1 lists all",
-                       grouped(candidates), counted(items, "item"), min_ratings));
-}
-
 void ListPrinter::declare(Flags& flags) {
-  flags.option("--titles", "FILE", path_,
-               "Add titles from movies.csv, movies.dat, u.item, or a MovieLens zip or folder");
+  ResultTable::declare(flags, output_);
+  flags.group("Lists");
+  flags.option("--top", "N", top_, fmt::format("The length of a list [{}]", top_));
+  filter_flags_.declare(flags);
+  flags.input(
+      "--titles", "FILE", titles_path_,
+      "Show and take titles, from movies.csv, movies.dat, u.item, or a MovieLens zip or folder");
 }
 
-void ListPrinter::prepare(const Model& model, const TextOptions& text) {
+void ListPrinter::prepare(const Model& model, const TextOptions& text, const Context& context) {
   model_ = &model;
-  if (path_.empty()) return;
-  const IdList& items = model.item_ids();
-  const auto titles = read_titles(path_, text.encoding, text.escape);
-  uint32_t missing = 0;
-  for (uint32_t item = 0; item < items.size(); ++item) {
-    const auto found = titles.find(std::string(items[item]));
-    titles_.push_back(found == titles.end() ? "" : found->second);
-    if (found == titles.end()) ++missing;
-  }
-  if (missing > 0) {
-    log_warning(
-        fmt::format("{}: no title for {} of the model's {}; check that it belongs to the "
-                    "training ratings",
-                    path_, grouped(missing), counted(items.size(), "item")));
+  filter_ = filter_flags_.filter(model, text.encoding);
+  if (!titles_path_.empty()) titles_.emplace(model, titles_path_, text, context);
+}
+
+void ListPrinter::add_rows(std::string_view owner, const Lists& lists, size_t at,
+                           TableRows& rows) const {
+  const IdList& items = model_->item_ids();
+  for (uint32_t place = 0; const auto& [item, score] : lists.rankings[at]) {
+    rows.id(owner).number(place + 1).id(items[item]).number(score);
+    if (titles_) rows.label(titles_->of(item));
+    if (!lists.because.empty()) {
+      std::string names;
+      for (const ScoredItem& own : lists.because[at][place]) {
+        const bool has_title = titles_ && !titles_->of(own.item).empty();
+        if (!names.empty()) names += '|';
+        names += has_title ? titles_->of(own.item) : items[own.item];
+      }
+      rows.label(names);
+    }
+    ++place;
   }
 }
 
-void ListPrinter::print(std::span<const std::string_view> owners, uint32_t top,
+void ListPrinter::print(std::span<const std::string_view> owners, ListOptions options,
                         const MakeLists& make, const Columns& columns, bool json) const {
   std::vector<std::string_view> header{columns.owner, "rank", columns.item, "score"};
-  if (!path_.empty()) header.emplace_back("title");
-  Table table = result_table(header, json);
+  if (titles_) header.emplace_back("title");
+  if (options.explain > 0) header.emplace_back("because");
+  ResultTable table(header, json, output_);
 
-  constexpr size_t kRowsAtOnce = size_t{1} << 20;
-  constexpr size_t kRowsPerPart = size_t{1} << 12;
-  const IdList& items = model_->item_ids();
-  const size_t length = std::clamp<size_t>(top, 1, items.size());
-  const size_t owners_at_once = std::max<size_t>(kRowsAtOnce / length, arena_threads());
-  const size_t owners_per_part = kRowsPerPart / length + 1;
-  uint32_t min_ratings = 0;
-  for (size_t first = 0; first < owners.size(); first += owners_at_once) {
-    const auto some = owners.subspan(first, std::min(owners_at_once, owners.size() - first));
-    const Lists lists = make(some);
-    min_ratings = lists.min_ratings;
-    if (first == 0) log_candidates(lists.candidates, lists.min_ratings, *model_);
-    table.add((some.size() - 1) / owners_per_part + 1, [&](size_t part, TableRows& rows) {
-      const size_t end = std::min(some.size(), (part + 1) * owners_per_part);
-      for (size_t owner = part * owners_per_part; owner < end; ++owner) {
-        for (uint32_t place = 0; const auto& [item, score] : lists.rankings[owner]) {
-          rows.id(some[owner]).number(++place).id(items[item]).number(score);
-          if (!path_.empty()) rows.label(titles_[item]);
-        }
-      }
+  options.top = top_;
+  options.filter = filter_;
+  options.on_batch = [&](size_t first, const Lists& some) {
+    if (first == 0) filter_flags_.log_candidates(some.candidates, some.min_ratings, *model_);
+    constexpr size_t kRowsPerPart = size_t{1} << 12;
+    const size_t per_part = kRowsPerPart / std::min(top_, some.candidates) + 1;
+    table.add((some.rankings.size() - 1) / per_part + 1, [&](size_t part, TableRows& rows) {
+      const size_t end = std::min(some.rankings.size(), (part + 1) * per_part);
+      for (size_t at = part * per_part; at < end; ++at)
+        add_rows(owners[first + at], some, at, rows);
     });
-  }
-  table.finish({{"min_ratings", min_ratings}});
+  };
+  table.finish({{"min_ratings", make(options).min_ratings}});
+}
+
+std::vector<std::string_view> sorted_ids(const IdList& ids) {
+  std::vector<std::string_view> sorted(ids.size());
+  std::ranges::transform(rows_by_id(ids), sorted.begin(), [&](uint32_t row) { return ids[row]; });
+  return sorted;
 }
 
 }  // namespace tilemf

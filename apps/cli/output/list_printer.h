@@ -1,42 +1,41 @@
 #pragma once
 
-#include "apps/cli/flags/flags.h"
-#include "tilemf/model.h"
+#include "apps/cli/flags/filter_flags.h"
+#include "tilemf/titles.h"
 
 namespace tilemf {
 
-// The flags of the commands that make or judge lists of items.
-struct ListFlags {
-  std::optional<uint32_t> top;
-  std::optional<uint32_t> min_ratings;
-
-  void declare(Flags& flags, std::string top_help);
-  ListOptions options() const { return {top.value_or(ListOptions().top), min_ratings}; }
-};
-
-// Logs how many of a model's items lists may hold, if that is not all.
-void log_candidates(uint32_t candidates, uint32_t min_ratings, const Model& model);
-
-// Prints ranked items as rows, with a last column of titles if --titles is given.
+// What `recommend` and `similar` share: their flags, and printing ranked items as rows.
 class ListPrinter {
  public:
-  using MakeLists = std::function<Lists(std::span<const std::string_view> owners)>;
+  using MakeLists = std::function<Lists(const ListOptions& options)>;
   struct Columns {
     std::string_view owner;
     std::string_view item;
   };
 
   void declare(Flags& flags);
-  // Reads the titles. The model must outlive this.
-  void prepare(const Model& model, const TextOptions& text);
-  // Asks for the lists of a few owners at a time, so that memory does not follow their number.
-  void print(std::span<const std::string_view> owners, uint32_t top, const MakeLists& make,
+  // Reads the titles and the filters. The model must outlive this.
+  void prepare(const Model& model, const TextOptions& text, const Context& context);
+  // Null without --titles.
+  const Titles* titles() const { return titles_ ? &*titles_ : nullptr; }
+  // Calls make() once, with `options` and its own flags, for the lists of all `owners`.
+  void print(std::span<const std::string_view> owners, ListOptions options, const MakeLists& make,
              const Columns& columns, bool json) const;
 
  private:
-  std::string path_;
+  void add_rows(std::string_view owner, const Lists& lists, size_t at, TableRows& rows) const;
+
+  uint32_t top_ = ListOptions().top;
+  FilterFlags filter_flags_;
+  std::string titles_path_;
+  std::string output_;
   const Model* model_ = nullptr;
-  IdList titles_;  // by item row
+  ItemFilter filter_;
+  std::optional<Titles> titles_;
 };
+
+// All ids, in the order of rows_by_id().
+std::vector<std::string_view> sorted_ids(const IdList& ids);
 
 }  // namespace tilemf

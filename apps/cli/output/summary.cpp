@@ -30,6 +30,7 @@ Json summary_json(const RunSummary& summary) {
   json.update(outcome_json(report.outcome));
   for (const auto& [metric, value] : summary.deviations)
     json["valid_" + metric.name() + "_sd"] = value;
+  if (!summary.folds.empty()) json["valid_score_sd"] = summary.deviations.front().value;
   for (const Outcome& fold : summary.folds) json["folds"].push_back(outcome_json(fold));
   json["threads"] = report.threads;
   json["busy_threads"] = report.busy_threads;
@@ -37,6 +38,7 @@ Json summary_json(const RunSummary& summary) {
   json["isa"] = name_of(report.isa);
   json["updates_per_second"] = speed_of(report);
   json["seconds"] = {{"load", report.load_seconds},
+                     {"pilot", report.pilot_seconds},
                      {"train", report.train_seconds},
                      {"save", summary.save_seconds}};
   json["history"] = history_json(report.history);
@@ -46,20 +48,45 @@ Json summary_json(const RunSummary& summary) {
   return json;
 }
 
+// A row for each fold, and the means with their standard deviations.
+std::string folds_text(const RunSummary& summary) {
+  static constexpr int kWidth = 12;
+  const auto row = [](const std::string& name, const std::vector<Score>& scores) {
+    std::string text = fmt::format("{:<4}", name);
+    for (const Score& score : scores) text += fmt::format("{:{}.4f}", score.value, kWidth);
+    return text + '\n';
+  };
+  std::string text = "fold";
+  for (const Score& score : summary.deviations) {
+    text += fmt::format("{:>{}}", label_of(score.metric), kWidth);
+  }
+  text += '\n';
+  for (size_t at = 0; at < summary.folds.size(); ++at) {
+    text += row(std::to_string(at + 1), summary.folds[at].scores.valid);
+  }
+  return text + row("mean", summary.report.outcome.scores.valid) + row("sd", summary.deviations);
+}
+
 std::string summary_text(const RunSummary& summary) {
   const RunReport& report = summary.report;
   const Outcome& outcome = report.outcome;
   std::string text = describe(outcome.scores);
   if (!summary.folds.empty()) {
-    text += fmt::format(" +- {:.4f} over {} folds", summary.deviations.back().value,
-                        summary.folds.size());
+    text = fmt::format("{} +- {:.4f} over {} folds",
+                       describe(Scores{outcome.scores.train, {outcome.scores.valid.front()}}),
+                       summary.deviations.front().value, summary.folds.size());
   } else if (outcome.epoch < report.history.size()) {
     text += fmt::format(" at epoch {} of {}", outcome.epoch, report.history.size());
   }
   if (!outcome.baselines.empty()) text += "  " + describe(outcome.baselines);
-  return text + fmt::format("\n{:.1f}M updates/s  (load {:.2f} s, train {:.2f} s, save {:.2f} s)\n",
-                            speed_of(report) / 1e6, report.load_seconds, report.train_seconds,
-                            summary.save_seconds);
+  constexpr double kNoticeable = 0.005;
+  const std::string pilot = report.pilot_seconds >= kNoticeable
+                                ? fmt::format(", pilot {:.2f} s", report.pilot_seconds)
+                                : "";
+  text += fmt::format("\n{:.1f}M updates/s  (load {:.2f} s{}, train {:.2f} s, save {:.2f} s)\n",
+                      speed_of(report) / 1e6, report.load_seconds, pilot, report.train_seconds,
+                      summary.save_seconds);
+  return summary.folds.empty() ? text : text + folds_text(summary);
 }
 
 }  // namespace

@@ -10,6 +10,12 @@
 namespace tilemf {
 namespace {
 
+Paths paths_of(const DataFile& file) {
+  Paths paths(file.path);
+  paths.all.insert(paths.all.end(), file.further_paths.begin(), file.further_paths.end());
+  return paths;
+}
+
 // `needed` is the budget that what cannot be spilled would call for.
 void report_memory(uint64_t id_bytes, uint64_t budget, uint64_t needed, Call& call) {
   const auto mib = [](uint64_t bytes) { return ((bytes - 1) >> 20) + 1; };
@@ -29,7 +35,7 @@ auto read_and_report(const DataFile& file, Call& call, const Read& read) {
   uint64_t needed = 0;
   workspace.on_shortfall = [&](uint64_t budget) { needed = std::max(needed, budget); };
   auto loaded = read(workspace);
-  call.observer().on_read({file.path, loaded.report.layout, loaded.summary});
+  call.observer().on_read({paths_of(file).name(), loaded.report.layout, loaded.summary});
   for (std::string& warning : loaded.report.warnings) call.warn(std::move(warning));
   if (call.context().memory && loaded.id_bytes > 0) {
     report_memory(loaded.id_bytes, workspace.memory, needed, call);
@@ -39,29 +45,49 @@ auto read_and_report(const DataFile& file, Call& call, const Read& read) {
 
 Store read_file(const DataFile& file, Call& call) {
   const auto read = [&](const Workspace& workspace) {
-    return load_ratings(file.path, file.options, workspace);
+    return load_ratings(paths_of(file), file.options, workspace);
   };
   return read_and_report(file, call, read).store;
 }
 
+void validate(const SplitOptions& options) {
+  if (options.by == SplitBy::kLast && options.fraction) {
+    throw UsageError("{} takes {}, and not {}", option("by", "last"), option("count", "N"),
+                     option("fraction"));
+  }
+  if (options.by != SplitBy::kLast && options.count) {
+    throw UsageError("{} applies to {} alone: add that, or give {}", option("count"),
+                     option("by", "last"), option("fraction"));
+  }
+  if (options.count == 0) throw UsageError("{}: give at least 1", option("count", 0));
+  if (options.fraction && !(*options.fraction > 0 && *options.fraction < 1)) {
+    throw UsageError("{}: give a share between 0 and 1, such as 0.1",
+                     option("fraction", *options.fraction));
+  }
+}
+
 HeldOut choose_held_out(const Ratings& ratings, const SplitOptions& options,
                         const std::string& name) {
-  switch (options.by) {
-    case SplitBy::kRandom: return random_share(ratings, options.fraction, options.seed);
-    case SplitBy::kUser: return share_of_each_user(ratings, options.fraction, options.seed);
-    case SplitBy::kTime:
-      if (ratings.has_times()) return latest_share(ratings, options.fraction);
-      throw DataError("{}: it has no times to split by; name their column in {}, or give {} or {}",
-                      name, option("columns"), option("by", "random"), option("by", "user"));
+  if ((options.by == SplitBy::kTime || options.by == SplitBy::kLast) && !ratings.has_times()) {
+    throw DataError("{}: it has no times to split by; name their column in {}, or give {} or {}",
+                    name, option("columns"), option("by", "random"), option("by", "user"));
   }
-  throw UsageError("{}: give one of random, user and time", option("by"));
+  const double fraction = options.fraction.value_or(SplitOptions::kDefaultFraction);
+  switch (options.by) {
+    case SplitBy::kRandom: return random_share(ratings, fraction, options.seed);
+    case SplitBy::kUser: return share_of_each_user(ratings, fraction, options.seed);
+    case SplitBy::kTime: return latest_share(ratings, fraction);
+    case SplitBy::kLast:
+      return latest_of_each_user(ratings, options.count.value_or(1), options.seed);
+  }
+  throw UsageError("{}: give one of random, user, time and last", option("by"));
 }
 
 }  // namespace
 
-const std::string& name_of(const Data& data) {
+std::string name_of(const Data& data) {
   const auto* const file = std::get_if<DataFile>(&data);
-  return file != nullptr ? file->path : std::get<Dataset>(data).state().name;
+  return file != nullptr ? paths_of(*file).name() : std::get<Dataset>(data).state().name;
 }
 
 Store load(const Data& data, Call& call) {
@@ -73,7 +99,7 @@ SplitStore load_and_hold_out(const Data& data, double fraction, uint64_t seed, C
   const auto* const file = std::get_if<DataFile>(&data);
   if (file == nullptr) return hold_out(load(data, call), fraction, seed, call.workspace());
   const auto read = [&](const Workspace& workspace) {
-    return load_with_holdout(file->path, file->options, fraction, seed, workspace);
+    return load_with_holdout(paths_of(*file), file->options, fraction, seed, workspace);
   };
   return read_and_report(*file, call, read).split;
 }
@@ -81,9 +107,13 @@ SplitStore load_and_hold_out(const Data& data, double fraction, uint64_t seed, C
 Dataset::Dataset(State state) : state_(std::make_shared<const State>(std::move(state))) {}
 
 Dataset Dataset::read(const std::string& path, const TextOptions& options, const Context& context) {
+  return read({path, options}, context);
+}
+
+Dataset Dataset::read(const DataFile& file, const Context& context) {
   Call call(context);
   return call.run([&] {
-    return Dataset({read_file({path, options}, call), path, call.warnings()});
+    return Dataset({read_file(file, call), paths_of(file).name(), call.warnings()});
   });
 }
 
@@ -116,12 +146,9 @@ void Dataset::save_csv(const std::string& path, const Context& context) const {
 
 Split split(const Data& data, const SplitOptions& options, const Context& context) {
   Call call(context);
-  if (!(options.fraction > 0 && options.fraction < 1)) {
-    throw UsageError("{}: give a share between 0 and 1, such as 0.1",
-                     option("fraction", options.fraction));
-  }
+  validate(options);
   return call.run([&] {
-    const std::string& name = name_of(data);
+    const std::string name = name_of(data);
     const Store ratings = load(data, call);
     const SplitStore parts =
         split_store(ratings, choose_held_out(ratings, options, name), call.workspace());

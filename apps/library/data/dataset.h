@@ -14,7 +14,7 @@ struct Dataset::State {
 };
 
 // What messages call the data.
-const std::string& name_of(const Data& data);
+std::string name_of(const Data& data);
 
 // The ratings of `data`. Reading a file is reported to the call's observer.
 Store load(const Data& data, Call& call);

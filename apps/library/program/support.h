@@ -12,7 +12,8 @@
 #include "io/file/output_file.h"       // OutputFile, and checks of outputs
 #include "io/file/table.h"             // Table
 #include "io/source/encoding.h"        // is_utf8
-#include "io/store/read_pairs.h"       // read_pairs, ratings_file
-#include "io/text/titles.h"            // read_titles
+#include "io/store/read_pairs.h"       // read_pairs, ratings_files
+#include "io/text/id_file.h"           // read_id_file
+#include "io/text/titles.h"            // titles_file
 #include "parallel/runtime/budget.h"   // usable_cpus, usable_memory
 #include "parallel/runtime/threads.h"  // with_thread_limit

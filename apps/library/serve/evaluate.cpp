@@ -15,31 +15,88 @@ namespace {
 
 constexpr uint32_t kUsualTop = 10;
 
-void validate(const EvaluateOptions& options) {
-  if (options.top == 0) throw UsageError("{}: give at least 1", option("top", 0));
-  if (!options.top && (options.min_ratings || options.relevant)) {
-    throw UsageError("{} and {} apply to lists: give {} too", option("min_ratings"),
-                     option("relevant"), option("top", "N"));
+void validate(const EvaluateOptions& options, std::span<const uint32_t> tops) {
+  constexpr size_t kMostCutOffs = 100;
+  if (tops.size() > kMostCutOffs) {
+    throw UsageError("{}: give {} lengths at most", option("top"), kMostCutOffs);
+  }
+  for (const uint32_t top : tops) {
+    validate_top(top);
+    if (std::ranges::count(tops, top) > 1) throw UsageError("{}: give it once", option("top", top));
+  }
+  const ItemFilter& filter = options.filter;
+  if (tops.empty() &&
+      (filter.min_ratings || filter.items || !filter.exclude.empty() || options.relevant)) {
+    throw UsageError("{}, {}, {} and {} apply to lists: give {} too", option("items"),
+                     option("exclude"), option("min_ratings"), option("relevant"),
+                     option("top", "N"));
   }
   if (options.relevant && !std::isfinite(*options.relevant)) {
     throw UsageError("{}: give a finite number", option("relevant", *options.relevant));
   }
 }
 
-ListQuality judge_lists(const Model::State& state, const TestSet& test, const ListOptions& lists,
-                        float relevant, const Call& call) {
-  const uint32_t min_ratings = state.min_ratings(lists);
-  const auto recommender = state.recommender(min_ratings, call.kernels().isa);
+Store known_part(const Store& ratings, const Model::State& state, const std::string& source,
+                 const Call& call) {
+  const TestSet test(ratings, state.user_index(), state.item_index());
+  const auto is_unknown = [&](const Rating& rating) {
+    return test.model_user(rating.user) == kUnknownRow ||
+           test.model_item(rating.item) == kUnknownRow;
+  };
+  uint64_t unknown = 0;
+  ratings.for_each([&](const Rating& rating) { unknown += is_unknown(rating) ? 1 : 0; });
+  if (unknown == ratings.size()) {
+    throw DataError(
+        "{}: {} leaves none of its pairs; check the columns, and that ids are spelled as in "
+        "training",
+        source, option("known_only"));
+  }
+  return unknown == 0 ? ratings : split_store(ratings, is_unknown, call.workspace()).train;
+}
+
+// With the errors filled in, if there are to be any, and room for the figures of lists.
+UserFigures start_user_figures(const TestSet& test, const Factorization& model, bool with_errors,
+                               std::span<const uint32_t> tops, const Kernels& kernels) {
+  const Axis& users = test.ratings().users;
+  UserFigures figures{*users.ids, {users.counts.begin(), users.counts.end()}, {}, {}, {}};
+  if (!tops.empty()) figures.relevant.resize(users.rows());
+  if (with_errors) figures.metrics = {{MetricKind::kRmse}, {MetricKind::kMae}};
+  for (const uint32_t top : tops) {
+    for (const MetricKind kind : kListMetrics) figures.metrics.push_back({kind, top});
+  }
+  figures.values.assign(users.rows() * figures.metrics.size(), NAN);
+  if (!with_errors) return figures;
+  for (size_t at = 0; const ErrorSums& sums : test.evaluate_each_user(model, kernels)) {
+    figures.values[at] = sums.rmse();
+    figures.values[at + 1] = sums.mae();
+    at += figures.metrics.size();
+  }
+  return figures;
+}
+
+ListQuality judge_lists(const Model::State& state, const TestSet& test, const ItemFilter& filter,
+                        std::span<const uint32_t> tops, float relevant, UserFigures& per_user,
+                        Call& call) {
+  const ItemChoice choice = ItemChoice::of(filter, state, call);
+  const auto recommender = state.recommender(choice, call.kernels().isa);
   require_memory_for("judging the lists of", state.name, RankingTest::bytes_for(test),
                      call.memory());
   const RankingTest users(test, state.seen.rows(), relevant);
-  return {lists.top,
-          min_ratings,
+  const auto record = [&](uint32_t user, size_t items, std::span<const ListFigures> by_cut_off) {
+    if (per_user.relevant.empty()) return;
+    per_user.relevant[user] = static_cast<uint32_t>(items);
+    // The figures of lists end the row.
+    double* at = &per_user.values[(user + size_t{1}) * per_user.metrics.size() -
+                                  tops.size() * kListMetrics.size()];
+    for (const ListFigures& figures : by_cut_off)
+      at = std::copy(figures.begin(), figures.end(), at);
+  };
+  return {choice.min_ratings,
           static_cast<uint32_t>(recommender->candidates().size()),
           relevant,
           users.users(),
-          users.judge(*recommender, state.model.users, lists.top).scores(lists.top),
-          users.judge_popular(recommender->candidates(), lists.top).scores(lists.top)};
+          users.judge(*recommender, state.model.users, tops, SIZE_MAX, record),
+          users.judge_popular(state.model.items, recommender->candidates(), tops)};
 }
 
 void warn_of_no_lists(const std::string& source, float relevant, Call& call) {
@@ -53,20 +110,21 @@ void warn_of_no_lists(const std::string& source, float relevant, Call& call) {
 
 }  // namespace
 
-Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions& given,
+Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions& options,
                     const Context& context) {
   Call call(context);
   const Model::State& state = model.state();
   const bool ranks = family_of(state.model.settings.model).ranks();
-  EvaluateOptions options = given;
-  if (ranks && !options.top) options.top = kUsualTop;
-  validate(options);
+  const std::vector<uint32_t> tops =
+      ranks && options.top.empty() ? std::vector{kUsualTop} : options.top;
+  validate(options, tops);
   return call.run([&] {
-    const Store ratings = load(data, call);
+    const Store all = load(data, call);
+    const Store ratings = options.known_only ? known_part(all, state, name_of(data), call) : all;
     const TestSet test(ratings, state.user_index(), state.item_index());
     warn_if_foreign(test, name_of(data), call);
     const bool has_values = ratings.stats.has_values;
-    if (!has_values && !options.top) {
+    if (!has_values && tops.empty()) {
       throw DataError("{}: its pairs have no values, so they can judge only lists: give {}",
                       name_of(data), option("top", kUsualTop));
     }
@@ -84,17 +142,29 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
     }
 
     const ErrorSums sums = test.evaluate(state.model, call.kernels());
-    Evaluation result{
-        sums.ratings, sums.unknown_users, sums.unknown_items, trained_pairs, {}, {}, {}};
+    Evaluation result{sums.ratings,
+                      all.size() - ratings.size(),
+                      sums.unknown_users,
+                      sums.unknown_items,
+                      trained_pairs,
+                      {},
+                      {},
+                      {},
+                      {}};
     if (!ranks && has_values) {
       result.errors = {{{MetricKind::kRmse}, sums.rmse()}, {{MetricKind::kMae}, sums.mae()}};
     }
-    if (options.top) {
+    if (options.per_user) {
+      result.per_user =
+          start_user_figures(test, state.model, !result.errors.empty(), tops, call.kernels());
+    }
+    if (!tops.empty()) {
       const float relevant = options.relevant.value_or(liked);
-      result.lists = judge_lists(state, test, {*options.top, options.min_ratings}, relevant, call);
+      result.lists =
+          judge_lists(state, test, options.filter, tops, relevant, result.per_user, call);
       if (result.lists->users == 0) warn_of_no_lists(name_of(data), relevant, call);
     }
-    ratings.check_unchanged();
+    all.check_unchanged();
     state.check_unchanged();
     result.warnings = call.warnings();
     return result;

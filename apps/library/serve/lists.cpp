@@ -1,156 +1,234 @@
-// Lists for known users, for new users, and of similar items.
-
-#include <numeric>
+// Lists for users, and of similar items.
+#include "apps/library/serve/lists.h"
 
 #include "apps/library/data/dataset.h"
-#include "apps/library/serve/model.h"
 #include "core/model/feedback.h"
 #include "core/ranking/candidates.h"
 #include "core/wording.h"
 #include "io/text/values.h"
-#include "parallel/evaluate/fold_in.h"
 
 namespace tilemf {
-
-struct NewUsers::State {
-  State(Model folded_into, FoldedUsers folded, std::string source)
-      : model(std::move(folded_into)),
-        users(std::move(folded)),
-        index(users.factors.ids),
-        name(std::move(source)) {}
-
-  Model model;
-  FoldedUsers users;
-  IdIndex index;
-  std::string name;
-  std::vector<Message> warnings;
-};
-
 namespace {
 
-// Ids that a caller may ask for, and what to say of one that is not among them.
-struct IdSource {
-  const IdIndex& index;
-  std::string_view example;
-  std::string_view owner;
-  std::string_view noun;
-  std::string_view remedy{};
+// Lists of one call, made in batches on all threads.
+class ListMaker {
+ public:
+  // Sets the lists of ids [begin, end), which have their places from `at` on.
+  using Fill = std::function<void(size_t begin, size_t end, Lists& lists, size_t at)>;
 
-  std::vector<uint32_t> rows_of(std::span<const std::string_view> ids) const {
-    std::vector<uint32_t> rows;
-    for (const std::string_view id : ids) {
-      if (rows.emplace_back(index.find(id)) != kUnknownRow) continue;
-      throw DataError(
-          "{}: it has no {} '{}'; give an id as the training ratings spell it, such as '{}'{}",
-          owner, noun, excerpt(id), excerpt(example), remedy);
-    }
-    return rows;
+  ListMaker(const Model::State& state, const ListOptions& options, Affinity affinity, Call& call)
+      : state_(state), options_(options), call_(call) {
+    validate_top(options.top);
+    const ItemChoice choice = ItemChoice::of(options.filter, state, call);
+    recommender_ = state.recommender(choice, call.kernels().isa, affinity);
+    min_ratings_ = choice.min_ratings;
   }
+
+  const Recommender& recommender() const { return *recommender_; }
+
+  Lists make(size_t count, const Fill& fill) const {
+    const auto candidates = static_cast<uint32_t>(recommender_->candidates().size());
+    Lists lists{{}, {}, min_ratings_, candidates, call_.warnings()};
+    constexpr size_t kEntriesAtOnce = size_t{1} << 20;
+    const size_t entries =
+        std::min(options_.top, candidates) * (1 + size_t{std::min(options_.explain, candidates)});
+    const size_t at_once =
+        options_.on_batch ? std::max<size_t>(kEntriesAtOnce / entries, arena_threads()) : count;
+    for (size_t first = 0; first < count; first += at_once) {
+      const size_t some = std::min(at_once, count - first);
+      lists.rankings.assign(some, {});
+      if (options_.explain > 0) lists.because.assign(some, {});
+      const size_t batch =
+          std::min(recommender_->batch_users(options_.top), some / arena_threads() + 1);
+      for_each_range(some, batch, [&](size_t begin, size_t end) {
+        fill(first + begin, first + end, lists, begin);
+      });
+      state_.check_unchanged();
+      if (!options_.on_batch) return lists;
+      options_.on_batch(first, lists);
+    }
+    return {{}, {}, min_ratings_, candidates, call_.warnings()};
+  }
+
+ private:
+  const Model::State& state_;
+  const ListOptions& options_;
+  const Call& call_;
+  std::shared_ptr<const Recommender> recommender_;
+  uint32_t min_ratings_;
 };
 
-Lists recommend_rows(const Model::State& state, const UserView& users,
-                     std::span<const uint32_t> rows, const ListOptions& options, const Call& call) {
-  const uint32_t min_ratings = state.min_ratings(options);
-  const auto recommender = state.recommender(min_ratings, call.kernels().isa);
-  Lists lists{std::vector<Ranking>(rows.size()), min_ratings,
-              static_cast<uint32_t>(recommender->candidates().size())};
-  for_each_range(rows.size(), recommender->batch_users(options.top), [&](size_t begin, size_t end) {
-    std::ranges::move(recommender->recommend(users, rows.subspan(begin, end - begin), options.top),
-                      &lists.rankings[begin]);
-  });
-  state.check_unchanged();
-  return lists;
+// Pairs that a caller wants left out, besides those that the model knows.
+class SeenElsewhere {
+ public:
+  SeenElsewhere(const Data& data, const Model::State& state, Call& call)
+      : pairs_(load(data, call)), users_(*pairs_.users.ids) {
+    const std::vector<uint32_t> rows = state.item_index().find_all(*pairs_.items.ids);
+    items_ = rows_by_user<uint32_t>(pairs_, [&](const Rating& pair) {
+      return rows[pair.item] != kUnknownRow ? std::optional(rows[pair.item]) : std::nullopt;
+    });
+    pairs_.check_unchanged();
+    const auto unknown_items = std::ranges::count(rows, kUnknownRow);
+    const auto unknown_users =
+        std::ranges::count(state.user_index().find_all(*pairs_.users.ids), kUnknownRow);
+    if (unknown_items + unknown_users == 0) return;
+    call.warn(fmt::format("{}: {} lacks {} of its {}, and {} of its {}", name_of(data), state.name,
+                          grouped(unknown_users), counted(pairs_.users.rows(), "user"),
+                          grouped(unknown_items), counted(rows.size(), "item")));
+  }
+
+  std::span<const uint32_t> of(std::string_view user) const {
+    const uint32_t row = users_.find(user);
+    return row != kUnknownRow ? items_[row] : std::span<const uint32_t>();
+  }
+
+ private:
+  Store pairs_;
+  IdIndex users_;
+  SparseRows<uint32_t> items_;
+};
+
+Error lacks_id(std::string_view owner, std::string_view noun, std::string_view id,
+               const IdList& known, std::string_view remedy = "") {
+  return DataError(
+      "{}: it has no {} '{}'; give an id as the training ratings spell it, such as '{}'{}", owner,
+      noun, excerpt(id), excerpt(known[0]), remedy);
 }
 
-// Tells where the ratings of new users do not fit the model. Throws if none does.
-void check_new_users(const Model::State& state, const Ratings& ratings, const Factors& users,
-                     const std::string& source, Call& call) {
-  const uint64_t used = std::reduce(users.counts.begin(), users.counts.end(), uint64_t{0});
-  if (used == 0) {
-    throw DataError(
-        "{}: the model knows none of its items; check the columns, and that ids are "
-        "spelled as in training",
-        source);
+std::vector<uint32_t> rows_of_users(const Audience& audience,
+                                    std::span<const std::string_view> users, UnknownUsers unknown,
+                                    Call& call) {
+  std::vector<uint32_t> rows(users.size());
+  std::ranges::transform(users, rows.begin(), audience.find);
+  const auto missing = std::ranges::find(rows, kUnknownRow);
+  if (missing == rows.end()) return rows;
+  const std::string_view first = users[missing - rows.begin()];
+  if (unknown == UnknownUsers::kError) {
+    throw lacks_id(audience.name, "user", first, audience.factors.ids,
+                   fmt::format("{}, or pass {} or {}", audience.remedy, option("unknown", "skip"),
+                               option("unknown", "popular")));
   }
-  if (used < ratings.size()) {
-    call.warn(fmt::format(
-        "{}: left out {} of {}, whose items the model does not know; that leaves {} with none",
-        source, grouped(ratings.size() - used), counted(ratings.size(), "rating"),
-        counted(std::ranges::count(users.counts, 0), "user")));
+  call.warn(fmt::format("{} lacks {} of the {}, such as {}, who get {}", audience.name,
+                        grouped(std::ranges::count(rows, kUnknownRow)),
+                        counted(rows.size(), "user"), quote_for_message(first),
+                        unknown == UnknownUsers::kSkip ? "no list" : "the most rated items"));
+  return rows;
+}
+
+// For each listed item, the `count` rated ones with the largest influence above 0.
+std::vector<Ranking> reasons_for(const Ranking& list, std::span<const ItemRating> ratings,
+                                 uint32_t count, const Factorization& model) {
+  std::vector<uint32_t> items(ratings.size());
+  std::ranges::transform(ratings, items.begin(), &ItemRating::item);
+  std::vector<Ranking> reasons;
+  for (const auto& terms : family_of(model.settings.model).influences(model, ratings, list)) {
+    TopList largest(count);
+    for (uint32_t at = 0; at < terms.size(); ++at) {
+      if (terms[at] > 0) largest.offer(at, static_cast<float>(terms[at]));
+    }
+    reasons.push_back(std::move(largest).finish(items));
   }
-  if (ratings.stats.has_values &&
-      std::isfinite(lowest_liked(state.model.settings, state.model.stats))) {
-    warn_if_off_scale(ratings.stats, state.model.stats, source, call);
+  return reasons;
+}
+
+// Where a model holds no values, its own scores stand in for them.
+std::vector<ItemRating> training_ratings(const Model::State& state, uint32_t user) {
+  const Factorization& model = state.model;
+  const std::span<const uint32_t> items = state.seen.rows()[user];
+  const bool has_values = keeps_values(model.settings);
+  const std::span<const float> values =
+      has_values ? state.seen.values()[user] : std::span<const float>();
+  const std::span vector(model.users.row(user), model.users.stride);
+  std::vector<ItemRating> ratings(items.size());
+  for (size_t at = 0; at < items.size(); ++at) {
+    const uint32_t item = items[at];
+    const auto product = static_cast<float>(product_of(vector, model.items.row(item)));
+    ratings[at] = {item, has_values ? values[at] : model.score(user, item, product)};
   }
-  const std::vector<uint32_t> rows = state.user_index().find_all(users.ids);
-  if (const size_t known = rows.size() - std::ranges::count(rows, kUnknownRow); known > 0) {
-    call.warn(
-        fmt::format("{}: the model already has {} of its {}; their lists follow these ratings "
-                    "alone, so it should hold all their ratings",
-                    source, grouped(known), counted(rows.size(), "user")));
-  }
+  return ratings;
 }
 
 }  // namespace
 
+Lists recommend_to(const Audience& audience, std::span<const std::string_view> users,
+                   const Model::State& state, const ListOptions& options, Call& call) {
+  const ListMaker maker(state, options, Affinity::kScore, call);
+  const std::vector<uint32_t> rows = rows_of_users(audience, users, options.unknown, call);
+  std::optional<SeenElsewhere> seen;
+  if (options.seen) seen.emplace(*options.seen, state, call);
+
+  return maker.make(users.size(), [&](size_t begin, size_t end, Lists& lists, size_t first) {
+    std::vector<ListOwner> owners;
+    std::vector<size_t> places;
+    PopularLists popular(state.model.items, maker.recommender().candidates());
+    for (size_t at = begin; at < end; ++at) {
+      const auto elsewhere = seen ? seen->of(users[at]) : std::span<const uint32_t>();
+      if (const uint32_t row = rows[at]; row != kUnknownRow) {
+        const auto own = audience.left_out(row);
+        owners.push_back({audience.factors.row(row),
+                          audience.factors.biases[row],
+                          {own[0], own[1], own[2], elsewhere}});
+        places.push_back(at - begin);
+      } else if (options.unknown == UnknownUsers::kPopular) {
+        const Ranking& list = lists.rankings[first + at - begin] =
+            popular.without(elsewhere, options.top);
+        if (options.explain > 0) lists.because[first + at - begin].resize(list.size());
+      }
+    }
+    std::vector<Ranking> rankings = maker.recommender().recommend(owners, options.top);
+    for (size_t n = 0; n < places.size(); ++n) {
+      if (options.explain > 0) {
+        throw_if_cancelled();
+        lists.because[first + places[n]] = reasons_for(
+            rankings[n], audience.ratings(rows[begin + places[n]]), options.explain, state.model);
+      }
+      lists.rankings[first + places[n]] = std::move(rankings[n]);
+    }
+  });
+}
+
 Lists Model::recommend(std::span<const std::string_view> users, const ListOptions& options,
                        const Context& context) const {
-  const Call call(context);
+  Call call(context);
   return call.run([&] {
+    const State& state = *state_;
+    const SparseRows<uint32_t>& seen = state.seen.rows();
     const std::string remedy = ", or give a new user's ratings with " + option("ratings");
-    const IdSource ids{state_->user_index(), user_ids()[0], state_->name, "user", remedy};
-    const UserView view{state_->model.users, state_->seen.rows(),
-                        state_->held_out.rows() > 0 ? &state_->held_out : nullptr};
-    return recommend_rows(*state_, view, ids.rows_of(users), options, call);
+    const Audience audience{
+        state.model.users,
+        state.name,
+        remedy,
+        [&](std::string_view id) { return state.find_user(id); },
+        [&](uint32_t user) {
+          return std::array{seen[user], state.held_out_of(user), std::span<const uint32_t>()};
+        },
+        [&](uint32_t user) { return training_ratings(state, user); }};
+    return recommend_to(audience, users, state, options, call);
   });
 }
 
 Lists Model::similar(std::span<const std::string_view> items, const ListOptions& options,
                      const Context& context) const {
-  return Call(context).run([&] {
-    const uint32_t min_ratings = state_->min_ratings(options);
-    const std::vector<uint32_t> rows =
-        IdSource{state_->item_index(), item_ids()[0], state_->name, "item"}.rows_of(items);
-    const std::vector<uint32_t> candidates = state_->candidates(min_ratings);
-    Lists lists{std::vector<Ranking>(rows.size()), min_ratings,
-                static_cast<uint32_t>(candidates.size())};
-    for_each_index(rows.size(), [&](size_t at) {
-      lists.rankings[at] = similar_items(state_->model.items, candidates, rows[at], options.top);
-    });
-    return lists;
-  });
-}
-
-NewUsers Model::fold_in(const Data& ratings, const Context& context) const {
   Call call(context);
+  if (options.seen || options.explain > 0 || options.unknown != UnknownUsers::kError) {
+    throw UsageError("{}, {} and {} apply to users' lists: leave them out", option("seen"),
+                     option("unknown"), option("explain"));
+  }
   return call.run([&] {
-    const Store store = tilemf::load(ratings, call);
-    ModelOptions own{.model = state_->model.settings.model};
-    settle_model(own, store.stats, name_of(ratings));
-    const std::vector<uint32_t> item_rows = state_->item_index().find_all(*store.items.ids);
-    const auto folded = std::make_shared<NewUsers::State>(
-        *this, tilemf::fold_in(state_->model, store, item_rows), name_of(ratings));
-    store.check_unchanged();
-    check_new_users(*state_, store, folded->users.factors, folded->name, call);
-    folded->warnings = call.warnings();
-    return NewUsers(folded);
-  });
-}
-
-const IdList& NewUsers::ids() const { return state_->users.factors.ids; }
-const std::vector<Message>& NewUsers::warnings() const { return state_->warnings; }
-
-FactorView NewUsers::factors() const {
-  return view_of(state_->users.factors, state_->model.state().model.settings.rank);
-}
-
-Lists NewUsers::recommend(std::span<const std::string_view> users, const ListOptions& options,
-                          const Context& context) const {
-  const Call call(context);
-  return call.run([&] {
-    const IdSource source{state_->index, ids()[0], state_->name, "user"};
-    return recommend_rows(state_->model.state(), {state_->users.factors, state_->users.seen},
-                          source.rows_of(users), options, call);
+    const ListMaker maker(*state_, options, Affinity::kCosine, call);
+    std::vector<uint32_t> rows;
+    for (const IdIndex& index = state_->item_index(); const std::string_view id : items) {
+      if (rows.emplace_back(index.find(id)) == kUnknownRow) {
+        throw lacks_id(state_->name, "item", id, item_ids());
+      }
+    }
+    return maker.make(rows.size(), [&](size_t begin, size_t end, Lists& lists, size_t first) {
+      std::vector<ListOwner> owners(end - begin);
+      for (size_t at = begin; at < end; ++at) {
+        owners[at - begin] = {state_->model.items.row(rows[at]), 0, {std::span(&rows[at], 1)}};
+      }
+      std::ranges::move(maker.recommender().recommend(owners, options.top), &lists.rankings[first]);
+    });
   });
 }
 

@@ -3,7 +3,6 @@
 #include "core/families/family.h"
 #include "core/memory_need.h"
 #include "core/model/predict.h"
-#include "core/ranking/candidates.h"
 #include "io/file/mapped_file.h"
 #include "io/model/export.h"
 #include "io/model/model_file.h"
@@ -27,28 +26,24 @@ const IdIndex& Model::State::item_index() const {
   return item_index_.get([&] { return index_within_memory(model.items.ids, name); });
 }
 
-uint32_t Model::State::min_ratings(const ListOptions& options) const {
-  if (options.top == 0) throw UsageError("{}: give at least 1", option("top", 0));
-  return options.min_ratings ? *options.min_ratings : default_min_ratings(model);
-}
-
-std::vector<uint32_t> Model::State::candidates(uint32_t min_ratings) const {
-  std::vector<uint32_t> rows = candidate_items(model.items, min_ratings);
-  if (rows.empty()) {
-    throw DataError("{}: no item has that many; give at most {}",
-                    option("min_ratings", min_ratings), std::ranges::max(model.items.counts));
+uint32_t Model::State::find_user(std::string_view id) const {
+  constexpr uint64_t kSearchesPerIndex = 8;
+  if (user_lookups_++ >= kSearchesPerIndex) return user_index().find(id);
+  for (uint32_t row = 0; row < model.users.rows(); ++row) {
+    if (model.users.ids[row] == id) return row;
   }
-  return rows;
+  return kUnknownRow;
 }
 
-std::shared_ptr<const Recommender> Model::State::recommender(uint32_t min_ratings, Isa isa) const {
+std::shared_ptr<const Recommender> Model::State::recommender(const ItemChoice& choice, Isa isa,
+                                                             Affinity affinity) const {
   const std::scoped_lock lock(mutex_);
-  if (const std::pair key(min_ratings, isa); !recommender_ || key != recommender_key_) {
+  if (const auto key = std::tie(choice, isa, affinity); !recommender_ || key != recommender_key_) {
     recommender_.reset();
-    std::vector<uint32_t> items = candidates(min_ratings);
+    std::vector<uint32_t> items = choice.candidates(model.items);
     require_memory_for("making lists from", name, Recommender::bytes_for(model, items.size()),
                        usable_memory());
-    recommender_ = std::make_shared<const Recommender>(model, std::move(items), isa);
+    recommender_ = std::make_shared<const Recommender>(model, std::move(items), isa, affinity);
     recommender_key_ = key;
   }
   return recommender_;
@@ -96,7 +91,7 @@ void Model::save(const std::string& path, const Context& context) const {
 }
 
 void Model::export_to(const std::string& folder, const Context& context) const {
-  Call(context).run([&] { export_model(state_->model, folder); });
+  Call(context).run([&] { export_model(*state_, folder); });
 }
 
 ModelOptions Model::settings() const { return as_options(state_->model.settings); }
@@ -118,7 +113,8 @@ FactorView Model::item_factors() const {
 }
 
 Predictions Model::predict(std::span<const std::string_view> users,
-                           std::span<const std::string_view> items, const Context& context) const {
+                           std::span<const std::string_view> items, bool clip,
+                           const Context& context) const {
   const Call call(context);
   if (users.size() != items.size()) {
     throw DataError("there are {} users for {} items: give one of each for every pair",
@@ -137,7 +133,7 @@ Predictions Model::predict(std::span<const std::string_view> users,
                                   : (has_item ? Known::kItem : Known::kNone);
     }
     tilemf::predict(state_->model, call.kernels(), user_rows, item_rows,
-                    std::span(result.values).subspan(begin, end - begin));
+                    std::span(result.values).subspan(begin, end - begin), clip);
   };
   // Fewer than this take less time than starting threads does.
   constexpr size_t kPairsPerTask = 4096;

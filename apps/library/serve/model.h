@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "apps/library/call.h"
+#include "apps/library/serve/item_choice.h"
 #include "core/lazy.h"
 #include "core/model/trained_model.h"
 #include "core/ranking/recommender.h"
@@ -19,12 +21,11 @@ struct Model::State : TrainedModel {
 
   const IdIndex& user_index() const;
   const IdIndex& item_index() const;
-  // The `min_ratings` that is used for these options, which it validates.
-  uint32_t min_ratings(const ListOptions& options) const;
-  // The items with that many ratings, in the order that settles ties. Throws if there are none.
-  std::vector<uint32_t> candidates(uint32_t min_ratings) const;
-  // The latest one is kept.
-  std::shared_ptr<const Recommender> recommender(uint32_t min_ratings, Isa isa) const;
+  // As user_index().find(), but the first few calls search the ids, which is quicker than indexing.
+  uint32_t find_user(std::string_view id) const;
+  // The latest one is kept. Throws if no item is chosen.
+  std::shared_ptr<const Recommender> recommender(const ItemChoice& choice, Isa isa,
+                                                 Affinity affinity = Affinity::kScore) const;
   // Throws if a file that the model reads was changed in place.
   void check_unchanged() const;
 
@@ -33,8 +34,9 @@ struct Model::State : TrainedModel {
  private:
   Lazy<IdIndex> user_index_;
   Lazy<IdIndex> item_index_;
+  mutable std::atomic<uint64_t> user_lookups_ = 0;
   mutable std::mutex mutex_;
-  mutable std::pair<uint32_t, Isa> recommender_key_;
+  mutable std::tuple<ItemChoice, Isa, Affinity> recommender_key_;
   mutable std::shared_ptr<const Recommender> recommender_;
 };
 

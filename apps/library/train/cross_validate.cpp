@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "apps/library/serve/model.h"
 #include "apps/library/train/diagnostics.h"
 #include "apps/library/train/pilot.h"
 #include "apps/library/train/run.h"
@@ -82,14 +83,20 @@ CrossValidation run_folds(const TrainingData& all, const Settings& settings, boo
     const Stopwatch splitting;
     SplitStore parts = split_store(ratings, random_fold(ratings, fold, plan.folds, settings.seed),
                                    call.workspace());
-    call.note(fmt::format("Fold {}/{}: validating on {}", fold + 1, plan.folds,
-                          counted(parts.test.size(), "rating")));
+    call.note(
+        fmt::format("Fold {}/{}: validating on {}", fold + 1, plan.folds,
+                    counted(parts.test.size(), ratings.stats.has_values ? "rating" : "pair")));
     const TrainingData own{std::move(parts.train), std::move(parts.test)};
     const TestSet valid = own.match_valid().value();
     split_seconds += splitting.seconds();
     RunPlan run{settings, may_lower_rate, own, &valid, plan.patience.value_or(0),
                 nullptr,  plan.metric};
-    add_fold(result, run_once(run, call).report);
+    auto [model, report] = run_once(run, call);
+    std::vector<Score>& scores = report.outcome.scores.valid;
+    if (constexpr Metric kMae{MetricKind::kMae}; !model.ranks() && scores.front().metric != kMae) {
+      scores.push_back({kMae, valid.evaluate(model.state().model, call.kernels()).mae()});
+    }
+    add_fold(result, report);
   }
   result.report.data = ratings.summary();
   result.report.load_seconds = split_seconds;
@@ -112,16 +119,18 @@ CrossValidation load_and_run_folds(const Data& data, ModelOptions options,
   }
   settle_model(options, all.train.stats, name_of(data));
   check_ratings(all.train.stats, kind_of(options), call);
+  const double load_seconds = loading.seconds();
   Settings settings =
       with_piloted_reg(choose_settings(options, all.train), options, all.train, call);
+  const double pilot_seconds = loading.seconds() - load_seconds;
   announce(settings, all.train, call);
-  const double load_seconds = loading.seconds();
 
   // If one fold starts again, all do: their mean must be that of one set of settings.
   CrossValidation result;
   const double lost = with_restarts(
       {&settings, 1}, call, [&] { result = run_folds(all, settings, !options.lr, plan, call); });
   result.report.load_seconds += load_seconds;
+  result.report.pilot_seconds = pilot_seconds;
   result.report.train_seconds += lost;
   diagnose(result.report, all.train, /*is_warm=*/false, call);
   result.warnings = call.warnings();

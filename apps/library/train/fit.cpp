@@ -55,7 +55,10 @@ class Fit {
     const std::optional<TestSet> valid =
         warm_start_ ? data.match_valid(warm_start_->user_ids(), warm_start_->item_ids())
                     : data.match_valid();
-    RunPlan plan{settings_for(data.train),
+    const Stopwatch choosing;
+    const Settings settings = settings_for(data.train);
+    const double pilot_seconds = choosing.seconds();
+    RunPlan plan{settings,
                  may_lower_rate_,
                  data,
                  valid ? &*valid : nullptr,
@@ -68,11 +71,12 @@ class Fit {
     if (valid && leads(call_))
       check_validation(*valid, validation_, data.train, plan.warm_start, call_);
     add_checkpoints(plan);
-    const double load_seconds = loading_.seconds();
+    const double load_seconds = loading_.seconds() - pilot_seconds;
 
     announce(plan.settings, data.train, call_);
     auto [model, report] = run_training(std::move(plan), call_);
     report.load_seconds = load_seconds;
+    report.pilot_seconds = pilot_seconds;
     if (leads(call_)) diagnose(report, data.train, warm_start_.has_value(), call_);
     return {std::move(model), std::move(report), call_.warnings()};
   }

@@ -81,7 +81,9 @@ Settings with_piloted_reg(Settings settings, const ModelOptions& options, const 
       return 0.0;
     }
     const Recommender recommender(*model, candidate_items(model->items, 1), call.kernels().isa);
-    return lists.judge(recommender, model->users, kPilotMetric.top, kMostUsers).mean(kPilotMetric);
+    return score_in(lists.judge(recommender, model->users, {&kPilotMetric.top, 1}, kMostUsers),
+                    kPilotMetric)
+        .value;
   });
   settings.user_reg = settings.item_reg = rounded(multiple * settings.user_reg);
   return settings;

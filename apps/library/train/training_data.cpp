@@ -11,7 +11,8 @@ namespace {
 // own users, once require_same_data() has passed.
 Store load_own_part(const Data& data, Call& call) {
   const auto* const file = std::get_if<DataFile>(&data);
-  const bool in_part = !leads(call) && file != nullptr && is_file_of(kStoreFile, file->path);
+  const bool in_part = !leads(call) && file != nullptr && file->further_paths.empty() &&
+                       is_file_of(kStoreFile, file->path);
   return in_part ? open_store_unread(file->path) : load(data, call);
 }
 
@@ -24,7 +25,9 @@ void ValidationSource::validate(const Data& data) const {
     throw UsageError("{}: give a share between 0 and 1, such as 0.1", option("holdout", *holdout));
   }
   const auto is_standard_input = [](const Data& source) {
-    return std::holds_alternative<DataFile>(source) && name_of(source) == "-";
+    const auto* const file = std::get_if<DataFile>(&source);
+    return file != nullptr &&
+           (file->path == "-" || std::ranges::count(file->further_paths, "-") > 0);
   };
   if (valid && is_standard_input(*valid) && is_standard_input(data)) {
     throw UsageError("{} and {} cannot both be standard input: give a file for one", option("data"),

@@ -10,6 +10,29 @@
 namespace tilemf::als {
 namespace {
 
+// One user's part of the objective, with the items held still.
+struct UserObjective {
+  UserObjective(const Factorization& model, std::span<const ItemRating> ratings) {
+    const Settings& settings = model.settings;
+    const double penalty =
+        row_penalty(settings.user_reg, settings, ratings.size(), model.items.rows());
+    ridge = {std::vector(settings.rank + 1, penalty), std::vector<double>(settings.rank + 1)};
+    for (uint32_t k = 0; k < settings.rank; ++k) {
+      ridge.weights[k] += settings.unobserved_weight * model.extras[kItemGramian].values[k];
+    }
+    for (const ItemRating& rating : ratings) {
+      const float value = entry_value(rating.value, model);
+      const bool is_weight = settings.values == Values::kCounts;
+      targets.push_back({rating.item, is_weight ? 1 : value});
+      weights.push_back(is_weight ? value : 1);
+    }
+  }
+
+  Ridge ridge;
+  std::vector<ItemRating> targets;
+  std::vector<double> weights;
+};
+
 class AlsFamily : public RankingFamily {
  public:
   AlsFamily()
@@ -48,22 +71,15 @@ class AlsFamily : public RankingFamily {
 
   std::vector<float> fold_in(const Factorization& model,
                              std::span<const ItemRating> ratings) const override {
-    const Settings& settings = model.settings;
-    const double penalty =
-        row_penalty(settings.user_reg, settings, ratings.size(), model.items.rows());
-    Ridge ridge{std::vector(settings.rank + 1, penalty), std::vector<double>(settings.rank + 1)};
-    for (uint32_t k = 0; k < settings.rank; ++k) {
-      ridge.weights[k] += settings.unobserved_weight * model.extras[kItemGramian].values[k];
-    }
-    std::vector<ItemRating> targets;
-    std::vector<double> weights;
-    for (const ItemRating& rating : ratings) {
-      const float value = entry_value(rating.value, model);
-      const bool is_weight = settings.values == Values::kCounts;
-      targets.push_back({rating.item, is_weight ? 1 : value});
-      weights.push_back(is_weight ? value : 1);
-    }
-    return solve_least_squares(model, targets, ridge, has_biases(), weights);
+    const UserObjective user(model, ratings);
+    return solve_least_squares(model, user.targets, user.ridge, has_biases(), user.weights);
+  }
+
+  std::vector<std::vector<double>> influences(const Factorization& model,
+                                              std::span<const ItemRating> ratings,
+                                              const Ranking& listed) const override {
+    const UserObjective user(model, ratings);
+    return terms_of_scores(model, user.targets, user.ridge, user.weights, listed);
   }
 };
 

@@ -23,6 +23,7 @@ std::vector<float> descend_alone(const Factorization& model, std::vector<ItemRat
   std::vector<float> result(settings.rank + 1);
   std::ranges::sort(ratings, {}, &ItemRating::item);
   std::vector<double> reached;
+  reached.reserve(ratings.size());
   for (double sum = 0; const ItemRating& rating : ratings) {
     reached.push_back(sum += strength(rating.value, settings.values, model.stats));
   }
@@ -59,7 +60,7 @@ class BprFamily : public RankingFamily {
   }
 
   ModelOptions for_pilot(ModelOptions options, const Settings& settings) const override {
-    options.epochs = (settings.epochs + 3) / 4;
+    options.epochs = (settings.epochs + 4) / 5;
     return options;
   }
 

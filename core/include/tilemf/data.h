@@ -58,11 +58,12 @@ struct ScoredItem {
 // Best first.
 using Ranking = std::vector<ScoredItem>;
 
-// What a line of text holds: one pair, or a user and any number of items.
-enum class TextLayout : uint8_t { kTable, kLists };
+// What a line of text holds: one pair; a user and any number of items; or, as in the Netflix
+// Prize's files, a user's rating of the item that an "ITEM:" line above it names.
+enum class TextLayout : uint8_t { kTable, kLists, kNetflix };
 
-constexpr std::array<std::string_view, 2> names_of(TextLayout /*unused*/) {
-  return {"table", "lists"};
+constexpr std::array<std::string_view, 3> names_of(TextLayout /*unused*/) {
+  return {"table", "lists", "netflix"};
 }
 
 // What the value of a repeated pair becomes. Its time is the latest in either case.

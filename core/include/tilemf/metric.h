@@ -11,10 +11,22 @@
 namespace tilemf {
 
 // kLoss is what a ranking model minimizes, for each training pair.
-enum class MetricKind { kRmse, kMae, kPrecision, kRecall, kNdcg, kLoss };
+enum class MetricKind {
+  kRmse,
+  kMae,
+  kPrecision,
+  kRecall,
+  kNdcg,
+  kHitRate,
+  kMap,
+  kMrr,
+  kCoverage,
+  kLoss
+};
 
 constexpr auto names_of(MetricKind /*unused*/) {
-  return std::to_array<std::string_view>({"rmse", "mae", "precision", "recall", "ndcg", "loss"});
+  return std::to_array<std::string_view>(
+      {"rmse", "mae", "precision", "recall", "ndcg", "hit_rate", "map", "mrr", "coverage", "loss"});
 }
 
 struct Metric {

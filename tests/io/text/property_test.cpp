@@ -102,6 +102,43 @@ RC_GTEST_FIXTURE_PROP(Parser, PairsReadBackAsATableAndAsLists, ()) {
   RC_ASSERT(read(lists, options).rows == rows);
 }
 
+RC_GTEST_FIXTURE_PROP(Parser, ATableReadsBackWhereverItIsCutIntoParts, ()) {
+  const Rows rows = any_rows();
+  const std::string header = "timestamp,item,rating,user\n";
+  std::vector<std::string> parts{header};
+  for (const Row& row : rows) {
+    while (any_below(8) == 0) parts.push_back(one_of({"", header}));
+    std::string& text = parts.back() += fmt::format("{},", row.time);
+    append_csv_field(text, row.item);
+    append_csv_field(text += fmt::format(",{},", row.value), row.user);
+    text += '\n';
+  }
+  for (size_t at = 0; at < parts.size(); ++at) {
+    RC_LOG() << parts[at] << "---\n";
+    parts[at] = write(std::to_string(at), parts[at]);
+  }
+  const Reading reading = read_ratings_at(parts, any_chunks());
+  RC_ASSERT(reading.error == "");
+  RC_ASSERT(reading.rows == rows);
+}
+
+RC_GTEST_FIXTURE_PROP(Parser, TheNetflixLayoutReadsBack, ()) {
+  const std::string end = one_of({"\n", "\r\n", "\r", "\n\n"});
+  const auto plain_id = [] { return any_text({"0", "7", "42", "é", "a:b", "\""}, 4); };
+  Rows rows = any_rows();
+  std::string text;
+  for (std::string item; Row & row : rows) {
+    while (item.empty() || any_below(6) == 0) text += (item = plain_id()) + ':' + end;
+    row.user = plain_id();
+    row.item = item;
+    text += fmt::format("{},{},{}{}", row.user, row.value, row.time, end);
+  }
+  RC_LOG() << text;
+  TextOptions options = any_chunks();
+  options.layout = TextLayout::kNetflix;
+  RC_ASSERT(read(text, options).rows == rows);
+}
+
 RC_GTEST_FIXTURE_PROP(Parser, AnyTextGivesTheSameOutcomeWhereverTheBordersFall, ()) {
   const std::string separator = one_of({",", "\t", "::", " "});
   std::string text;

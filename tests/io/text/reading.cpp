@@ -16,8 +16,8 @@ std::string with_flags(const Message& message) {
   });
 }
 
-Reading collect(decltype(read_text_ratings) reader, const std::string& path,
-                const TextOptions& options, bool in_order) {
+Reading collect(decltype(read_text_ratings) reader, const Paths& path, const TextOptions& options,
+                bool in_order) {
   Reading reading;
   std::map<uint64_t, Rows> batches;
   std::mutex mutex;
@@ -46,11 +46,11 @@ Reading collect(decltype(read_text_ratings) reader, const std::string& path,
 
 }  // namespace
 
-Reading read_ratings_at(const std::string& path, const TextOptions& options) {
+Reading read_ratings_at(const Paths& path, const TextOptions& options) {
   return collect(read_text_ratings, path, options, false);
 }
 
-Reading read_pairs_at(const std::string& path, const TextOptions& options) {
+Reading read_pairs_at(const Paths& path, const TextOptions& options) {
   return collect(read_text_pairs, path, options, true);
 }
 

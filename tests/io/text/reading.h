@@ -33,8 +33,8 @@ struct Reading {
   std::string error;
 };
 
-Reading read_ratings_at(const std::string& path, const TextOptions& options = {});
-Reading read_pairs_at(const std::string& path, const TextOptions& options = {});
+Reading read_ratings_at(const Paths& path, const TextOptions& options = {});
+Reading read_pairs_at(const Paths& path, const TextOptions& options = {});
 
 // Six ratings by three users of three items.
 inline const std::string kSmall = "a,x,5\na,y,3\nb,x,4\nb,z,2\nc,y,1\nc,z,3\n";

@@ -221,16 +221,6 @@ TEST_F(Source, MovieLensNamesComeBeforeLikeOnes) {
   EXPECT_EQ(rows(zip({{"rating.csv", "a,x,1\n"}, {"ratings.csv", kSmall}})), kSmallRows);
 }
 
-TEST_F(Source, PartFilesAreNamedAsSuch) {
-  write("out/_SUCCESS", "");
-  write("out/.part-00000.csv.gz.crc", "crc");
-  write("out/part-00000.csv.gz", compress(kSmall, ARCHIVE_FILTER_GZIP));
-  EXPECT_EQ(read_ratings_at(path("out")).rows, kSmallRows);
-  write("out/part-00001.csv.gz", compress(kSmall, ARCHIVE_FILTER_GZIP));
-  EXPECT_THAT(read_ratings_at(path("out")).error,
-              AllOf(HasSubstr("in parts"), HasSubstr("join them")));
-}
-
 TEST_F(Source, AnUnreadableSubfolderIsPassedOver) {
   write("disk/ratings.csv", kSmall);
   write("disk/lost+found/ratings.csv", "a,x,1\n");

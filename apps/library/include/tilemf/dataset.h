@@ -21,15 +21,23 @@ struct RatingColumns {
   std::optional<Duplicates> duplicates{};  // by default the latest value, or the sum of bare pairs
 };
 
+// Ratings that a call reads itself, once it has checked its options. It keeps only what it needs.
+struct DataFile {
+  std::string path;
+  TextOptions options{};
+  std::vector<std::string> further_paths{};  // more parts of the same table
+};
+
 // Ratings or interactions, laid out for training. It never changes, copies share it, and any thread
 // may use it. Unless told otherwise, it keeps the latest rating of a repeated pair, or without
 // times the last; and it counts the repeats of a pair without a value.
 class Dataset {
  public:
-  // A store, which is mapped; a text table, compressed or not; a MovieLens zip or folder; or "-"
-  // for standard input.
+  // A store, which is mapped; a text table, compressed or not; a folder of its parts; a MovieLens
+  // zip or folder; or "-" for standard input.
   static Dataset read(const std::string& path, const TextOptions& options = {},
                       const Context& context = {});
+  static Dataset read(const DataFile& file, const Context& context = {});
   static Dataset from_columns(const RatingColumns& columns, const Context& context = {});
 
   DataSummary summary() const;
@@ -53,23 +61,21 @@ class Dataset {
   std::shared_ptr<const State> state_;
 };
 
-// Ratings that a call reads itself, once it has checked its options. It keeps only what it needs.
-struct DataFile {
-  std::string path;
-  TextOptions options{};
-};
-
 using Data = std::variant<Dataset, DataFile>;
 
-enum class SplitBy { kRandom, kUser, kTime };
+enum class SplitBy { kRandom, kUser, kTime, kLast };
 
-constexpr std::array<std::string_view, 3> names_of(SplitBy /*unused*/) {
-  return {"random", "user", "time"};
+constexpr std::array<std::string_view, 4> names_of(SplitBy /*unused*/) {
+  return {"random", "user", "time", "last"};
 }
 
 struct SplitOptions {
-  SplitBy by = SplitBy::kRandom;  // any ratings, a share of each user's, or the latest
-  double fraction = 0.1;
+  static constexpr double kDefaultFraction = 0.1;
+
+  // Any ratings, a share of each user's, the latest, or each user's latest.
+  SplitBy by = SplitBy::kRandom;
+  std::optional<double> fraction{};
+  std::optional<uint32_t> count{};  // in its place under kLast; 1 by default
   uint64_t seed = kDefaultSeed;
 };
 

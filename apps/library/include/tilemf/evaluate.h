@@ -5,34 +5,47 @@
 namespace tilemf {
 
 struct EvaluateOptions {
-  // Also judge lists of this length, which for a ranking model is 10 by default. The other two
-  // options need it.
-  std::optional<uint32_t> top{};
-  std::optional<uint32_t> min_ratings{};
+  // Also judge lists at these lengths, which for a ranking model is 10 by default. The next two
+  // options need one.
+  std::vector<uint32_t> top{};
+  ItemFilter filter{};
   // The lowest rating that makes an item relevant; by default the training mean. Where the values
   // are not stars, all are relevant by default.
   std::optional<float> relevant{};
+  bool known_only = false;  // leave out the pairs whose user or item the model lacks
+  bool per_user = false;
 };
 
 struct ListQuality {
   // As used.
-  uint32_t top = 0;
   uint32_t min_ratings = 0;
-  uint32_t candidates = 0;  // the items that have that many
+  uint32_t candidates = 0;  // the items that passed the filter
   float relevant = 0;       // minus infinity where every pair is relevant
   // The known users with a relevant item that is new to them. Without any, the scores are NaN.
   uint64_t users = 0;
-  std::vector<Score> model;
-  std::vector<Score> popular;  // of lists of the most rated items
+  // For each cut-off: precision, recall, NDCG, hit rate, MAP, MRR and coverage.
+  std::vector<std::vector<Score>> model;
+  std::vector<std::vector<Score>> popular;  // of lists of the most rated items
+};
+
+// The figures of each user who has a pair in the data.
+struct UserFigures {
+  IdList users;
+  std::vector<uint32_t> ratings;
+  std::vector<uint32_t> relevant;  // each one's relevant items, where lists are judged
+  std::vector<Metric> metrics;
+  std::vector<double> values;  // users by metrics; NaN where a user's list was not judged
 };
 
 struct Evaluation {
   uint64_t ratings = 0;
+  uint64_t left_out = 0;       // by `known_only`, and then counted nowhere else
   uint64_t unknown_users = 0;  // these two count ratings, not ids
   uint64_t unknown_items = 0;
   uint64_t trained_pairs = 0;  // those that the model was trained on
   std::vector<Score> errors;   // RMSE and MAE, where there are ratings and the model predicts them
   std::optional<ListQuality> lists;
+  UserFigures per_user;  // if asked for
   std::vector<Message> warnings;
 };
 

@@ -48,6 +48,7 @@ struct RunReport {
   std::vector<double> epoch_seconds;
   uint64_t updates = 0;
   double load_seconds = 0;
+  double pilot_seconds = 0;  // on short runs that chose the regularization
   double train_seconds = 0;  // without validation
   bool stopped = false;      // by the observer
 };
@@ -72,7 +73,7 @@ struct CrossValidationOptions {
 struct CrossValidation {
   // The folds' means, and their sums of updates and seconds. The history ends with the shortest's.
   RunReport report;
-  std::vector<Outcome> folds;
+  std::vector<Outcome> folds;     // a rating model's validation scores hold its MAE too
   std::vector<Score> deviations;  // the sample standard deviations of their validation scores
   std::optional<Model> model;     // with `refit`
   std::vector<Message> warnings;

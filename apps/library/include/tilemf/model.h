@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "tilemf/dataset.h"
+#include "tilemf/lists.h"
 
 namespace tilemf {
 
@@ -16,20 +16,8 @@ constexpr std::array<std::string_view, 4> names_of(Known /*unused*/) {
 }
 
 struct Predictions {
-  std::vector<float> values;  // clipped to the training ratings' range
+  std::vector<float> values;
   std::vector<Known> known;
-};
-
-struct ListOptions {
-  uint32_t top = 10;
-  // Only items with this many training ratings are listed. By default it follows from the model.
-  std::optional<uint32_t> min_ratings{};
-};
-
-struct Lists {
-  std::vector<Ranking> rankings;  // one for each id that was asked for, of rows of item_ids()
-  uint32_t min_ratings = 0;       // as used
-  uint32_t candidates = 0;        // the items that have that many
 };
 
 // One side of a model, in the model's own memory. Row r belongs to id r.
@@ -43,13 +31,14 @@ struct FactorView {
 };
 
 class NewUsers;
+class Titles;
 
 // A trained model. It never changes, copies share it, and any number of threads may use it at once.
 class Model {
  public:
   static Model load(const std::string& path, const Context& context = {});
   void save(const std::string& path, const Context& context = {}) const;
-  // Writes NumPy arrays, id lists and model.json into a folder.
+  // Writes NumPy arrays, id lists, the seen pairs and model.json into a folder.
   void export_to(const std::string& folder, const Context& context = {}) const;
 
   // As used. Those that this kind of model does not have are empty.
@@ -64,16 +53,20 @@ class Model {
   FactorView item_factors() const;
 
   // For pairs of ids. A pair with an unknown id gets the mean, plus the bias of any known one.
+  // Predicted ratings are clipped to the range of the training ratings, if `clip` is set.
   Predictions predict(std::span<const std::string_view> users,
-                      std::span<const std::string_view> items, const Context& context = {}) const;
+                      std::span<const std::string_view> items, bool clip = true,
+                      const Context& context = {}) const;
   // Each user's best items among those that they have not rated, exactly, by unclipped score.
   Lists recommend(std::span<const std::string_view> users, const ListOptions& options = {},
                   const Context& context = {}) const;
   // For each item, the others whose vectors have the largest cosine with its own.
   Lists similar(std::span<const std::string_view> items, const ListOptions& options = {},
                 const Context& context = {}) const;
-  // Fits the users of `ratings` to the model's items.
-  NewUsers fold_in(const Data& ratings, const Context& context = {}) const;
+  // Fits the users of `ratings` to the model's items. With `titles`, the ratings may name their
+  // items by title too.
+  NewUsers fold_in(const Data& ratings, const Titles* titles = nullptr,
+                   const Context& context = {}) const;
 
   struct State;  // for the library's own use
   explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}

@@ -4,4 +4,5 @@
 
 #include "tilemf/evaluate.h"
 #include "tilemf/fit.h"
+#include "tilemf/titles.h"
 #include "tilemf/tune.h"

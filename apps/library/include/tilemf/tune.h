@@ -28,7 +28,7 @@ struct Tuning {
 
 // Searches the rank, and the learning rates and regularization of factors and biases, where
 // `options` leave them open.
-Tuning tune(const Data& data, const ModelOptions& options = {}, const TuneOptions& plan = {},
+Tuning tune(const Data& data, const ModelOptions& given = {}, const TuneOptions& plan = {},
             const Context& context = {});
 
 }  // namespace tilemf

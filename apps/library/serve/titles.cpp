@@ -1,0 +1,110 @@
+#include "tilemf/titles.h"
+
+#include <unordered_map>
+
+#include "apps/library/serve/model.h"
+#include "core/printable.h"
+#include "core/wording.h"
+#include "io/source/ascii.h"
+#include "io/text/titles.h"
+#include "io/text/values.h"
+
+namespace tilemf {
+namespace {
+
+// A title as people type it: "Matrix, The (Matrice, La) (1999)" is "the matrix".
+std::string plain_title(std::string_view title) {
+  const std::string name = lower_case(trim(title.substr(0, title.find(" ("))));
+  const size_t comma = name.rfind(", ");
+  const bool ends_in_article =
+      comma != std::string::npos && is_one_of(name.substr(comma + 2), "the a an");
+  return ends_in_article ? name.substr(comma + 2) + ' ' + name.substr(0, comma) : name;
+}
+
+// Keeps only the items that pass the test, if there are any.
+template <class Test>
+void prefer(std::vector<uint32_t>& items, const Test& test) {
+  if (std::ranges::any_of(items, test)) std::erase_if(items, std::not_fn(test));
+}
+
+}  // namespace
+
+struct Titles::Index : Lazy<std::unordered_map<std::string, std::vector<uint32_t>>> {};
+
+Titles::Titles(Model model, const std::string& path, const TextOptions& options,
+               const Context& context)
+    : model_(std::move(model)), source_(printable(path)), index_(std::make_shared<Index>()) {
+  Call call(context);
+  const IdList& items = model_.item_ids();
+  const auto table = call.run([&] { return read_titles(path, options.encoding, options.escape); });
+  uint32_t missing = 0;
+  for (uint32_t item = 0; item < items.size(); ++item) {
+    const auto found = table.find(std::string(items[item]));
+    titles_.push_back(found == table.end() ? "" : found->second);
+    if (found == table.end()) ++missing;
+  }
+  if (missing == 0) return;
+  call.warn(fmt::format(
+      "{}: no title for {} of the model's {}; check that it belongs to the training ratings",
+      source_, grouped(missing), counted(items.size(), "item")));
+  warnings_ = call.warnings();
+}
+
+uint32_t Titles::find(std::string_view id_or_title) const {
+  if (const uint32_t item = model_.state().item_index().find(id_or_title); item != kUnknownRow) {
+    return item;
+  }
+  const auto& by_name = index_->get([&] {
+    std::unordered_map<std::string, std::vector<uint32_t>> index;
+    for (uint32_t item = 0; item < titles_.size(); ++item) {
+      if (!titles_[item].empty()) index[plain_title(titles_[item])].push_back(item);
+    }
+    return index;
+  });
+  const auto found = by_name.find(plain_title(id_or_title));
+  if (found == by_name.end()) return kUnknownRow;
+  std::vector<uint32_t> items = found->second;
+  // "Shirt (red)" is not "Shirt (blue)", nor one year's film another's.
+  const std::string text = lower_case(id_or_title);
+  const size_t bracket = text.find(" (");
+  std::erase_if(items, [&](uint32_t item) {
+    return bracket != std::string::npos &&
+           lower_case(titles_[item]).find(text.substr(bracket)) == std::string::npos;
+  });
+  prefer(items, [&](uint32_t item) { return titles_[item] == id_or_title; });
+  if (items.size() <= 1) return items.empty() ? kUnknownRow : items.front();
+  throw DataError("{}: the title {} fits {}: {}; give the whole title, or the id", source_,
+                  quote_for_message(id_or_title), counted(items.size(), "item"), list(items));
+}
+
+std::string_view Titles::id_for(std::string_view id_or_title) const {
+  if (const uint32_t item = find(id_or_title); item != kUnknownRow) return model_.item_ids()[item];
+  const std::string part = plain_title(id_or_title);
+  std::vector<uint32_t> near;
+  for (uint32_t item = 0; item < titles_.size(); ++item) {
+    if (lower_case(titles_[item]).find(part) != std::string::npos ||
+        plain_title(titles_[item]).find(part) != std::string::npos) {
+      near.push_back(item);
+    }
+  }
+  throw DataError("{}: no item of the model has the id or the title {}; {}", source_,
+                  quote_for_message(id_or_title),
+                  near.empty() ? "check its spelling" : "it is part of " + list(near));
+}
+
+std::string Titles::list(std::vector<uint32_t> items) const {
+  constexpr size_t kMostShown = 10;
+  constexpr size_t kMostBytes = 200;
+  const std::vector<uint32_t>& counts = model_.state().model.items.counts;
+  std::ranges::stable_sort(items, std::greater(), [&](uint32_t item) { return counts[item]; });
+  std::string text;
+  for (const uint32_t item : std::span(items).first(std::min(items.size(), kMostShown))) {
+    const std::string_view title = titles_[item];
+    text += fmt::format("{}\"{}\" (id {})", text.empty() ? "" : ", ",
+                        title.size() <= kMostBytes ? printable(title) : excerpt(title),
+                        excerpt(model_.item_ids()[item]));
+  }
+  return text + (items.size() > kMostShown ? " and more" : "");
+}
+
+}  // namespace tilemf

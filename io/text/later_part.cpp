@@ -1,0 +1,70 @@
+#include "io/text/later_part.h"
+
+#include "io/text/header.h"
+#include "io/text/matrix_market.h"
+#include "io/text/row.h"
+#include "io/text/table_start.h"
+
+namespace tilemf {
+namespace {
+
+// Where the rows start, and the header if there is one. A part without one cannot match names.
+TableStart start_of_part(const FirstLines& lines, Request request, const Layout& first) {
+  request.dialects = {first.dialect};
+  request.ratings = first.has(kRating);
+  for (ColumnChoice& choice : request.chosen) choice.column = first.columns[choice.role];
+  const Head top = after_separator_line(Head(lines.source, lines.text), request);
+  TableStart start = find_table_start(top, request);
+  if (const Record record = start.at.record(first.dialect);
+      first.has_header && names_in_header(record) == first.column_names) {
+    start.header = record;
+  }
+  return start;
+}
+
+bool has_fitting_row(const TableStart& start, const Layout& layout) {
+  const std::vector<Record> rows = start.first_row().sample(layout.dialect, kSampleRows);
+  return rows.empty() || std::ranges::any_of(rows, [&](const Record& record) {
+           TextRow row;
+           IdStorage ids;
+           return !read_row(record, layout, row, ids);
+         });
+}
+
+}  // namespace
+
+Layout later_part_layout(const FirstLines& lines, const Request& request, const Layout& first,
+                         const std::string& first_name) {
+  const Head top(lines.source, lines.text);
+  const auto disagreement = [&](const Head& at, std::string_view why = "") {
+    return at.error(fmt::format(
+        "{} does not have the columns of {}, which is {}{}; all parts need the same columns in the "
+        "same order, so correct this one or leave it out",
+        quote_for_message(at.line()), first_name, first.description, why));
+  };
+  const auto own_layout = [&] {
+    Layout own = detect_layout(lines, request);
+    if (own.columns != first.columns || own.width != first.width) throw disagreement(top);
+    return own;
+  };
+  if (is_matrix_market(top) != first.matrix.has_value()) throw disagreement(top);
+  if (first.matrix || first.lists || first.netflix) return own_layout();
+
+  const TableStart start = start_of_part(lines, request, first);
+  if (start.header && !first.has_header) return own_layout();
+  if (start.header && names_in_header(*start.header) != first.column_names) {
+    throw disagreement(start.at);
+  }
+  if (!has_fitting_row(start, first)) {
+    TextRow row;
+    IdStorage ids;
+    const Record record = start.first_row().sample(first.dialect, 1).front();
+    throw disagreement(start.first_row(), ": " + read_row(record, first, row, ids).value_or(""));
+  }
+  Layout layout = first;
+  layout.preamble_bytes = start.first_row().bytes_passed();
+  layout.preamble_lines = start.first_row().lines_passed();
+  return layout;
+}
+
+}  // namespace tilemf
