@@ -1,5 +1,9 @@
 #include "core/ranking/ranking_kernels.h"
 
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
 #include "core/kernels/targets.h"
 
 // clang-format off
@@ -14,38 +18,47 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilemf::HWY_NAMESPACE {
 
-// Scores two vectors of items, from item `first` of the tile on.
+inline constexpr size_t kStripVectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
+
+// Scores that many vectors of items, from item `first` of the tile on.
 HWY_INLINE void score_strip(const float* tile, size_t first, uint32_t rank, const UserGroup& group,
                             TileScores& out) {
   const float* items = tile + first;
-  Vector left[kGroupUsers];
-  Vector right[kGroupUsers];
-  for (size_t user = 0; user < kGroupUsers; ++user) {
-    left[user] = load(items);
-    right[user] = load(items + kLanes);
+  Vector sums[kGroupUsers][kStripVectors];
+#pragma GCC unroll 24
+  for (size_t n = 0; n < kGroupUsers * kStripVectors; ++n) {
+    sums[n / kStripVectors][n % kStripVectors] = load(items + n % kStripVectors * kLanes);
   }
   for (size_t k = 0; k < rank; ++k) {
     items += kTileItems;
-    const Vector left_items = load(items);
-    const Vector right_items = load(items + kLanes);
+    Vector row[kStripVectors];
+#pragma GCC unroll 4
+    for (size_t j = 0; j < kStripVectors; ++j) row[j] = load_once(items + j * kLanes);
+#pragma GCC unroll 6
     for (size_t user = 0; user < kGroupUsers; ++user) {
       const Vector factor = splat(group.vectors[user][k]);
-      left[user] = hn::MulAdd(factor, left_items, left[user]);
-      right[user] = hn::MulAdd(factor, right_items, right[user]);
+#pragma GCC unroll 4
+      for (size_t j = 0; j < kStripVectors; ++j) {
+        sums[user][j] = hn::MulAdd(factor, row[j], sums[user][j]);
+      }
     }
   }
-  for (size_t user = 0; user < kGroupUsers; ++user) {
-    store(left[user], out.values[user] + first);
-    store(right[user], out.values[user] + first + kLanes);
+#pragma GCC unroll 24
+  for (size_t n = 0; n < kGroupUsers * kStripVectors; ++n) {
+    store(sums[n / kStripVectors][n % kStripVectors],
+          out.values[n / kStripVectors] + first + n % kStripVectors * kLanes);
   }
 }
 
 HWY_INLINE uint64_t scores_reaching(float floor, const float* scores) {
   const Floats d;
-  // Once a list is full, nearly every tile has nothing for it: one comparison finds that out.
-  Vector best = load(scores);
-  for (size_t at = kLanes; at < kTileItems; at += kLanes) best = hn::Max(best, load(scores + at));
-  if (HWY_LIKELY(hn::AllFalse(d, hn::Ge(best, splat(floor))))) return 0;
+  // Once a list is full, nearly every tile has nothing for it: one comparison finds that out. With
+  // the widest vectors, the bits cost less than a mispredicted branch.
+  if constexpr (kLanes < 16) {
+    Vector best = load(scores);
+    for (size_t at = kLanes; at < kTileItems; at += kLanes) best = hn::Max(best, load(scores + at));
+    if (HWY_LIKELY(hn::AllFalse(d, hn::Ge(best, splat(floor))))) return 0;
+  }
 
   uint64_t reached = 0;
   for (size_t at = 0; at < kTileItems; at += kLanes) {
@@ -57,12 +70,68 @@ HWY_INLINE uint64_t scores_reaching(float floor, const float* scores) {
 }
 
 void score_tile(const float* tile, uint32_t rank, const UserGroup& group, TileScores& out) {
-  for (size_t first = 0; first < kTileItems; first += 2 * kLanes) {
+  for (size_t first = 0; first < kTileItems; first += kStripVectors * kLanes) {
     score_strip(tile, first, rank, group, out);
   }
   for (size_t user = 0; user < kGroupUsers; ++user) {
     out.reached[user] = scores_reaching(group.floors[user], out.values[user]);
   }
+}
+
+// Bisects the range of the keys. Counting is vector code, and a few counts are enough.
+KeptKeys keep_largest(std::span<int64_t> keys, size_t least, size_t most) {
+  int64_t low = INT64_MAX;
+  int64_t high = INT64_MIN;
+  for (const int64_t key : keys) {
+    low = std::min(low, key);
+    high = std::max(high, key);
+  }
+  int64_t bound = 0;
+  for (size_t count = 0; count < least || count > most;) {
+    bound = std::midpoint(low, high);
+    count = 0;
+    for (const int64_t key : keys) count += key >= bound;
+    if (count < least) high = bound - 1;
+    if (count > most) low = bound + 1;
+  }
+  size_t kept = 0;
+  for (const int64_t key : keys) {
+    keys[kept] = key;
+    kept += key >= bound;
+  }
+  return {kept, bound};
+}
+
+// A key's place is the number of larger ones. For a short list, counting those beats any branches.
+void sort_keys(std::span<int64_t> keys) {
+  const hn::CappedTag<int64_t, 8> d;
+  constexpr size_t kWidth = hn::MaxLanes(d);
+  constexpr size_t kMostCounted = 32 * kWidth;
+  if (keys.size() > kMostCounted) return std::sort(keys.begin(), keys.end(), std::greater());
+  alignas(64) int64_t old[kMostCounted + 2 * kWidth];
+  std::fill_n(std::copy(keys.begin(), keys.end(), old), 2 * kWidth, 0);
+  for (size_t first = 0; first < keys.size(); first += 2 * kWidth) {
+    const auto left = hn::Load(d, old + first);
+    const auto right = hn::Load(d, old + first + kWidth);
+    auto left_places = hn::Zero(d);
+    auto right_places = hn::Zero(d);
+    for (size_t at = 0; at < keys.size(); ++at) {
+      const auto other = hn::Set(d, old[at]);
+      left_places = hn::Sub(left_places, hn::VecFromMask(d, hn::Gt(other, left)));
+      right_places = hn::Sub(right_places, hn::VecFromMask(d, hn::Gt(other, right)));
+    }
+    alignas(64) int64_t places[2 * kWidth];
+    hn::Store(left_places, d, places);
+    hn::Store(right_places, d, places + kWidth);
+    for (size_t n = 0; n < std::min(2 * kWidth, keys.size() - first); ++n) {
+      keys[places[n]] = old[first + n];
+    }
+  }
+}
+
+const RankingKernels& ranking_kernels() {
+  static const RankingKernels table{score_tile, keep_largest, sort_keys};
+  return table;
 }
 
 }  // namespace tilemf::HWY_NAMESPACE
@@ -71,7 +140,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tilemf {
 
-TileKernel tile_kernel_for(Isa isa) { return TILEMF_FOR_ISA(isa, score_tile); }
+const RankingKernels& ranking_kernels_for(Isa isa) {
+  return TILEMF_FOR_ISA(isa, ranking_kernels)();
+}
 
 }  // namespace tilemf
 #endif

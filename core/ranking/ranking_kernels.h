@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "tilemf/isa.h"
 
@@ -14,7 +15,8 @@ namespace tilemf {
 inline constexpr size_t kTileItems = 64;
 constexpr size_t tile_floats(uint32_t rank) { return (size_t{rank} + 1) * kTileItems; }
 
-// Six users by two vectors are 12 sums, which with their 3 operands fit AVX2's 16 registers.
+// Six users by two vectors are 12 sums, which with their 3 operands fit AVX2's 16 registers. With
+// 32 registers, they take four vectors.
 inline constexpr size_t kGroupUsers = 6;
 
 // The users who pass a tile together.
@@ -28,11 +30,22 @@ struct TileScores {
   std::array<uint64_t, kGroupUsers> reached;          // bit n: item n is at or above the floor
 };
 
-// `tile` is aligned to 64 bytes. A score does not depend on the user's or the item's position.
-using TileKernel = void (*)(const float* tile, uint32_t rank, const UserGroup& group,
-                            TileScores& out);
+struct KeptKeys {
+  size_t count;
+  int64_t bound;  // no key that was kept is below it
+};
+
+struct RankingKernels {
+  // `tile` is aligned to 64 bytes. A score does not depend on the user's or the item's position.
+  void (*score_tile)(const float* tile, uint32_t rank, const UserGroup& group, TileScores& out);
+  // Moves the largest to the front, from `least` to `most` of them. The keys are distinct, and
+  // more.
+  KeptKeys (*keep_largest)(std::span<int64_t> keys, size_t least, size_t most);
+  // Distinct keys, largest first.
+  void (*sort_keys)(std::span<int64_t> keys);
+};
 
 // `isa` is one of available_isas().
-TileKernel tile_kernel_for(Isa isa);
+const RankingKernels& ranking_kernels_for(Isa isa);
 
 }  // namespace tilemf

@@ -72,7 +72,7 @@ Recommender::Recommender(const Factorization& model, std::vector<uint32_t> candi
     : model_(model),
       candidates_(std::move(candidates)),
       affinity_(affinity),
-      kernel_(tile_kernel_for(isa)),
+      kernels_(ranking_kernels_for(isa)),
       typical_length_(median_length(model.users)),
       place_by_slot_(candidates_.size()),
       slot_by_item_(model.items.rows(), kUnknownRow),
@@ -153,17 +153,13 @@ void Recommender::pass_tile(size_t tile, std::span<ActiveUser> active,
       group.vectors[n] = user.vector;
       group.floors[n] = user.floor;
     }
-    kernel_(&tiles_[tile * tile_floats(rank)], rank, group, scores);
+    kernels_.score_tile(&tiles_[tile * tile_floats(rank)], rank, group, scores);
     for (size_t n = 0; n < members; ++n) {
       ActiveUser& user = active[first + n];
-      uint64_t open = scores.reached[n] & ~seen[user.index];
+      const uint64_t open = scores.reached[n] & ~seen[user.index];
       if (open == 0) continue;
       TopList& list = lists[user.index];
-      for (; open != 0; open &= open - 1) {
-        const int lane = std::countr_zero(open);
-        list.offer(place_by_slot_[tile * kTileItems + lane], scores.values[n][lane]);
-      }
-      list.tighten();
+      list.offer(open, &place_by_slot_[tile * kTileItems], scores.values[n]);
       user.floor = list.floor();
     }
   }
@@ -182,7 +178,7 @@ float Recommender::final_score(const ListOwner& owner, double length, float prod
 std::vector<Ranking> Recommender::recommend(std::span<const ListOwner> owners, uint32_t top) const {
   // The bound falls slowly, so checking it at every tile would cost more than it saves.
   constexpr size_t kTilesPerCheck = 4;
-  std::vector<TopList> lists(owners.size(), TopList(top));
+  std::vector<TopList> lists(owners.size(), TopList(top, kernels_));
   std::vector<double> lengths;
   std::vector<ActiveUser> active;
   for (uint32_t index = 0; index < owners.size(); ++index) {

@@ -70,7 +70,7 @@ class Recommender {
   const Factorization& model_;
   std::vector<uint32_t> candidates_;
   Affinity affinity_;
-  TileKernel kernel_;
+  const RankingKernels& kernels_;
   double typical_length_;
   // A slot is a position in the tiles.
   std::vector<uint32_t> place_by_slot_;

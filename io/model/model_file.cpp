@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include <tbb/parallel_for.h>
+
 #include "core/families/family.h"
 #include "core/memory_need.h"
 #include "core/model/feedback.h"
@@ -27,11 +29,36 @@ void write_factors(ContainerWriter& file, const std::string& side, const Factors
   }
 }
 
+// Calls visit(begin, end) for pieces of this many elements, on all threads.
+template <class Visit>
+void for_each_piece(size_t count, size_t element_bytes, const Visit& visit) {
+  constexpr size_t kPieceBytes = size_t{2}
+                                 << 20;  // a huge page, which one thread should touch first
+  const size_t piece = kPieceBytes / element_bytes;
+  tbb::parallel_for(size_t{0}, count, piece, [&](size_t begin) {
+    throw_if_cancelled();
+    visit(begin, std::min(count, begin + piece));
+  });
+}
+
+// No number may be outside [least, most]. It does not stop early, which lets it be vector code.
+template <class T>
+std::span<const T> read_within(const Container& file, std::string_view name, uint64_t size, T least,
+                               T most) {
+  const auto values = file.array<T>(name, size);
+  for_each_piece(values.size(), sizeof(T), [&, least, most](size_t begin, size_t end) {
+    uint32_t within = 1;
+    for (const T value : values.subspan(begin, end - begin)) {
+      within &= uint32_t{value >= least} & uint32_t{value <= most};
+    }
+    file.require(within != 0, name);
+  });
+  return values;
+}
+
 std::span<const float> read_numbers(const Container& file, const std::string& name, uint64_t size,
                                     float least = -kMaxParameter, float most = kMaxParameter) {
-  const auto values = file.array<float>(name, size);
-  file.require(std::ranges::all_of(values, [&](float v) { return v >= least && v <= most; }), name);
-  return values;
+  return read_within(file, name, size, least, most);
 }
 
 Factors read_factors(const Container& file, const std::string& side, uint32_t rank) {
@@ -42,9 +69,11 @@ Factors read_factors(const Container& file, const std::string& side, uint32_t ra
 
   Factors factors(std::move(ids), counts, rank);
   std::ranges::copy(biases, factors.biases.begin());
-  for (uint32_t row = 0; row < factors.rows(); ++row) {
-    std::ranges::copy(vectors.subspan(size_t{row} * rank, rank), factors.row(row));
-  }
+  for_each_piece(factors.rows(), factors.stride * sizeof(float), [&](size_t begin, size_t end) {
+    for (auto row = static_cast<uint32_t>(begin); row < end; ++row) {
+      std::ranges::copy(vectors.subspan(size_t{row} * rank, rank), factors.row(row));
+    }
+  });
   return factors;
 }
 
@@ -79,10 +108,8 @@ SparseRows<uint32_t> read_items_by_user(const Container& file, std::string_view 
                                         std::span<const uint32_t> counts,
                                         const Factorization& model) {
   const auto items =
-      file.array<uint32_t>(section, std::reduce(counts.begin(), counts.end(), uint64_t{0}));
-  uint32_t largest = 0;
-  for (const uint32_t item : items) largest = std::max(largest, item);
-  file.require(largest < model.items.rows(), section);
+      read_within<uint32_t>(file, section, std::reduce(counts.begin(), counts.end(), uint64_t{0}),
+                            0, model.items.rows() - 1);
   MappedFile::expect_lookups(bytes_of(items));
   return {counts, items};
 }

@@ -25,12 +25,13 @@ class Jobs : public ProgramTest {
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   }
 
-  // The fields of each row below the header, where none is quoted.
+  // The fields of each row below the header, where none holds a comma or a quote.
   std::vector<std::vector<std::string>> rows_in(const std::string& name) const {
     std::vector<std::vector<std::string>> rows;
     std::istringstream lines(read(name));
     lines.ignore(1000, '\n');
     for (std::string line; std::getline(lines, line);) {
+      std::erase(line, '"');
       std::istringstream fields(line + ',');
       rows.emplace_back();
       for (std::string field; std::getline(fields, field, ',');) rows.back().push_back(field);

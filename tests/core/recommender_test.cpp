@@ -108,14 +108,16 @@ TEST(TopList, EqualsASortWhateverTheOrderOfTheOffers) {
     const float slope = static_cast<float>(round % 3 - 1);
     const uint32_t noise = round % 2 == 0 ? 1 : 50;
     const size_t length = 1 + random.below(150);
-    TopList list(length);
+    TopList list(
+        length,
+        ranking_kernels_for(
+            available_isas()[random.below(static_cast<uint32_t>(available_isas().size()))]));
     PlainList expected;
     for (const uint32_t item : items) {
       const float score =
           slope * static_cast<float>(item) - static_cast<float>(random.below(noise));
       expected.emplace_back(item, score);
       if (score >= list.floor()) list.offer(item, score);
-      list.tighten();
     }
     std::ranges::stable_sort(expected, std::greater(), &PlainList::value_type::second);
     expected.resize(std::min(length, items.size()));

@@ -122,7 +122,7 @@ std::vector<Ranking> reasons_for(const Ranking& list, std::span<const ItemRating
   std::ranges::transform(ratings, items.begin(), &ItemRating::item);
   std::vector<Ranking> reasons;
   for (const auto& terms : family_of(model.settings.model).influences(model, ratings, list)) {
-    TopList largest(count);
+    TopList largest(count, ranking_kernels_for(Isa::kScalar));
     for (uint32_t at = 0; at < terms.size(); ++at) {
       if (terms[at] > 0) largest.offer(at, static_cast<float>(terms[at]));
     }

@@ -75,10 +75,10 @@ constexpr std::array<std::string_view, 2> names_of(Duplicates /*unused*/) {
 
 // How to read a text table. An empty text leaves the matter to the file.
 struct TextOptions {
-  std::string columns;
-  std::string delimiter;
-  std::string encoding;
-  std::string escape;  // "backslash"; otherwise only a doubled quote is an escape
+  std::string columns{};
+  std::string delimiter{};
+  std::string encoding{};
+  std::string escape{};  // "backslash"; otherwise only a doubled quote is an escape
   TextLayout layout = TextLayout::kTable;
   std::optional<Duplicates> duplicates{};  // by default the latest value, or the sum of bare pairs
   bool skip_bad_lines = false;
