@@ -14,6 +14,8 @@ constexpr MetricTraits traits_of(MetricKind kind) {
   switch (kind) {
     case MetricKind::kRmse: return {"RMSE", false};
     case MetricKind::kMae: return {"MAE", false};
+    case MetricKind::kLogLoss: return {"log loss", false};
+    case MetricKind::kDeviance: return {"deviance", false};
     case MetricKind::kPrecision: return {"precision", true};
     case MetricKind::kRecall: return {"recall", true};
     case MetricKind::kNdcg: return {"NDCG", true};

@@ -67,6 +67,7 @@ class Family {
 
   // Whether its scores only order each user's items. Otherwise they predict ratings.
   virtual bool ranks() const { return false; }
+  virtual bool takes_features() const { return false; }
   virtual bool has_biases() const = 0;
   virtual Scoring scoring(const Settings& settings, const RatingStats& stats) const = 0;
   // What its models hold besides factors and biases.

@@ -102,6 +102,7 @@ class BlockDescent {
   BlockDescent(const SgdStep& step, const Block& block, const Batch& batch)
       : user_penalty_(step.users, block.first_user, step.lr),
         item_penalty_(step.items, block.first_item, step.lr),
+        floor_(splat(step.non_negative ? 0 : -INFINITY)),
         link_(step),
         batch_(batch),
         users_(batch.users),
@@ -168,9 +169,9 @@ class BlockDescent {
           for (size_t n = item * kPerItem; n < (item + 1) * kPerItem; ++n) {
             const Vector old_p = load_once(p[n] + k);
             new_q = hn::MulAdd(step[n], old_p, new_q);
-            store(hn::MulAdd(step[n], old_q, user_keep[n] * old_p), p[n] + k);
+            store(clamped(hn::MulAdd(step[n], old_q, user_keep[n] * old_p)), p[n] + k);
           }
-          store(new_q, q[item] + k);
+          store(clamped(new_q), q[item] + k);
         }
       }
     }
@@ -182,6 +183,10 @@ class BlockDescent {
     }
     if constexpr (kUpdate && kBiased) update_biases<kRatings, kItems>(rating, entry, errors);
     return next;
+  }
+
+  HWY_INLINE Vector clamped(Vector factors) const {
+    return LinkType::kMayClamp ? hn::Max(floor_, factors) : factors;
   }
 
   // Only the first kRatings lanes mean anything.
@@ -232,6 +237,7 @@ class BlockDescent {
   // compiler would then load them again after every one.
   const Penalty user_penalty_;
   const Penalty item_penalty_;
+  const Vector floor_;
   Quad squared_errors_{};
   const LinkType link_;
   const Batch& batch_;
@@ -257,7 +263,20 @@ SgdKernel sgd_for_stride(uint32_t stride) {
   return BlockDescent<LinkType, Penalty, kBiased, 0>::run;
 }
 
+template <class Penalty, bool kBiased>
+SgdKernel sgd_for_any_loss(uint32_t stride) {
+  if constexpr (kLanes >= 8) {
+    if (stride == 64) return BlockDescent<AnyLoss, Penalty, kBiased, 64>::run;
+  }
+  return BlockDescent<AnyLoss, Penalty, kBiased, 0>::run;
+}
+
 inline SgdKernel sgd(SgdForm form, uint32_t stride) {
+  if (!form.is_plain) {
+    if (form.regularizes_rows) return sgd_for_any_loss<RowPenalty, false>(stride);
+    return form.has_biases ? sgd_for_any_loss<SharedPenalty, true>(stride)
+                           : sgd_for_any_loss<SharedPenalty, false>(stride);
+  }
   if (form.regularizes_rows) {
     return with_link(form.link, [&]<class LinkType>(std::type_identity<LinkType>) {
       return sgd_for_stride<LinkType, RowPenalty, false>(stride);

@@ -17,6 +17,7 @@ struct SgdForm {
   bool has_biases = false;
   bool regularizes_rows = false;  // once a row, as a prior does, and not at every rating
   Link link = Link::kIdentity;
+  bool is_plain = true;  // squared error, and factors of either sign
 };
 
 struct SgdSide {
@@ -36,6 +37,11 @@ struct SgdStep {
   float bias_penalty = 0;
   float offset = 0;  // the score of zero vectors; under a bounded link, the lowest rating
   float range = 0;   // bounded links only
+  // Where the form is not plain.
+  Loss loss = Loss::kSquared;
+  float loss_scale = 1;
+  bool non_negative = false;
+  float highest = 0;  // of the ratings
 };
 
 // Takes a step for each rating of a block, and returns the sum of their squared errors before it.

@@ -11,9 +11,9 @@ Factors::Factors(IdList row_ids, std::span<const uint32_t> row_counts, uint32_t 
       vectors(size_t{rows()} * stride),
       biases(rows()) {}
 
-Scoring Scoring::of_ratings(const RatingStats& stats, Link link, bool adds_mean) {
-  const auto mean = static_cast<float>(stats.mean);
-  return {link, adds_mean ? mean : 0, mean, stats.min, stats.max};
+Scoring Scoring::of_ratings(const RatingStats& stats, Link link, bool adds_mean, Loss loss) {
+  const auto mean = static_cast<float>(sum_for_mean(loss, stats));
+  return {link, adds_mean ? mean : 0, mean, stats.min, stats.max, loss};
 }
 
 Factorization::Factorization(const Settings& chosen, const RatingStats& of_ratings,
@@ -32,12 +32,38 @@ Factorization::Factorization(const Settings& chosen, const Ratings& ratings)
     : Factorization(chosen, ratings.stats, {*ratings.users.ids, ratings.users.counts, chosen.rank},
                     {*ratings.items.ids, ratings.items.counts, chosen.rank}) {}
 
+Factorization Factorization::with_rows(const IdList& user_ids, const IdList& item_ids) const {
+  const auto longer = [&](const Factors& own, const IdList& ids) {
+    std::vector<uint32_t> counts = own.counts;
+    counts.resize(ids.size());
+    Factors factors(ids, counts, settings.rank);
+    factors.feature_map = own.feature_map;
+    return factors;
+  };
+  Factorization model(settings, stats, longer(users, user_ids), longer(items, item_ids));
+  model.copy_numbers(*this);
+  return model;
+}
+
+// An extra array that follows the items does so row by row.
+void Factorization::copy_numbers(const Factorization& from) {
+  for (const auto side : {&Factorization::users, &Factorization::items}) {
+    std::ranges::copy((from.*side).vectors, (this->*side).vectors.begin());
+    std::ranges::copy((from.*side).biases, (this->*side).biases.begin());
+  }
+  for (size_t at = 0; at < extras.size(); ++at) {
+    std::ranges::copy(from.extras[at].values, extras[at].values.begin());
+  }
+}
+
 RunState Factorization::parameters() {
   RunState parts{{"user.vectors", users.vectors},
                  {"user.biases", users.biases},
                  {"item.vectors", items.vectors},
                  {"item.biases", items.biases}};
   for (ExtraArray& extra : extras) parts.emplace_back(std::string(extra.shape.name), extra.values);
+  if (users.feature_map) parts.emplace_back("user.map", users.feature_map->weights);
+  if (items.feature_map) parts.emplace_back("item.map", items.feature_map->weights);
   return parts;
 }
 

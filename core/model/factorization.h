@@ -1,14 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "core/buffer.h"
+#include "core/features/feature_map.h"
 #include "core/ids.h"
 #include "core/model/links.h"
+#include "core/model/losses.h"
 #include "core/model/settings.h"
 #include "core/ratings/ratings.h"
 #include "core/state.h"
@@ -43,17 +46,23 @@ struct Factors {
   uint32_t stride = 0;
   Buffer<float> vectors;
   Buffer<float> biases;  // zeros in a model without biases
+  std::optional<FeatureMap> feature_map;
 };
 
 // How a pair's score follows from the product x of its vectors, and its biases:
 //   offset + b_u + b_i + x        under the identity link
 //   min + (max - min) link(x)     under any other
 //   fallback + the known bias     if the user or the item is unknown
+// The first and the last then pass through the loss's response.
 struct Scoring {
-  static Scoring of_ratings(const RatingStats& stats, Link link, bool adds_mean);
+  static Scoring of_ratings(const RatingStats& stats, Link link, bool adds_mean,
+                            Loss loss = Loss::kSquared);
 
   float through_link(float x) const {
     return min + (max - min) * static_cast<float>(curve_of(link).value(x));
+  }
+  float respond(float x) const {
+    return loss == Loss::kSquared ? x : static_cast<float>(response_of(loss, x));
   }
   float clip(float score) const { return std::clamp(score, min, max); }
 
@@ -62,6 +71,7 @@ struct Scoring {
   float fallback = 0;
   float min = 0;
   float max = 0;
+  Loss loss = Loss::kSquared;
 };
 
 // An array that only one family's models have. Its name is that of its section in a file.
@@ -89,6 +99,12 @@ struct Factorization {
   // kUnknownRow, and `dot` is then ignored.
   float score(uint32_t user, uint32_t item, float dot) const;
 
+  // The same with more rows, which have no ratings and are zeros. Each list starts with its own
+  // ids.
+  Factorization with_rows(const IdList& user_ids, const IdList& item_ids) const;
+  // Copies the numbers of a model whose rows are the first of these.
+  void copy_numbers(const Factorization& from);
+
   // The numbers that training changes.
   RunState parameters();
 
@@ -102,11 +118,11 @@ struct Factorization {
 
 inline float Factorization::score(uint32_t user, uint32_t item, float dot) const {
   if (user == kUnknownRow || item == kUnknownRow) {
-    return scoring.fallback + (user == kUnknownRow ? 0 : users.biases[user]) +
-           (item == kUnknownRow ? 0 : items.biases[item]);
+    return scoring.respond(scoring.fallback + (user == kUnknownRow ? 0 : users.biases[user]) +
+                           (item == kUnknownRow ? 0 : items.biases[item]));
   }
   if (is_bounded(scoring.link)) return scoring.through_link(dot);
-  return scoring.offset + users.biases[user] + items.biases[item] + dot;
+  return scoring.respond(scoring.offset + users.biases[user] + items.biases[item] + dot);
 }
 
 // In double, where the square of any float neither overflows nor vanishes.

@@ -24,7 +24,14 @@ ErrorSums& ErrorSums::operator+=(const ErrorSums& other) {
   unknown_items += other.unknown_items;
   squared += other.squared;
   absolute += other.absolute;
+  likelihood += other.likelihood;
   return *this;
+}
+
+Score ErrorSums::score(Metric metric) const {
+  if (metric.kind == MetricKind::kRmse) return {metric, rmse()};
+  if (metric.kind == MetricKind::kMae) return {metric, mae()};
+  return {metric, likelihood / static_cast<double>(ratings)};
 }
 
 }  // namespace tilemf

@@ -24,6 +24,7 @@ struct ErrorSums {
   uint64_t unknown_items = 0;
   double squared = 0;
   double absolute = 0;
+  double likelihood = 0;  // the sum of likelihood_measure(), under a loss that has one
 
   void add(float truth, float prediction) {
     const double error = double{truth} - prediction;
@@ -32,6 +33,8 @@ struct ErrorSums {
     absolute += std::abs(error);
   }
   ErrorSums& operator+=(const ErrorSums& other);
+  // For one of the metrics that the sums hold.
+  Score score(Metric metric) const;
   double rmse() const { return std::sqrt(squared / static_cast<double>(ratings)); }
   double mae() const { return absolute / static_cast<double>(ratings); }
 };

@@ -14,12 +14,14 @@ SeenItems::SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owne
   rows_.get([&] { return std::move(rows); });
 }
 
-SeenItems::SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner)
-    : owner_(std::move(owner)), ratings_(ratings) {}
+SeenItems::SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner, uint32_t users)
+    : owner_(std::move(owner)), ratings_(ratings), users_(std::max(users, ratings.users.rows())) {}
 
 template <class T>
 SparseRows<T> SeenItems::gather(T Rating::*member) const {
-  SparseRows<T> rows(ratings_->users.counts);
+  std::vector<uint32_t> counts(users_);
+  std::ranges::copy(ratings_->users.counts, counts.begin());
+  SparseRows<T> rows(counts);
   ratings_->for_each([&](const Rating& rating) { rows.push_back(rating.user, rating.*member); });
   return rows;
 }

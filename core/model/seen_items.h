@@ -19,13 +19,16 @@ class SeenItems {
   // `owner` keeps alive the memory that the first argument views.
   explicit SeenItems(SparseRows<uint32_t> rows, std::shared_ptr<const void> owner = {},
                      SparseRows<float> values = {});
-  explicit SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner = {});
+  // `users` counts those without ratings too, who follow the others.
+  explicit SeenItems(const Ratings& ratings, std::shared_ptr<const void> owner = {},
+                     uint32_t users = 0);
 
   const SparseRows<uint32_t>& rows() const;
   // The ratings' values, in the order of their items. A saved model has them if keeps_values().
   const SparseRows<float>& values() const;
 
-  // Part after part, these visit all users in order, and need memory for one part only.
+  // Part after part, these visit all users with ratings in order, and need memory for one part
+  // only.
   size_t parts() const;
   void visit(size_t part, SparseRows<uint32_t>& scratch, const Visit<uint32_t>& visit) const;
   void visit(size_t part, SparseRows<float>& scratch, const Visit<float>& visit) const;
@@ -42,6 +45,7 @@ class SeenItems {
 
   std::shared_ptr<const void> owner_;
   std::optional<Ratings> ratings_;
+  uint32_t users_ = 0;
   Lazy<SparseRows<uint32_t>> rows_;
   Lazy<SparseRows<float>> values_;
 };

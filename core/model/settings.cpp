@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/families/family.h"
+#include "core/model/losses.h"
 
 namespace tilemf {
 namespace {
@@ -83,6 +84,7 @@ void validate(const ModelOptions& options) {
 void settle_model(ModelOptions& options, const RatingStats& stats, std::string_view source) {
   if (!options.model) options.model = stats.has_values ? kind_of(options) : kModelWithoutValues;
   validate(options);
+  if (stats.has_values) require_values_for(options.loss.value_or(Loss::kSquared), stats, source);
   if (stats.has_values || family_of(kind_of(options)).ranks()) return;
   throw DataError(
       "{}: its pairs have no values, and {} learns from ratings: give {}, or name a rating column "
@@ -120,7 +122,8 @@ Message describe(const ModelOptions& used) {
         // A number may follow from the data or from other options, and so may these choices.
         const bool may_vary =
             info.name == "model" || info.name == "values" || info.name == "precision";
-        const bool implied = std::is_enum_v<T> && value == usual && !may_vary;
+        const bool implied =
+            (std::is_enum_v<T> || std::is_same_v<T, bool>)&&value == usual && !may_vary;
         if (!value || implied || !family.takes(info.name)) return;
         mentions.push_back(mention(info.name, *value));
       },

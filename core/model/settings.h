@@ -45,6 +45,8 @@ template <class T>
 std::string mention(std::string_view name, const T& value) {
   if constexpr (std::is_enum_v<T>) {
     return option(name, name_of(value));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return option(name);
   } else {
     return option(name, value);
   }

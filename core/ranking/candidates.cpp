@@ -20,9 +20,14 @@ std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings
   return rows;
 }
 
+uint32_t least_min_ratings(const Factors& items) {
+  return std::ranges::min(items.counts) > 0 ? 1 : 0;
+}
+
 uint32_t default_min_ratings(const Factorization& model) {
   constexpr size_t kFewestItems = 1000;
-  if (model.items.rows() <= kFewestItems || family_of(model.settings.model).ranks()) return 1;
+  if (model.items.rows() <= kFewestItems || family_of(model.settings.model).ranks())
+    return least_min_ratings(model.items);
   std::vector<uint32_t> counts = model.items.counts;
   uint32_t* const last_kept = &counts[kFewestItems - 1];
   std::nth_element(counts.data(), last_kept, counts.data() + counts.size(), std::greater());

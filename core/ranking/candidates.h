@@ -13,10 +13,13 @@ namespace tilemf {
 std::vector<uint32_t> candidate_items(const Factors& items, uint32_t min_ratings,
                                       const std::vector<bool>& allowed = {});
 
-// The `min_ratings` where the user gives none: 1 for a ranking model. Otherwise the highest scores
-// belong to items that a few people rated, and all by chance well; the more users, the more such
-// items. It is the square root of the number of users, but low enough to leave a wide choice. It
-// follows from the model alone, so that a short list is the head of a long one.
+// The `min_ratings` that hides no item: 1, or 0 where some are known only by their features.
+uint32_t least_min_ratings(const Factors& items);
+
+// The `min_ratings` where the user gives none: that for a ranking model. Otherwise the highest
+// scores belong to items that a few people rated, and all by chance well; the more users, the more
+// such items. It is the square root of the number of users, but low enough to leave a wide choice.
+// It follows from the model alone, so that a short list is the head of a long one.
 uint32_t default_min_ratings(const Factorization& model);
 
 // The items of one user at a time, for lookups in constant time.

@@ -80,6 +80,7 @@ void score_tile(const float* tile, uint32_t rank, const UserGroup& group, TileSc
 
 // Bisects the range of the keys. Counting is vector code, and a few counts are enough.
 KeptKeys keep_largest(std::span<int64_t> keys, size_t least, size_t most) {
+  const hn::CappedTag<int64_t, 8> d;
   int64_t low = INT64_MAX;
   int64_t high = INT64_MIN;
   for (const int64_t key : keys) {
@@ -90,12 +91,23 @@ KeptKeys keep_largest(std::span<int64_t> keys, size_t least, size_t most) {
   for (size_t count = 0; count < least || count > most;) {
     bound = std::midpoint(low, high);
     count = 0;
-    for (const int64_t key : keys) count += key >= bound;
+    size_t at = 0;
+    for (; at + hn::Lanes(d) <= keys.size(); at += hn::Lanes(d)) {
+      count += hn::CountTrue(d, hn::Gt(hn::LoadU(d, &keys[at]), hn::Set(d, bound - 1)));
+    }
+    for (; at < keys.size(); ++at) count += keys[at] >= bound;
     if (count < least) high = bound - 1;
     if (count > most) low = bound + 1;
   }
   size_t kept = 0;
-  for (const int64_t key : keys) {
+  size_t at = 0;
+  for (; at + hn::Lanes(d) <= keys.size(); at += hn::Lanes(d)) {
+    const auto some = hn::LoadU(d, &keys[at]);
+    const auto stays = hn::Gt(some, hn::Set(d, bound - 1));
+    hn::StoreU(hn::Compress(some, stays), d, &keys[kept]);
+    kept += hn::CountTrue(d, stays);
+  }
+  for (const int64_t key : keys.subspan(at)) {
     keys[kept] = key;
     kept += key >= bound;
   }

@@ -31,20 +31,23 @@ class Recommender::SeenByTile {
  public:
   SeenByTile(const Recommender& recommender, std::span<const ListOwner> users)
       : starts_(recommender.remainders_.size() + 1), masks_(users.size()) {
-    const auto for_each_mark = [&](auto visit) {
-      for (uint32_t index = 0; index < users.size(); ++index) {
-        for (const std::span<const uint32_t> items : users[index].left_out) {
-          for (const uint32_t item : items) {
-            const uint32_t slot = recommender.slot_by_item_[item];
-            if (slot != kUnknownRow) visit(slot / kTileItems, Mark{index, slot});
-          }
+    // Under a filter most seen items are no candidates, which a branch could not predict.
+    std::vector<Mark> marks;
+    size_t count = 0;
+    for (uint32_t index = 0; index < users.size(); ++index) {
+      for (const std::span<const uint32_t> items : users[index].left_out) {
+        if (marks.size() < count + items.size()) marks.resize(2 * (count + items.size()));
+        for (const uint32_t item : items) {
+          marks[count] = {index, recommender.slot_by_item_[item]};
+          count += marks[count].slot != kUnknownRow;
         }
       }
-    };
-    for_each_mark([&](size_t tile, Mark /*mark*/) { ++starts_[tile]; });
+    }
+    marks.resize(count);
+    for (const Mark& mark : marks) ++starts_[mark.slot / kTileItems];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    marks_.resize(starts_.back());
-    for_each_mark([&](size_t tile, Mark mark) { marks_[--starts_[tile]] = mark; });
+    marks_.resize(count);
+    for (const Mark& mark : marks) marks_[--starts_[mark.slot / kTileItems]] = mark;
   }
 
   // For each user of the batch, a bit for each item of the tile. Valid until the next call.
@@ -172,7 +175,7 @@ float Recommender::final_score(const ListOwner& owner, double length, float prod
   }
   const Scoring& scoring = model_.scoring;
   return is_bounded(scoring.link) ? scoring.through_link(product)
-                                  : scoring.offset + owner.bias + product;
+                                  : scoring.respond(scoring.offset + owner.bias + product);
 }
 
 std::vector<Ranking> Recommender::recommend(std::span<const ListOwner> owners, uint32_t top) const {

@@ -49,13 +49,22 @@ void append_floats(std::string& out, const float* values, size_t count) {
 void write_seen_pairs(OutputFile& file, const TrainedModel& trained) {
   const Factorization& model = trained.model;
   Table table({"user", "item"}, TableStyle::kCsv, [&](std::string_view text) { file.write(text); });
+  const auto add = [&](uint32_t user, std::span<const uint32_t> items, TableRows& rows) {
+    for (const uint32_t item : items) rows.id(model.users.ids[user]).id(model.items.ids[item]);
+  };
   table.add(trained.seen.parts(), [&](size_t part, TableRows& rows) {
     SparseRows<uint32_t> scratch;
     trained.seen.visit(part, scratch, [&](uint32_t user, std::span<const uint32_t> items) {
-      for (const auto some : {items, trained.held_out_of(user)}) {
-        for (const uint32_t item : some) rows.id(model.users.ids[user]).id(model.items.ids[item]);
-      }
+      add(user, items, rows);
     });
+  });
+  constexpr uint32_t kUsersPerTask = 1024;
+  const uint32_t users = trained.held_out.rows();
+  table.add(users / kUsersPerTask + 1, [&](size_t part, TableRows& rows) {
+    const auto first = static_cast<uint32_t>(part * kUsersPerTask);
+    for (uint32_t user = first; user < std::min(users, first + kUsersPerTask); ++user) {
+      add(user, trained.held_out[user], rows);
+    }
   });
   table.finish();
   check_mapped_file(trained.seen.source());
@@ -67,7 +76,8 @@ std::string export_description(const Factorization& model) {
       is_bounded(model.scoring.link)
           ? "min + (max - min) * " +
                 fmt::format(fmt::runtime(curve_of(model.scoring.link).formula), dot)
-          : "offset + user_bias[u] + item_bias[i] + " + dot;
+          : fmt::format(fmt::runtime(response_formula(model.scoring.loss)),
+                        "offset + user_bias[u] + item_bias[i] + " + dot);
   const bool clips = std::isfinite(model.scoring.max);
   const nlohmann::ordered_json json({{"model", name_of(model.settings.model)},
                                      {"link", name_of(model.settings.link)},

@@ -12,6 +12,7 @@
 #include "core/ratings/sparse_rows.h"
 #include "io/file/common_sections.h"
 #include "io/file/in_order.h"
+#include "io/model/feature_sections.h"
 #include "io/model/run_sections.h"
 #include "io/model/version1.h"
 
@@ -23,6 +24,7 @@ void write_factors(ContainerWriter& file, const std::string& side, const Factors
   write_ids(file, side, factors.ids);
   file.add(side + ".counts", factors.counts);
   file.add(side + ".biases", factors.biases);
+  if (factors.feature_map) write_feature_map(file, side, *factors.feature_map);
   file.begin(side + ".vectors");
   for (uint32_t row = 0; row < factors.rows(); ++row) {
     file.append(bytes_of(std::span(factors.row(row), rank)));
@@ -74,6 +76,7 @@ Factors read_factors(const Container& file, const std::string& side, uint32_t ra
       std::ranges::copy(vectors.subspan(size_t{row} * rank, rank), factors.row(row));
     }
   });
+  factors.feature_map = read_feature_map(file, side, rank);
   return factors;
 }
 
@@ -135,7 +138,8 @@ void save_model(const TrainedModel& trained, const std::string& path) {
   const Factorization& model = trained.model;
   const bool as_version1 = version1::can_hold(model.settings) &&
                            version1::can_hold(trained.history) && trained.held_out.rows() == 0 &&
-                           model.stats.has_values;
+                           model.stats.has_values && !model.users.feature_map &&
+                           !model.items.feature_map;
   ContainerWriter file(kModelFile, as_version1 ? 1 : kModelFile.version, path);
   write_settings(file, model.settings);
   write_stats(file, model.stats);

@@ -36,6 +36,9 @@ void read_setting(const Container& file, const SectionJson& json, const OptionIn
     const std::optional<T> known = value_named<T>(name);
     if (!known) file.refuse_as_newer(fmt::format("the {} '{}'", info.name, excerpt(name)));
     setting = *known;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    file.require(value->is_boolean(), "settings");
+    setting = value->get<bool>();
   } else {
     // A rate or a scale that the family does not have is 0, which no user may give.
     const bool fits = std::is_integral_v<T> ? value->is_number_unsigned() &&

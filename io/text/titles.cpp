@@ -6,28 +6,17 @@
 #include "core/limits.h"
 #include "core/number.h"
 #include "io/source/encoding.h"
-#include "io/source/text_source.h"
-#include "io/text/head.h"
 #include "io/text/header.h"
-#include "io/text/request.h"
 #include "io/text/values.h"
+#include "io/text/whole_table.h"
 
 namespace tilemf {
 namespace {
 
-constexpr size_t kMaxTitlesBytes = size_t{1} << 30;
 constexpr std::string_view kRemedy = "pass a table of item ids and titles, such as movies.csv";
 
 Wanted wanted_titles() {
   return {"titles", {"movies.csv", "movies.dat", "u.item"}, "movies movie"};
-}
-
-// The separator that comes first in the first line, where an id is followed by a title.
-Dialect find_dialect(const Head& head) {
-  // movies.dat and u.item have no quoting, and some of their titles start with a quote.
-  const std::vector<Dialect> dialects{{","}, {"\t"}, {";"}, {"::", false}, {"|", false}};
-  return std::ranges::min(
-      dialects, {}, [&](const Dialect& dialect) { return head.line().find(dialect.separator); });
 }
 
 struct TitleTable {
@@ -38,9 +27,8 @@ struct TitleTable {
 };
 
 // Moves `head` past the header, if there is one.
-TitleTable read_header(Head& head, bool backslashes) {
-  TitleTable table{find_dialect(head)};
-  table.dialect.backslashes = backslashes;
+TitleTable read_header(Head& head, const Dialect& dialect) {
+  TitleTable table{dialect};
   const Record first = head.record(table.dialect);
   table.width = std::max<size_t>(first.fields.size(), 2);
   const auto ids = columns_named_for(kItem, first);
@@ -72,20 +60,10 @@ std::string titles_file(const std::string& path) {
 std::unordered_map<std::string, std::string> read_titles(const std::string& path,
                                                          const std::string& encoding,
                                                          const std::string& escape) {
-  TextSource source(path, wanted_titles(), encoding);
-  const std::string& name = source.text().name();
-  std::string_view text = source.text().peek(kMaxTitlesBytes + 1);
-  if (text.size() > kMaxTitlesBytes) {
-    throw DataError("{}: it is over the limit of {} bytes; {}", name, kMaxTitlesBytes, kRemedy);
-  }
-  // ML-100K's u.item and ML-1M's movies.dat are Latin-1, but later movies.dat files are UTF-8.
-  std::string converted;
-  if (encoding.empty() && !find_dialect(Head(name, text)).quotes && !is_utf8(text)) {
-    text = converted = latin1_to_utf8(text);
-  }
-
-  Head head(name, text);
-  const TitleTable table = read_header(head, parse_escape(escape));
+  const WholeTable file(path, wanted_titles(), encoding, escape, kRemedy);
+  const std::string& name = file.name();
+  Head head = file.head();
+  const TitleTable table = read_header(head, file.dialect());
   std::unordered_map<std::string, std::string> titles;
   for (Record record; !head.at_end(); head = head.after(record)) {
     record = head.record(table.dialect);

@@ -132,12 +132,22 @@ class BiasFit {
 
 }  // namespace
 
-Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kernels& kernels) {
+Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kernels& kernels,
+                          Loss loss) {
   constexpr int kRounds = 3;  // the sides hardly interact, so they settle at once
   Factorization model({.model = ModelKind::kBiased, .rank = 1}, train);
-  const ErrorSums by_mean = valid.evaluate(model, kernels);
+  // A sum of biases can reach an end of the range, where a likelihood would be all but infinite.
+  constexpr float kMargin = 0.05F;
+  if (loss == Loss::kCrossEntropy || loss == Loss::kPoisson) {
+    model.scoring.min = std::lerp(model.scoring.min, model.scoring.fallback, kMargin);
+    model.scoring.max = std::lerp(model.scoring.max, model.scoring.fallback, kMargin);
+  }
+  const Predictor predictor = [&](auto users, auto items, std::span<float> predictions) {
+    predict(model, kernels, users, items, predictions);
+  };
+  const ErrorSums by_mean = valid.evaluate(predictor, {}, loss);
   BiasFit(train, model.users.biases, model.items.biases).run(kRounds);
-  return {by_mean, valid.evaluate(model, kernels)};
+  return {by_mean, valid.evaluate(predictor, {}, loss)};
 }
 
 }  // namespace tilemf

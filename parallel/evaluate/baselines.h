@@ -12,6 +12,7 @@ struct Baselines {
 };
 
 // `valid` is matched to the rows of `train`. The result does not depend on the number of threads.
-Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kernels& kernels);
+Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kernels& kernels,
+                          Loss loss = Loss::kSquared);
 
 }  // namespace tilemf

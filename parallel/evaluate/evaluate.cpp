@@ -38,9 +38,12 @@ struct ModelPairs {
     resize(kept);
   }
 
-  ErrorSums errors_of(std::span<const float> predictions) const {
+  ErrorSums errors_of(std::span<const float> predictions, Loss loss) const {
     ErrorSums sums;
     for (size_t at = 0; at < values.size(); ++at) sums.add(values[at], predictions[at]);
+    for (size_t at = 0; loss != Loss::kSquared && at < values.size(); ++at) {
+      sums.likelihood += likelihood_measure(loss, values[at], predictions[at]);
+    }
     sums.unknown_users = std::ranges::count(users, kUnknownRow);
     sums.unknown_items = std::ranges::count(items, kUnknownRow);
     return sums;
@@ -73,10 +76,11 @@ bool TestSet::is_foreign() const {
 
 ErrorSums TestSet::evaluate(const Factorization& model, const Kernels& kernels,
                             UserRange users) const {
-  return evaluate([&](auto... pairs) { predict(model, kernels, pairs...); }, users);
+  return evaluate([&](auto... pairs) { predict(model, kernels, pairs...); }, users,
+                  model.scoring.loss);
 }
 
-ErrorSums TestSet::evaluate(const Predictor& predictor, UserRange users) const {
+ErrorSums TestSet::evaluate(const Predictor& predictor, UserRange users, Loss loss) const {
   std::vector<ErrorSums> by_stripe(ratings_.users.stripes());
   for_each_index(by_stripe.size(), [&](size_t stripe) {
     ErrorSums sums;
@@ -87,7 +91,7 @@ ErrorSums TestSet::evaluate(const Predictor& predictor, UserRange users) const {
       if (!users.is_everyone()) pairs.keep_only(users);
       predictions.resize(pairs.values.size());
       predictor(pairs.users, pairs.items, predictions);
-      sums += pairs.errors_of(predictions);
+      sums += pairs.errors_of(predictions, loss);
     }
     by_stripe[stripe] = sums;
   });
@@ -105,6 +109,8 @@ std::vector<ErrorSums> TestSet::evaluate_each_user(const Factorization& model,
       predict(model, kernels, {&users_[rating.user], 1}, {&items_[rating.item], 1},
               {&prediction, 1});
       sums[rating.user].add(rating.value, prediction);
+      sums[rating.user].likelihood +=
+          likelihood_measure(model.scoring.loss, rating.value, prediction);
     });
   });
   return sums;

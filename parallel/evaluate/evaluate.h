@@ -42,7 +42,8 @@ class TestSet {
   bool is_foreign() const;
 
   // Scores the ratings of these users. The result does not depend on the number of threads.
-  ErrorSums evaluate(const Predictor& predictor, UserRange users = {}) const;
+  ErrorSums evaluate(const Predictor& predictor, UserRange users = {},
+                     Loss loss = Loss::kSquared) const;
   ErrorSums evaluate(const Factorization& model, const Kernels& kernels,
                      UserRange users = {}) const;
   // The same for each user of these ratings.

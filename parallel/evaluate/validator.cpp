@@ -6,10 +6,18 @@
 
 namespace tilemf {
 
-Metric validation_metric(const std::optional<Metric>& given, ModelKind model) {
+Metric validation_metric(const std::optional<Metric>& given, const ModelOptions& options) {
+  const ModelKind model = kind_of(options);
+  const Metric own = metric_of(options.loss.value_or(Loss::kSquared));
   constexpr Metric kForLists{MetricKind::kNdcg, 10};
   const bool ranks = family_of(model).ranks();
-  if (!given) return ranks ? kForLists : Metric{MetricKind::kRmse};
+  if (!given) return ranks ? kForLists : own;
+  for (const Loss loss : {Loss::kCrossEntropy, Loss::kPoisson}) {
+    if (given != metric_of(loss)) continue;
+    if (given == own) return own;
+    throw UsageError("{} measures {}: give that too, or another metric",
+                     option("metric", given->name()), mention("loss", loss));
+  }
   constexpr std::array kChoices{MetricKind::kRmse, MetricKind::kMae, MetricKind::kNdcg,
                                 MetricKind::kRecall};
   if (std::ranges::count(kChoices, given->kind) == 0 || Metric::named(given->name()) != given) {
@@ -28,6 +36,7 @@ Validator::Validator(const TestSet& ratings, Metric metric, const SeenItems& see
     : ratings_(ratings),
       metric_(metric),
       predicts_ratings_(!family_of(settings.model).ranks()),
+      loss_(settings.loss),
       // SGD has many short epochs, and judging 2,000 lists would outlast each.
       sample_(family_of(settings.model).takes("lr") ? 500 : 2000),
       kernels_(kernels) {
@@ -47,8 +56,10 @@ std::vector<Score> Validator::epoch_scores(const std::function<const Factorizati
   if (lists_) scores.push_back(list_score(model(), sample_));
   if (!predicts_ratings_) return scores;
   const ErrorSums sums = errors();
-  if (metric_.kind == MetricKind::kMae) scores.push_back({metric_, sums.mae()});
-  scores.push_back({{MetricKind::kRmse}, sums.rmse()});
+  for (const Metric metric : {metric_, metric_of(loss_), Metric{MetricKind::kRmse}}) {
+    if (std::ranges::count(scores, metric, &Score::metric) == 0)
+      scores.push_back(sums.score(metric));
+  }
   return scores;
 }
 

@@ -8,7 +8,7 @@ namespace tilemf {
 
 // What validation goes by: `given`, or the model's usual metric. Throws UsageError for one that it
 // cannot go by.
-Metric validation_metric(const std::optional<Metric>& given, ModelKind model);
+Metric validation_metric(const std::optional<Metric>& given, const ModelOptions& options);
 
 // Scores a run's models on validation ratings. What its arguments refer to must outlive it.
 class Validator {
@@ -19,6 +19,7 @@ class Validator {
             const RatingStats& trained, const Settings& settings, const Kernels& kernels);
 
   const TestSet& ratings() const { return ratings_; }
+  Loss loss() const { return loss_; }
   Metric metric() const { return metric_; }
   // 0 unless the metric judges lists.
   size_t judged_users() const { return lists_ ? lists_->users() : 0; }
@@ -27,7 +28,8 @@ class Validator {
     return judged_users() > sample_ ? std::optional(sample_) : std::nullopt;
   }
 
-  // The metric first, and then the RMSE of a rating model. It asks only for what it needs.
+  // The metric first, and then a rating model's own measure and RMSE. It asks only for what it
+  // needs.
   std::vector<Score> epoch_scores(const std::function<const Factorization&()>& model,
                                   const std::function<ErrorSums()>& errors) const;
   std::vector<Score> epoch_scores(const Factorization& model) const;
@@ -40,6 +42,7 @@ class Validator {
   const TestSet& ratings_;
   Metric metric_;
   bool predicts_ratings_;
+  Loss loss_;
   size_t sample_;
   const Kernels& kernels_;
   std::optional<RankingTest> lists_;

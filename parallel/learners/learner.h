@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/features/side_features.h"
 #include "core/kernels/kernels.h"
 #include "core/model/factorization.h"
 #include "parallel/evaluate/evaluate.h"
@@ -21,6 +22,13 @@ struct Task {
   const WarmStart* warm_start = nullptr;
   Cluster* cluster = nullptr;   // processes that share the run; all must make the same calls
   bool may_lower_rate = false;  // the learning rate is not the user's
+  const Features* features = nullptr;
+
+  bool has_features() const { return features != nullptr && features->any(); }
+  // Null where the side has none.
+  const SideFeatures* features_of(std::optional<SideFeatures> Features::*side) const {
+    return features != nullptr && features->*side ? &*(features->*side) : nullptr;
+  }
 };
 
 // One way of improving a model, an epoch at a time, on the threads of the current arena. It owns

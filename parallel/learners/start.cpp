@@ -25,6 +25,9 @@ void draw_vectors(Factors& factors, uint64_t side, size_t first_row, size_t end_
       Random random(key);
       for (float& value : values) value = static_cast<float>(random.uniform()) * scale;
     }
+    if (settings.non_negative) {
+      for (float& value : values) value = std::abs(value);
+    }
     for (size_t row = 0; row < values.size(); row += factors.stride) {
       std::fill_n(values.data() + row + settings.rank, factors.stride - settings.rank, 0.0F);
     }

@@ -1,6 +1,7 @@
 #include "parallel/train/memory_check.h"
 
 #include "core/families/family.h"
+#include "parallel/features/unrated_rows.h"
 #include "parallel/train/warm_start.h"
 
 namespace tilemf {
@@ -24,7 +25,7 @@ uint64_t model_bytes(const Task& task) {
 }  // namespace
 
 uint64_t bytes_for_run(const Task& task, bool with_patience) {
-  return (with_patience ? 2 : 1) * model_bytes(task) +
+  return (with_patience ? 2 : 1) * (model_bytes(task) + bytes_for_features(task)) +
          learner_factory(task.settings.model).bytes_needed(task);
 }
 

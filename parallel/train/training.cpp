@@ -8,6 +8,7 @@
 #include "core/families/family.h"
 #include "core/stopwatch.h"
 #include "parallel/cluster/cluster.h"
+#include "parallel/features/unrated_rows.h"
 #include "parallel/runtime/threads.h"
 #include "parallel/train/memory_check.h"
 #include "parallel/train/warm_start.h"
@@ -49,7 +50,7 @@ Training::Training(const Task& task, const Validation& validation, uint64_t memo
   }
   require_memory(task, with_patience, memory);
   const Stopwatch watch;
-  learner_ = learner_factory(settings().model).make(task_);
+  learner_ = make_learner(task_);
   seconds_ += watch.seconds();
   if (with_patience) best_ = learner_->publish();
 }

@@ -25,8 +25,8 @@ bool is_hopeless(std::span<const double> losses, std::span<const double> leader)
 }
 
 std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& ratings,
-                                   const Validator& valid, const Kernels& kernels,
-                                   const TuningBudget& budget,
+                                   const Features& features, const Validator& valid,
+                                   const Kernels& kernels, const TuningBudget& budget,
                                    const std::function<void(const Trial&)>& report) {
   const Stopwatch watch;
   std::optional<Settings> best;
@@ -40,8 +40,9 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
   const auto attempt = [&](const Settings& settings, std::vector<Score>& scores) {
     scores.clear();
     losses.clear();
-    Training training({settings, ratings, kernels, nullptr, nullptr, !best && !options.lr},
-                      {&valid}, budget.memory);
+    Training training(
+        {settings, ratings, kernels, nullptr, nullptr, !best && !options.lr, &features}, {&valid},
+        budget.memory);
     while (!training.done()) {
       if (out_of_time()) return TrialEnd::kOutOfTime;
       if (best && is_hopeless(losses, best_losses)) return TrialEnd::kDropped;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/features/side_features.h"
 #include "core/kernels/kernels.h"
 #include "core/model/settings.h"
 #include "parallel/evaluate/validator.h"
@@ -22,8 +23,8 @@ struct TuningBudget {
 // Searches the settings that `options` leaves open for the best score on `valid`, and calls
 // `report` after each trial. Returns the best settings, or nothing if all diverged.
 std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& ratings,
-                                   const Validator& valid, const Kernels& kernels,
-                                   const TuningBudget& budget,
+                                   const Features& features, const Validator& valid,
+                                   const Kernels& kernels, const TuningBudget& budget,
                                    const std::function<void(const Trial&)>& report);
 
 // Whether a trial with these losses so far has no prospect of ending below a finished one.

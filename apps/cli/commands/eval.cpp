@@ -116,11 +116,13 @@ class Eval : public Command {
                  "The lowest rating that makes an item relevant [the training mean, if the values "
                  "are stars]");
     input_.declare(flags);
+    features_.declare_for_serving(flags);
     declare_isa(flags);
   }
 
   void run() override {
-    const Model model = Model::load(model_, context());
+    const Model model =
+        Model::load(model_, context()).with_new_rows(features_.files(input_.text), context());
     options_.filter = filter_.filter(model, input_.text.encoding);
     options_.per_user = !per_user_.empty();
     const Evaluation result = evaluate(model, input_.file(data_), options_, context());
@@ -133,6 +135,7 @@ class Eval : public Command {
   }
 
   std::string model_;
+  FeatureFlags features_;
   std::string data_;
   std::string per_user_;
   FilterFlags filter_;

@@ -70,12 +70,15 @@ class Predict : public Command {
     flags.toggle("--no-clip", no_clip_,
                  "Give raw scores, which may lie outside the ratings' range");
     input_.declare(flags);
+    features_.declare_for_serving(flags);
     declare_isa(flags);
   }
 
   void run() override {
     constexpr size_t kPartPairs = 2048;
-    PairScorer scorer(Model::load(model_, context()), !no_clip_, context());
+    PairScorer scorer(
+        Model::load(model_, context()).with_new_rows(features_.files(input_.text), context()),
+        !no_clip_, context());
     ResultTable table({"user", "item", "prediction", "known"}, json(), output_);
     const TextReport report = read_pairs(pairs_, input_.text, [&](const RowBatch& batch) {
       table.add((batch.rows.size() + kPartPairs - 1) / kPartPairs, [&](size_t n, TableRows& rows) {
@@ -91,6 +94,7 @@ class Predict : public Command {
   }
 
   std::string model_;
+  FeatureFlags features_;
   std::string pairs_;
   std::string output_;
   bool no_clip_ = false;

@@ -28,6 +28,7 @@ class Recommend : public Command {
     flags.option("--explain", "N", explain_,
                  "Add the N of the user's own items that raise each score most");
     input_.declare(flags);
+    features_.declare_for_serving(flags);
     declare_isa(flags);
   }
 
@@ -39,7 +40,8 @@ class Recommend : public Command {
     if (explain_ == 0) throw UsageError("--explain 0: give at least 1");
     options_.explain = explain_.value_or(0);
     if (!seen_.empty()) options_.seen = input_.file(seen_);
-    const Model model = Model::load(model_, context());
+    const Model model =
+        Model::load(model_, context()).with_new_rows(features_.files(input_.text), context());
     if (!model.ranks()) {
       log_info("This model predicts ratings; one trained with --model als makes better lists");
     }
@@ -71,6 +73,7 @@ class Recommend : public Command {
   }
 
   std::string model_;
+  FeatureFlags features_;
   std::vector<std::string> users_;
   std::string users_path_;
   bool all_ = false;

@@ -19,12 +19,14 @@ class Similar : public Command {
     printer_.declare(flags);
     flags.option("--encoding", "NAME", text_.encoding,
                  "Of the titles and ids, such as latin1 [by the byte-order mark, or UTF-8]");
+    features_.declare_for_serving(flags);
     declare_isa(flags);
   }
 
   void run() override {
     if (item_.empty() != all_) throw UsageError("give one of --item ID and --all");
-    const Model model = Model::load(model_, context());
+    const Model model =
+        Model::load(model_, context()).with_new_rows(features_.files(text_), context());
     printer_.prepare(model, text_, context());
     std::vector<std::string_view> items{item_};
     if (all_) {
@@ -39,6 +41,7 @@ class Similar : public Command {
   }
 
   std::string model_;
+  FeatureFlags features_;
   std::string item_;
   bool all_ = false;
   TextOptions text_;

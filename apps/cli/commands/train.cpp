@@ -41,6 +41,7 @@ class Train : public Command {
     declare_model_flags(
         flags, options_,
         {{"epochs", "30; 10 with --warm-start; 200 for bpmf; for als and bpr, from the data"}});
+    features_.declare_for_training(flags);
     validation_.declare(flags, "none");
     declare_metric(flags, run_.metric);
     flags.option("--folds", "N", folds_, "Cross-validate; with -o, then train on all of DATA");
@@ -58,6 +59,7 @@ class Train : public Command {
 
   void run() override {
     check_plot_name(plot_);
+    run_.features = features_.files(input_.text);
     const RunSummary summary = folds_ ? train_folds(*folds_) : train();
     if (!leads_job()) return;
     if (!plot_.empty()) plot_history(summary.report, plot_);
@@ -103,9 +105,9 @@ class Train : public Command {
       throw UsageError(
           "--folds does not work under MPI: use --valid or --holdout, or run without mpirun");
     }
-    const CrossValidation result =
-        cross_validate(input_.file(data_), options_,
-                       {folds, run_.patience, !output_.empty(), run_.metric}, context());
+    const CrossValidation result = cross_validate(
+        input_.file(data_), options_,
+        {folds, run_.patience, !output_.empty(), run_.metric, run_.features}, context());
     return {result.report, result.folds, result.deviations, result.model ? save(*result.model) : 0};
   }
 
@@ -125,6 +127,7 @@ class Train : public Command {
   std::optional<uint32_t> folds_;
   ModelOptions options_;
   FitOptions run_;
+  FeatureFlags features_;
   ValidationFlags validation_;
   InputFlags input_;
 };

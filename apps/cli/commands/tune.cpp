@@ -48,6 +48,7 @@ class Tune : public Command {
                          {"unobserved_weight", "searched"},
                          {"bias_lr", "the factors' if given, or searched"},
                          {"bias_reg", "the factors' if given, or searched"}});
+    features_.declare_for_training(flags);
     validation_.declare(flags, fmt::format("{}", TuneOptions::kDefaultHoldout));
     declare_metric(flags, plan_.metric);
     input_.declare(flags);
@@ -57,6 +58,7 @@ class Tune : public Command {
   void run() override {
     plan_.valid = validation_.valid(input_);
     plan_.holdout = validation_.holdout;
+    plan_.features = features_.files(input_.text);
     plan_.refit = !output_.empty();
     const Tuning result = tune(input_.file(data_), options_, plan_, context());
     if (result.model) {
@@ -98,7 +100,7 @@ class Tune : public Command {
       const bool like_a_flag = path.starts_with('-') && path != "-";
       command += ' ' + shell_word(like_a_flag ? "./" + path : path);
     }
-    command += ' ' + spelled(describe(settings)) + input_.as_words();
+    command += ' ' + spelled(describe(settings)) + features_.as_words() + input_.as_words();
     if (context().isa != Isa::kAuto) command += fmt::format(" --isa {}", name_of(context().isa));
     return output_.empty() ? command : command + " -o " + shell_word(output_);
   }
@@ -107,6 +109,7 @@ class Tune : public Command {
   std::string output_;
   TuneOptions plan_;
   ModelOptions options_;
+  FeatureFlags features_;
   ValidationFlags validation_;
   InputFlags input_;
 };

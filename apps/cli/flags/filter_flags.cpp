@@ -24,8 +24,9 @@ void FilterFlags::log_candidates(uint32_t candidates, uint32_t min_ratings,
   if (candidates == items) return;
   const std::string share = fmt::format("{} of {}", grouped(candidates), counted(items, "item"));
   if (min_ratings <= 1) return log_info("Listing " + share);
-  log_info(fmt::format("Listing the {} with {} or more ratings; --min-ratings 1 lists {}", share,
-                       min_ratings, items_.empty() && exclude_.empty() ? "all" : "rarer ones too"));
+  log_info(fmt::format("Listing the {} with {} or more ratings; --min-ratings {} lists {}", share,
+                       min_ratings, std::ranges::min(model.item_factors().counts) > 0 ? 1 : 0,
+                       items_.empty() && exclude_.empty() ? "all" : "rarer ones too"));
 }
 
 std::vector<std::string> read_ids(const std::string& path, const std::string& encoding,

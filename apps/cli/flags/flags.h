@@ -130,7 +130,8 @@ class Flags {
         Flag{name, std::move(value_name), std::move(help), group_, false, add, true});
   }
 
-  void toggle(std::string names, bool& target, std::string help) {
+  template <class Switch>
+  void toggle(std::string names, Switch& target, std::string help) {
     all_.push_back({std::move(names), "", std::move(help), group_, false,
                     [&target](const std::string& /*text*/) { target = true; }});
   }

@@ -36,6 +36,8 @@ std::vector<std::string> files_written(const FileFlag& output) {
 
 std::vector<std::string> files_read(const FileFlag& input, const std::string& path) {
   if (path == "-") return {"/dev/stdin"};
+  if (input.name == "--item-features") return {features_file(path, FeatureSide::kItems)};
+  if (input.name == "--user-features") return {features_file(path, FeatureSide::kUsers)};
   return input.name == "--titles" ? std::vector{titles_file(path)} : ratings_files(path);
 }
 

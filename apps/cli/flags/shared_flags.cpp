@@ -40,6 +40,25 @@ std::string InputFlags::as_words() const {
   return text.skip_bad_lines ? words + " --skip-bad-lines" : words;
 }
 
+void FeatureFlags::declare_for_training(Flags& flags) {
+  flags.group("Features");
+  flags.input("--item-features", "FILE", paths.items,
+              "als, bpmf: a table of item ids and their features, or a MovieLens zip or folder");
+  flags.input("--user-features", "FILE", paths.users, "The same for users");
+}
+
+void FeatureFlags::declare_for_serving(Flags& flags) {
+  flags.group("Features");
+  flags.input("--item-features", "FILE", paths.items,
+              "Add the items that are new since training, from their features");
+  flags.input("--user-features", "FILE", paths.users, "The same for users");
+}
+
+std::string FeatureFlags::as_words() const {
+  return (paths.items.empty() ? "" : " --item-features " + shell_word(paths.items)) +
+         (paths.users.empty() ? "" : " --user-features " + shell_word(paths.users));
+}
+
 void ValidationFlags::declare(Flags& flags, std::string_view otherwise) {
   flags.group("Validation");
   flags.input("--valid", "DATA", path, "Ratings to validate on");
@@ -53,9 +72,9 @@ std::optional<Data> ValidationFlags::valid(const InputFlags& input) const {
 }
 
 void declare_metric(Flags& flags, std::optional<Metric>& metric) {
-  flags.option(
-      "--metric", "NAME", metric,
-      fmt::format("What validation goes by: {} [rmse; ndcg@10 for als and bpr]", kMetricChoices));
+  flags.option("--metric", "NAME", metric,
+               fmt::format("What validation goes by: {} [the loss's own; ndcg@10 for als and bpr]",
+                           kMetricChoices));
 }
 
 void declare_model_flags(Flags& flags, ModelOptions& options,
@@ -65,12 +84,16 @@ void declare_model_flags(Flags& flags, ModelOptions& options,
   for_each_option(
       [&]<class T>(const OptionInfo& info, std::optional<T>& value) {
         if (except.contains(info.name)) return;
-        std::string placeholder = std::is_integral_v<T> ? "N" : "X";
-        if constexpr (std::is_enum_v<T>) placeholder = choices_of<T>();
-        const auto own = defaults.find(info.name);
-        flags.option(
-            flag_for(info.name), placeholder, value,
-            fmt::format("{} [{}]", info.help, own != defaults.end() ? own->second : info.fallback));
+        if constexpr (std::is_same_v<T, bool>) {
+          flags.toggle(flag_for(info.name), value, std::string(info.help));
+        } else {
+          std::string placeholder = std::is_integral_v<T> ? "N" : "X";
+          if constexpr (std::is_enum_v<T>) placeholder = choices_of<T>();
+          const auto own = defaults.find(info.name);
+          flags.option(flag_for(info.name), placeholder, value,
+                       fmt::format("{} [{}]", info.help,
+                                   own != defaults.end() ? own->second : info.fallback));
+        }
       },
       options);
 }

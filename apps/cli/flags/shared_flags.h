@@ -32,6 +32,16 @@ struct InputFlags {
   std::string as_words() const;
 };
 
+struct FeatureFlags {
+  FeatureFiles paths;
+
+  void declare_for_training(Flags& flags);
+  void declare_for_serving(Flags& flags);
+  FeatureFiles files(const TextOptions& text) const { return {paths.users, paths.items, text}; }
+  // As in InputFlags.
+  std::string as_words() const;
+};
+
 struct ValidationFlags {
   std::string path;
   std::optional<double> holdout;

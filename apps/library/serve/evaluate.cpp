@@ -55,20 +55,21 @@ Store known_part(const Store& ratings, const Model::State& state, const std::str
 }
 
 // With the errors filled in, if there are to be any, and room for the figures of lists.
-UserFigures start_user_figures(const TestSet& test, const Factorization& model, bool with_errors,
-                               std::span<const uint32_t> tops, const Kernels& kernels) {
+UserFigures start_user_figures(const TestSet& test, const Factorization& model,
+                               std::span<const Score> errors, std::span<const uint32_t> tops,
+                               const Kernels& kernels) {
   const Axis& users = test.ratings().users;
   UserFigures figures{*users.ids, {users.counts.begin(), users.counts.end()}, {}, {}, {}};
   if (!tops.empty()) figures.relevant.resize(users.rows());
-  if (with_errors) figures.metrics = {{MetricKind::kRmse}, {MetricKind::kMae}};
+  std::ranges::transform(errors, std::back_inserter(figures.metrics), &Score::metric);
   for (const uint32_t top : tops) {
     for (const MetricKind kind : kListMetrics) figures.metrics.push_back({kind, top});
   }
   figures.values.assign(users.rows() * figures.metrics.size(), NAN);
-  if (!with_errors) return figures;
+  if (errors.empty()) return figures;
   for (size_t at = 0; const ErrorSums& sums : test.evaluate_each_user(model, kernels)) {
-    figures.values[at] = sums.rmse();
-    figures.values[at + 1] = sums.mae();
+    for (size_t n = 0; n < errors.size(); ++n)
+      figures.values[at + n] = sums.score(errors[n].metric).value;
     at += figures.metrics.size();
   }
   return figures;
@@ -152,11 +153,15 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
                       {},
                       {}};
     if (!ranks && has_values) {
-      result.errors = {{{MetricKind::kRmse}, sums.rmse()}, {{MetricKind::kMae}, sums.mae()}};
+      const Loss loss = state.model.settings.loss;
+      require_values_for(loss, ratings.stats, name_of(data));
+      result.errors = {sums.score({MetricKind::kRmse}), sums.score({MetricKind::kMae})};
+      if (std::ranges::count(result.errors, metric_of(loss), &Score::metric) == 0) {
+        result.errors.push_back(sums.score(metric_of(loss)));
+      }
     }
     if (options.per_user) {
-      result.per_user =
-          start_user_figures(test, state.model, !result.errors.empty(), tops, call.kernels());
+      result.per_user = start_user_figures(test, state.model, result.errors, tops, call.kernels());
     }
     if (!tops.empty()) {
       const float relevant = options.relevant.value_or(liked);

@@ -30,10 +30,9 @@ void mark_items(const std::vector<std::string>& ids, std::string_view option_nam
 
 ItemChoice ItemChoice::of(const ItemFilter& filter, const Model::State& state, Call& call) {
   const Factorization& model = state.model;
-  ItemChoice choice;
-  if (filter.min_ratings || !filter.items) {
-    choice.min_ratings = filter.min_ratings ? *filter.min_ratings : default_min_ratings(model);
-  }
+  ItemChoice choice{filter.min_ratings ? *filter.min_ratings
+                    : filter.items     ? least_min_ratings(model.items)
+                                       : default_min_ratings(model)};
   if (!filter.items && filter.exclude.empty()) return choice;
 
   const auto none_is_left = [&] { return std::ranges::count(choice.allowed, true) == 0; };

@@ -52,7 +52,7 @@ std::shared_ptr<const Recommender> Model::State::recommender(const ItemChoice& c
 void Model::State::check_unchanged() const { check_mapped_file(seen.source()); }
 
 FactorView view_of(const Factors& factors, uint32_t rank) {
-  return {factors.vectors, factors.stride, rank, factors.biases};
+  return {factors.vectors, factors.stride, rank, factors.biases, factors.counts};
 }
 
 void warn_if_foreign(const TestSet& test, std::string_view source, Call& call) {

@@ -81,7 +81,8 @@ NewUsers Model::fold_in(const Data& ratings, const Titles* titles, const Context
   Call call(context);
   return call.run([&] {
     const Store store = tilemf::load(ratings, call);
-    ModelOptions own{.model = state_->model.settings.model};
+    ModelOptions own = as_options(state_->model.settings);
+    own.reg.reset();
     settle_model(own, store.stats, name_of(ratings));
     std::vector<uint32_t> item_rows = state_->item_index().find_all(*store.items.ids);
     for (uint32_t item = 0; titles != nullptr && item < item_rows.size(); ++item) {

@@ -91,8 +91,8 @@ void Resumption::check_length(uint32_t epochs) const {
 
 Settings Resumption::settings(const ModelOptions& options, const Settings& chosen,
                               const RunInputs& inputs) const {
-  require_input(inputs.train == run().inputs.train, "other training ratings",
-                option("data") + " and any " + option("holdout"));
+  require_input(inputs.train == run().inputs.train, "other training ratings or features",
+                option("data") + " and any " + option("holdout") + " and features");
   require_input(inputs.valid == run().inputs.valid, "other validation ratings",
                 option("valid") + " and the input options");
   Settings saved = run().settings;

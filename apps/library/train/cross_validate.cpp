@@ -74,7 +74,8 @@ void validate(const CrossValidationOptions& plan) {
 }
 
 // It may throw Restart.
-CrossValidation run_folds(const TrainingData& all, const Settings& settings, bool may_lower_rate,
+CrossValidation run_folds(const TrainingData& all, const FeatureTables& tables,
+                          const Settings& settings, bool may_lower_rate,
                           const CrossValidationOptions& plan, Call& call) {
   const Store& ratings = all.train;
   double split_seconds = 0;
@@ -86,14 +87,16 @@ CrossValidation run_folds(const TrainingData& all, const Settings& settings, boo
     call.note(
         fmt::format("Fold {}/{}: validating on {}", fold + 1, plan.folds,
                     counted(parts.test.size(), ratings.stats.has_values ? "rating" : "pair")));
-    const TrainingData own{std::move(parts.train), std::move(parts.test)};
+    TrainingData own{std::move(parts.train), std::move(parts.test)};
+    own.features = tables.match(own.train);
     const TestSet valid = own.match_valid().value();
     split_seconds += splitting.seconds();
     RunPlan run{settings, may_lower_rate, own, &valid, plan.patience.value_or(0),
                 nullptr,  plan.metric};
     auto [model, report] = run_once(run, call);
     std::vector<Score>& scores = report.outcome.scores.valid;
-    if (constexpr Metric kMae{MetricKind::kMae}; !model.ranks() && scores.front().metric != kMae) {
+    if (constexpr Metric kMae{MetricKind::kMae};
+        !model.ranks() && std::ranges::count(scores, kMae, &Score::metric) == 0) {
       scores.push_back({kMae, valid.evaluate(model.state().model, call.kernels()).mae()});
     }
     add_fold(result, report);
@@ -112,12 +115,15 @@ CrossValidation run_folds(const TrainingData& all, const Settings& settings, boo
 CrossValidation load_and_run_folds(const Data& data, ModelOptions options,
                                    const CrossValidationOptions& plan, Call& call) {
   const Stopwatch loading;
-  const TrainingData all{load(data, call)};
+  TrainingData all{load(data, call)};
   if (plan.folds > all.train.size()) {
     throw DataError("{}: there are only {} to deal out; give fewer folds",
                     option("folds", plan.folds), counted(all.train.size(), "rating"));
   }
   settle_model(options, all.train.stats, name_of(data));
+  FeatureTables::validate(plan.features, kind_of(options));
+  const FeatureTables tables(plan.features, call);
+  tables.check(all.features = tables.match(all.train), call);
   check_ratings(all.train.stats, kind_of(options), call);
   const double load_seconds = loading.seconds();
   Settings settings =
@@ -127,8 +133,9 @@ CrossValidation load_and_run_folds(const Data& data, ModelOptions options,
 
   // If one fold starts again, all do: their mean must be that of one set of settings.
   CrossValidation result;
-  const double lost = with_restarts(
-      {&settings, 1}, call, [&] { result = run_folds(all, settings, !options.lr, plan, call); });
+  const double lost = with_restarts({&settings, 1}, call, [&] {
+    result = run_folds(all, tables, settings, !options.lr, plan, call);
+  });
   result.report.load_seconds += load_seconds;
   result.report.pilot_seconds = pilot_seconds;
   result.report.train_seconds += lost;
@@ -144,7 +151,7 @@ CrossValidation cross_validate(const Data& data, const ModelOptions& options,
   Call call(context);
   validate(plan);
   validate(options);
-  validation_metric(plan.metric, kind_of(options));
+  validation_metric(plan.metric, options);
   return call.run([&] { return load_and_run_folds(data, options, plan, call); });
 }
 

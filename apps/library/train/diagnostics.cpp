@@ -99,11 +99,12 @@ void check_validation(const TestSet& valid, const ValidationSource& source, cons
 void diagnose(const RunReport& report, const Ratings& train, bool is_warm, Call& call) {
   if (report.stopped || train.size() < kEnoughToJudge) return;
   const Family& family = family_of(kind_of(report.settings));
-  if (family.takes("lr") && !family.ranks()) warn_of_outlier(train.stats, call);
+  const bool by_squares = report.settings.loss.value_or(Loss::kSquared) == Loss::kSquared;
+  if (family.takes("lr") && !family.ranks() && by_squares) warn_of_outlier(train.stats, call);
   const Scores& scores = report.outcome.scores;
   const Score score = (scores.valid.empty() ? scores.train : scores.valid).front();
   std::vector<Baseline> baselines = report.outcome.baselines;
-  if (score.metric != Metric{}) {
+  if (score.metric != Metric{} || !by_squares) {
     if (!baselines.empty())
       warn_if_behind(score, baselines.front(), kind_of(report.settings), "the model's", call);
     return;

@@ -37,7 +37,12 @@ class Fit {
     }
     if (run_.warm_start) adopt_shape(run_.warm_start->state(), options_);
     validate(options_);
-    validation_metric(run_.metric, kind_of(options_));
+    validation_metric(run_.metric, options_);
+    if (options_.model) FeatureTables::validate(run_.features, kind_of(options_));
+    if (run_.features.any() && run_.warm_start) {
+      throw UsageError("{} takes no features: train on all ratings without it",
+                       option("warm_start"));
+    }
     refuse_unshared(data, options_, run_, call);
     if (!run_.checkpoint.empty() && leads(call)) check_writable(run_.checkpoint);
   }
@@ -48,6 +53,9 @@ class Fit {
     require_same_data(data, name_of(source_), call_);
     settle_model(options_, data.train.stats, name_of(source_));
     refuse_unshared(source_, options_, run_, call_);
+    FeatureTables::validate(run_.features, kind_of(options_));
+    const FeatureTables tables(run_.features, call_);
+    tables.check(data.features = tables.match(data.train), call_);
     if (run_.warm_start) {
       warm_start_.emplace(
           match_old_model(run_.warm_start->state(), data.train, name_of(source_), call_));
@@ -70,7 +78,7 @@ class Fit {
                     call_);
     if (valid && leads(call_))
       check_validation(*valid, validation_, data.train, plan.warm_start, call_);
-    add_checkpoints(plan);
+    add_checkpoints(plan, tables);
     const double load_seconds = loading_.seconds() - pilot_seconds;
 
     announce(plan.settings, data.train, call_);
@@ -94,10 +102,11 @@ class Fit {
   }
 
   // A resumed run takes its settings from its checkpoint.
-  void add_checkpoints(RunPlan& plan) {
+  void add_checkpoints(RunPlan& plan, const FeatureTables& features) {
     RunInputs inputs;
     if (leads(call_) && (resumed_ || !run_.checkpoint.empty())) {
-      inputs = {fingerprint(plan.data.train), plan.data.valid ? fingerprint(*plan.data.valid) : 0,
+      inputs = {fingerprint(plan.data.train) ^ features.fingerprint(),
+                plan.data.valid ? fingerprint(*plan.data.valid) : 0,
                 warm_start_ ? fingerprint(warm_start_->old()) : 0};
     }
     if (call_.cluster() != nullptr) inputs = call_.cluster()->collect(inputs).front();

@@ -17,8 +17,22 @@ void adopt_shape(const Model::State& old, ModelOptions& options) {
     given = own;
   };
   const Settings& settings = old.model.settings;
+  if (old.model.users.feature_map || old.model.items.feature_map) {
+    throw DataError(
+        "{} was trained with features, which {} cannot continue: train on all ratings without it",
+        old.name, option("warm_start"));
+  }
   adopt("model", options.model, settings.model);
   if (family_of(settings.model).has("link")) adopt("link", options.link, settings.link);
+  if (family_of(settings.model).takes("loss")) {
+    adopt("loss", options.loss, settings.loss);
+    if (options.non_negative.value_or(settings.non_negative) != settings.non_negative) {
+      throw DataError("{} was trained {} {}, and {} cannot change that: leave it out", old.name,
+                      settings.non_negative ? "with" : "without", option("non_negative"),
+                      option("warm_start"));
+    }
+    options.non_negative = settings.non_negative;
+  }
   if (family_of(settings.model).takes("values")) adopt("values", options.values, settings.values);
   adopt("rank", options.rank, settings.rank);
 }

@@ -47,8 +47,9 @@ bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
 Validator validator_for(const TestSet& valid, const std::optional<Metric>& metric,
                         const SeenItems& seen, const RatingStats& trained, const Settings& settings,
                         const Call& call) {
-  Validator validator(valid, validation_metric(metric, settings.model), seen, trained, settings,
-                      call.kernels());
+  require_values_for(settings.loss, valid.ratings().stats, "the validation data");
+  Validator validator(valid, validation_metric(metric, as_options(settings)), seen, trained,
+                      settings, call.kernels());
   if (const std::optional<size_t> sample = validator.sampled_users()) {
     call.note(fmt::format("  each epoch's {} is that of a sample of {} of the {}",
                           validator.metric().name(), grouped(*sample),
@@ -61,12 +62,10 @@ std::vector<Baseline> baselines_for(const TrainingData& data, const Validator& v
                                     const Factors& items, const Kernels& kernels) {
   const Metric metric = validator.metric();
   if (metric.judges_lists()) return {{"popular", validator.popular_score(items)}};
-  // These know the training ratings' rows alone, of which a warm start's model has more.
-  const Baselines found = score_baselines(data.train, data.match_valid().value(), kernels);
-  const auto score = [&](const ErrorSums& sums) {
-    return Score{metric, metric.kind == MetricKind::kMae ? sums.mae() : sums.rmse()};
-  };
-  return {{"biases", score(found.biases)}, {"mean", score(found.mean)}};
+  // These know the training ratings' rows alone, of which a model may have more.
+  const TestSet valid(data.valid.value(), *data.train.users.ids, *data.train.items.ids);
+  const Baselines found = score_baselines(data.train, valid, kernels, validator.loss());
+  return {{"biases", found.biases.score(metric)}, {"mean", found.mean.score(metric)}};
 }
 
 void validate_patience(std::optional<uint32_t> patience) {
@@ -99,14 +98,15 @@ double with_restarts(std::span<Settings> settings, Call& call,
 
 FinishedRun run_once(RunPlan& plan, Call& call) {
   const Store& train = plan.data.train;
-  const Task task{plan.settings,   train,          call.kernels(),
-                  plan.warm_start, call.cluster(), plan.may_lower_rate};
+  const Task task{plan.settings,      train,          call.kernels(),
+                  plan.warm_start,    call.cluster(), plan.may_lower_rate,
+                  &plan.data.features};
   // A lack of memory is no reason to give up a checkpoint's epochs.
   if (plan.resumed) require_memory(task, plan.patience > 0, call.memory());
   WarmStart* const warm = plan.warm_start;
   // A ranking model's warm start trains on the old pairs too.
   const bool has_older_pairs = warm != nullptr && !family_of(plan.settings.model).ranks();
-  SeenItems seen(train, train.owner);
+  SeenItems seen = plan.data.seen();
   std::optional<Validator> validator;
   if (plan.valid != nullptr) {
     validator.emplace(validator_for(*plan.valid, plan.metric, has_older_pairs ? warm->seen() : seen,

@@ -32,10 +32,12 @@ void validate(const TuneOptions& plan, const ModelOptions& options) {
 }
 
 // Returns the best settings, and adds the trials and the baselines to `result`.
-Settings search(const Data& data, const ModelOptions& options, const TuneOptions& plan,
-                const ValidationSource& validation, Tuning& result, Call& call) {
-  const TrainingData parts =
+Settings search(const Data& data, const FeatureTables& tables, const ModelOptions& options,
+                const TuneOptions& plan, const ValidationSource& validation, Tuning& result,
+                Call& call) {
+  TrainingData parts =
       load_training_data(data, validation, options.seed.value_or(kDefaultSeed), call);
+  parts.features = tables.match(parts.train);
   const TestSet valid = parts.match_valid().value();
   check_ratings(parts.train.stats, kind_of(options), call);
   check_validation(valid, validation, parts.train, nullptr, call);
@@ -46,7 +48,7 @@ Settings search(const Data& data, const ModelOptions& options, const TuneOptions
   }
 
   const Settings first = choose_settings(options, parts.train);
-  const SeenItems seen(parts.train);
+  const SeenItems seen = parts.seen();
   const Validator validator =
       validator_for(valid, plan.metric, seen, parts.train.stats, first, call);
   TuningBudget budget{plan.trials, plan.seconds, call.memory()};
@@ -64,7 +66,7 @@ Settings search(const Data& data, const ModelOptions& options, const TuneOptions
     if (share < 1) call.observer().on_progress(share);
   };
   const std::optional<Settings> best =
-      run_trials(options, parts.train, validator, call.kernels(), budget, report);
+      run_trials(options, parts.train, parts.features, validator, call.kernels(), budget, report);
   call.observer().on_progress(1);
   if (best) {
     const Factors items(*parts.train.items.ids, parts.train.items.counts, 1);
@@ -87,16 +89,19 @@ Tuning tune(const Data& data, const ModelOptions& given, const TuneOptions& plan
   ValidationSource validation{plan.valid, plan.holdout};
   validate(given);
   validation.validate(data);
-  validation_metric(plan.metric, kind_of(given));
+  validation_metric(plan.metric, given);
   validate(plan, given);
   if (!validation.given()) validation.holdout = TuneOptions::kDefaultHoldout;
   return call.run([&] {
-    const TrainingData all{load(data, call)};
+    TrainingData all{load(data, call)};
     ModelOptions options = given;
     settle_model(options, all.train.stats, name_of(data));
+    FeatureTables::validate(plan.features, kind_of(options));
+    const FeatureTables tables(plan.features, call);
+    tables.check(all.features = tables.match(all.train), call);
     Tuning result;
-    const Settings best =
-        search(Dataset({all.train, name_of(data)}), options, plan, validation, result, call);
+    const Settings best = search(Dataset({all.train, name_of(data)}), tables, options, plan,
+                                 validation, result, call);
     if (plan.refit) {
       call.note(fmt::format("Training on all {} with {}", counted(all.train.size(), "rating"),
                             describe(result.best.settings).marked()));

@@ -4,6 +4,7 @@
 
 #include "core/families/als/defaults.h"
 #include "core/families/ranking_family.h"
+#include "core/limits.h"
 #include "core/model/feedback.h"
 #include "core/model/least_squares.h"
 
@@ -14,8 +15,8 @@ namespace {
 struct UserObjective {
   UserObjective(const Factorization& model, std::span<const ItemRating> ratings) {
     const Settings& settings = model.settings;
-    const double penalty =
-        row_penalty(settings.user_reg, settings, ratings.size(), model.items.rows());
+    const double penalty = row_penalty(settings.user_reg, settings, ratings.size(),
+                                       static_cast<uint32_t>(model.extras[kRatedItems].values[0]));
     ridge = {std::vector(settings.rank + 1, penalty), std::vector<double>(settings.rank + 1)};
     for (uint32_t k = 0; k < settings.rank; ++k) {
       ridge.weights[k] += settings.unobserved_weight * model.extras[kItemGramian].values[k];
@@ -56,6 +57,8 @@ class AlsFamily : public RankingFamily {
     return options;
   }
 
+  bool takes_features() const override { return true; }
+
   bool can_change_length(const Settings& /*settings*/) const override { return true; }
 
   std::string remedy_for_divergence(const Settings& /*settings*/,
@@ -66,7 +69,8 @@ class AlsFamily : public RankingFamily {
 
   std::vector<ExtraShape> extra_shapes(const Settings& settings,
                                        uint32_t /*items*/) const override {
-    return {{"item.gramian", settings.rank, 0}, {"mean_weight", 1, 0}};
+    return {
+        {"item.gramian", settings.rank, 0}, {"mean_weight", 1, 0}, {"rated_items", 1, 0, kMaxRows}};
   }
 
   std::vector<float> fold_in(const Factorization& model,

@@ -13,7 +13,7 @@ namespace tilemf::als {
 const Family& family();
 
 // What a model keeps for new users, as extra arrays. Its items' Gramian is diagonal.
-enum Extra : size_t { kItemGramian, kMeanWeight };
+enum Extra : size_t { kItemGramian, kMeanWeight, kRatedItems };
 
 // A pair's weight times its target. Counts give the weight, and stars the target.
 float entry_value(float value, const Factorization& model);

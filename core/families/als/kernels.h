@@ -32,7 +32,8 @@ struct RowProblem {
   float penalty = 0;
   // For the preconditioner: the entries are expected to add this many times `pull` to the diagonal.
   float pull_of_entries = 0;
-  double loss = 0;  // the objective at the result, less the sum of w t^2
+  const float* centre = nullptr;  // if given, the penalty is on x less this
+  double loss = 0;                // the objective at the result, less the sum of w t^2
 };
 
 // The kernels read this many entries past a row's last. Their partners must exist.

@@ -29,6 +29,10 @@ class ConjugateGradients {
         direction_(scratch + stride_),
         sum_(scratch + 2 * stride_) {
     std::fill_n(sum_, stride_, 0.0F);
+    for (size_t k = 0; row.centre != nullptr && k < stride_; ++k) {
+      sum_[k] = row.penalty * row.centre[k];
+      passed_ += sum_[k] * (row.centre[k] - 2 * row.x[k]);
+    }
   }
 
   template <Pass kPass, class Sums>

@@ -43,6 +43,7 @@ class BpmfFamily : public Family {
     return "try a lower " + option("rank");
   }
 
+  bool takes_features() const override { return true; }
   bool has_biases() const override { return true; }
 
   Scoring scoring(const Settings& /*settings*/, const RatingStats& stats) const override {

@@ -60,6 +60,19 @@ void Side::set_row(uint32_t row, const float* values, float noise_weight) {
   packed_biases_[row] = pack(trust, trust * values[layout_.bias()]);
 }
 
+void Side::use_offsets() {
+  offsets_ = Buffer<float>(values_.size());
+  less_offsets_ = Buffer<float>(values_.size());
+}
+
+void Side::set_offsets(uint32_t row, uint32_t first, std::span<const float> offsets) {
+  for (size_t at = size_t{row} * layout_.stride() + first; const float offset : offsets) {
+    offsets_[at] = offset;
+    less_offsets_[at] = values_[at] - offset;
+    ++at;
+  }
+}
+
 double Side::draw_rows(Range range, const Side& other, const SweepInputs& inputs) {
   const auto counts = ratings_->axis().counts.subspan(range.first, range.last - range.first);
   const auto scratch =
@@ -71,6 +84,7 @@ double Side::draw_rows(Range range, const Side& other, const SweepInputs& inputs
   alignas(64) float shifts[kMaxRank + kLineFloats];
   alignas(64) float precisions[kMaxRank + kLineFloats];
   const bool is_warm = !warm_prior_.empty();
+  const bool has_offsets = offsets_.size() > 0;
 
   double total = 0;
   for (uint32_t row = range.first; row < range.last; ++row) {
@@ -83,13 +97,17 @@ double Side::draw_rows(Range range, const Side& other, const SweepInputs& inputs
       std::copy_n(prior_.precisions(), layout_.stride(), precisions);
       warm_prior_.add_to_prior(row, inputs.noise_precision, prior_.means(), shifts, precisions);
     }
+    if (has_offsets) {
+      std::transform(prior_.shifts(row), prior_.shifts(row) + layout_.stride(),
+                     &offsets_[size_t{row} * layout_.stride()], shifts, std::plus());
+    }
     const float squares =
         kernels_.draw_row({.layout = layout_,
                            .partners = other.partners(),
                            .ratings = ratings,
                            .noise_precision = inputs.noise_precision * noise_weights_[row],
                            .prior_means = prior_.means(),
-                           .prior_shifts = is_warm ? shifts : prior_.shifts(row),
+                           .prior_shifts = is_warm || has_offsets ? shifts : prior_.shifts(row),
                            .prior_precisions = is_warm ? precisions : prior_.precisions(),
                            .normals = normals,
                            .values = values(row),
@@ -114,6 +132,10 @@ RunState Side::state() {
                  {"bf16.biases", packed_biases_}};
   append_state(parts, "prior.", prior_.state());
   append_state(parts, "warm.", warm_prior_.state());
+  if (offsets_.size() > 0) {
+    parts.emplace_back("offsets", offsets_);
+    parts.emplace_back("less_offsets", less_offsets_);
+  }
   return parts;
 }
 

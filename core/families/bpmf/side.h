@@ -40,7 +40,13 @@ class Side {
   double draw_rows(Range range, const Side& other, const SweepInputs& inputs);
 
   // Draws one of prior().panels().
-  void draw_prior(uint32_t panel, uint64_t key) { prior_.draw(panel, values_.data(), key); }
+  void draw_prior(uint32_t panel, uint64_t key) {
+    prior_.draw(panel, (offsets_.size() > 0 ? less_offsets_ : values_).data(), key);
+  }
+  // Moves a row's prior mean by these numbers, at coordinates from `first` on, until the row is
+  // next drawn. use_offsets() comes first.
+  void use_offsets();
+  void set_offsets(uint32_t row, uint32_t first, std::span<const float> offsets);
   const Prior& prior() const { return prior_; }
 
   // Puts the chain's row at the factors and bias of `values`, which follows the layout.
@@ -66,6 +72,8 @@ class Side {
   Prior prior_;
   WarmPrior warm_prior_;
   Buffer<float> values_;
+  Buffer<float> offsets_;
+  Buffer<float> less_offsets_;  // the values
   Average average_;
   Buffer<float> noise_weights_;
   Buffer<uint32_t> packed_factors_;  // with the next, this side as Partners

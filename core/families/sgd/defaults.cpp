@@ -29,6 +29,22 @@ constexpr double kPacePerSparseness = 4;
 constexpr double kLeastPace = 0.25;
 constexpr double kMostPace = 2;
 
+// The rules are for squared error. Under a likelihood, they get the ratings' mean and spread on the
+// scale of the sum that predicts them.
+Ratings as_sums(Ratings ratings, Loss loss) {
+  if (loss == Loss::kSquared || loss == Loss::kAbsolute) return ratings;
+  RatingStats& stats = ratings.stats;
+  const double scaled = stats.deviation * loss_scale(loss, stats);
+  stats.mean = sum_for_mean(loss, stats);
+  // Counts spread as a log-normal distribution does. Equal values still need a unit.
+  constexpr double kLeastSpread = 0.25;
+  stats.deviation = std::max(
+      kLeastSpread, loss == Loss::kPoisson ? std::sqrt(std::log1p(scaled * scaled)) : scaled);
+  stats.min = static_cast<float>(stats.mean - 2 * stats.deviation);
+  stats.max = static_cast<float>(stats.mean + 2 * stats.deviation);
+  return ratings;
+}
+
 struct Rule {
   double lr;
   double reg;
@@ -163,7 +179,7 @@ double prior_penalty(const ModelOptions& options, const std::optional<double>& s
 // Whether 16-bit rows are as accurate as floats, as far as can be told before the run.
 bool suits_int16(const Settings& settings, const Rule& rule, const RatingStats& stats) {
   const SgdForm form = form_of(settings);
-  if (is_bounded(form.link)) return false;
+  if (is_bounded(form.link) || !form.is_plain) return false;
   // int16 regularizes in lumps, whose noise fades only as the learning rate falls to 0.
   if (settings.lr_decay == Decay::kNone) return false;
   // Factors that carry the mean magnify that noise, most of all where they are few.
@@ -218,11 +234,13 @@ double int16_unit(const Settings& settings, const RatingStats& stats) {
   return rounded(share * std::max(span, spread_of(stats)));
 }
 
-double default_learning_rate(const Settings& settings, const Ratings& ratings) {
+double default_learning_rate(const Settings& settings, const Ratings& given) {
+  const Ratings ratings = as_sums(given, settings.loss);
   return rounded(step_for_length(rule_for(settings, ratings).lr, settings, ratings));
 }
 
-Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings) {
+Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& given) {
+  const Ratings ratings = as_sums(given, settings.loss);
   const Rule rule = rule_for(settings, ratings);
   const double spread = spread_of(ratings.stats);
   settings.init_scale =
@@ -237,7 +255,7 @@ Settings apply_rules(Settings settings, const ModelOptions& options, const Ratin
       options.reg.value_or(prior_penalty(options, options.sigma_user, penalty, noise)));
   settings.item_reg = options.item_reg.value_or(
       options.reg.value_or(prior_penalty(options, options.sigma_item, penalty, noise)));
-  settings.lr = options.lr.value_or(default_learning_rate(settings, ratings));
+  settings.lr = options.lr.value_or(default_learning_rate(settings, given));
 
   if (form_of(settings).has_biases) {
     settings.bias_lr = options.bias_lr.value_or(options.lr.value_or(kBiasLearningRate));

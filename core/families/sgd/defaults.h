@@ -12,10 +12,10 @@ inline constexpr double kBiasRegularization = 0.05;
 
 // Sets the learning rates, the regularization, the start's scale and the precision that `options`
 // leave open, by rules over the size and spread of the ratings. `settings` has everything else.
-Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings);
+Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& given);
 
 // The learning rate that the rules give to a run with the rest of these settings.
-double default_learning_rate(const Settings& settings, const Ratings& ratings);
+double default_learning_rate(const Settings& settings, const Ratings& given);
 
 // The ratings' standard deviation, or for equal ratings a stand-in above 0.
 double spread_of(const RatingStats& stats);

@@ -27,6 +27,8 @@ double error_at_start(const Settings& settings, const RatingStats& stats) {
 // An error far above the mean's is no sign by itself: mf starts there, and so do large random rows
 // and old models. It must also be far above the least that the run has had.
 bool has_blown_up(const History& history, const Settings& settings, const RatingStats& stats) {
+  // Their steps are bounded, and their RMSE is not what they lower.
+  if (settings.loss == Loss::kCrossEntropy || settings.loss == Loss::kPoisson) return false;
   constexpr double kFar = 2;
   const auto error_of = [](const Scores& epoch) { return epoch.train.front().value; };
   const double least =

@@ -5,13 +5,35 @@
 #include "core/error.h"
 #include "core/families/sgd/defaults.h"
 #include "core/families/sgd/divergence.h"
-#include "core/model/least_squares.h"
+#include "core/families/sgd/minimize_loss.h"
 
 namespace tilemf::sgd {
 namespace {
 
 bool gives_sigma(const ModelOptions& options) {
   return options.sigma || options.sigma_user || options.sigma_item;
+}
+
+void validate_loss(const ModelOptions& options, SgdForm form) {
+  if (form.is_plain) return;
+  const Loss loss = options.loss.value_or(Loss::kSquared);
+  const std::string given = loss != Loss::kSquared ? mention("loss", loss) : option("non_negative");
+  if (options.precision == Precision::kInt16) {
+    throw UsageError("{} trains in float32: drop {}", given,
+                     mention("precision", Precision::kInt16));
+  }
+  if (is_bounded(form.link)) {
+    throw UsageError("{} does not apply to {}: drop one", given, mention("link", form.link));
+  }
+  if (!options.non_negative.value_or(false) || form.has_biases) return;
+  if (form.adds_mean || loss == Loss::kCrossEntropy || loss == Loss::kPoisson) {
+    throw UsageError("with {}, this model could predict nothing below {}: give {}",
+                     option("non_negative"),
+                     form.adds_mean           ? "the mean"
+                     : loss == Loss::kPoisson ? "1"
+                                              : "0.5",
+                     mention("model", ModelKind::kBiased));
+  }
 }
 
 class SgdFamily : public Family {
@@ -33,6 +55,7 @@ class SgdFamily : public Family {
                        mention("precision", Precision::kInt16), mention("link", *options.link),
                        mention("precision", Precision::kFloat32));
     }
+    validate_loss(options, form_of(given_or_default(options)));
     if (!gives_sigma(options) || !(options.reg || options.user_reg || options.item_reg)) return;
     const char* const side = options.user_reg ? "user_reg" : "item_reg";
     throw UsageError("{} and the {} options both set the regularization: give one or the other",
@@ -40,7 +63,13 @@ class SgdFamily : public Family {
   }
 
   Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const override {
-    return apply_rules(given_or_default(options), options, ratings);
+    const Settings settings = given_or_default(options);
+    if (settings.non_negative && !has_biases() && ratings.stats.min < 0) {
+      throw DataError(
+          "the ratings go down to {}, and with {} this model predicts nothing below 0: give {}",
+          ratings.stats.min, option("non_negative"), mention("model", ModelKind::kBiased));
+    }
+    return apply_rules(settings, options, ratings);
   }
 
   Settings choose_warm_settings(const ModelOptions& options, const Ratings& ratings,
@@ -87,7 +116,7 @@ class SgdFamily : public Family {
   bool has_biases() const override { return form_of(defaults()).has_biases; }
 
   Scoring scoring(const Settings& settings, const RatingStats& stats) const override {
-    return Scoring::of_ratings(stats, settings.link, form_of(settings).adds_mean);
+    return Scoring::of_ratings(stats, settings.link, form_of(settings).adds_mean, settings.loss);
   }
 
   std::vector<ExtraShape> extra_shapes(const Settings& /*settings*/,
@@ -103,13 +132,14 @@ class SgdFamily : public Family {
     Ridge ridge{std::vector(settings.rank + 1, times * settings.user_reg),
                 std::vector<double>(settings.rank + 1)};
     ridge.weights.back() = times * settings.bias_reg;
+    if (!form_of(settings).is_plain) return minimize_loss(model, ratings, ridge, has_biases());
     return solve_least_squares(model, ratings, ridge, has_biases());
   }
 
  private:
   static std::vector<std::string_view> with_shared_options(std::vector<std::string_view> own) {
-    own.insert(own.end(), {"lr", "reg", "user_reg", "item_reg", "lr_decay", "init", "init_scale",
-                           "scheduler", "precision"});
+    own.insert(own.end(), {"loss", "non_negative", "lr", "reg", "user_reg", "item_reg", "lr_decay",
+                           "init", "init_scale", "scheduler", "precision"});
     return own;
   }
 
@@ -137,7 +167,8 @@ SgdForm form_of(const Settings& settings) {
   return {.adds_mean = settings.model != ModelKind::kMf,
           .has_biases = settings.model == ModelKind::kBiased,
           .regularizes_rows = settings.model == ModelKind::kPmf,
-          .link = settings.link};
+          .link = settings.link,
+          .is_plain = settings.loss == Loss::kSquared && !settings.non_negative};
 }
 
 }  // namespace tilemf::sgd

@@ -14,6 +14,8 @@ namespace tilemf {
 enum class MetricKind {
   kRmse,
   kMae,
+  kLogLoss,
+  kDeviance,
   kPrecision,
   kRecall,
   kNdcg,
@@ -25,8 +27,9 @@ enum class MetricKind {
 };
 
 constexpr auto names_of(MetricKind /*unused*/) {
-  return std::to_array<std::string_view>(
-      {"rmse", "mae", "precision", "recall", "ndcg", "hit_rate", "map", "mrr", "coverage", "loss"});
+  return std::to_array<std::string_view>({"rmse", "mae", "log_loss", "deviance", "precision",
+                                          "recall", "ndcg", "hit_rate", "map", "mrr", "coverage",
+                                          "loss"});
 }
 
 struct Metric {
@@ -43,7 +46,8 @@ struct Metric {
 };
 
 // The metrics that validation can go by.
-inline constexpr std::string_view kMetricChoices = "rmse, mae, ndcg@N or recall@N";
+inline constexpr std::string_view kMetricChoices =
+    "rmse, mae, log_loss, deviance, ndcg@N or recall@N";
 
 struct Score {
   Metric metric;

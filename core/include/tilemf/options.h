@@ -17,6 +17,8 @@ enum class ModelKind { kMf, kBiased, kPmf, kBpmf, kAls, kBpr };
 enum class Values { kIgnore, kStars, kCounts };
 // What turns the product of two vectors into a rating.
 enum class Link { kIdentity, kLogistic };
+// What SGD minimizes for each rating.
+enum class Loss { kSquared, kAbsolute, kCrossEntropy, kPoisson };
 enum class Decay { kLinear, kNone };
 enum class Init { kNormal, kUniform };
 enum class Scheduler { kDsgd, kHogwild };
@@ -31,6 +33,9 @@ constexpr auto names_of(Values /*unused*/) {
 }
 constexpr auto names_of(Link /*unused*/) {
   return std::to_array<std::string_view>({"identity", "logistic"});
+}
+constexpr auto names_of(Loss /*unused*/) {
+  return std::to_array<std::string_view>({"squared", "absolute", "cross-entropy", "poisson"});
 }
 constexpr auto names_of(Decay /*unused*/) {
   return std::to_array<std::string_view>({"linear", "none"});
@@ -54,6 +59,8 @@ template <template <class> class Value>
 struct Hyperparameters {
   Value<ModelKind> model{};
   Value<Link> link{};
+  Value<Loss> loss{};
+  Value<bool> non_negative{};
   Value<Values> values{};
   Value<uint32_t> rank{};
   Value<uint32_t> epochs{};
@@ -103,6 +110,8 @@ void for_each_option(Visit&& visit, Sets&... sets) {
   // clang-format off
   visit(Info{"model", "als and bpr make lists; the others predict ratings", "biased; als for data without values"}, sets.model...);
   visit(Info{"link", "pmf: the link", "identity"}, sets.link...);
+  visit(Info{"loss", "mf, biased, pmf: cross-entropy is for values from 0 to 1, and poisson for counts", "squared"}, sets.loss...);
+  visit(Info{"non_negative", "mf, biased: keep all factors at 0 or above", "off"}, sets.non_negative...);
   visit(Info{"values", "als, bpr: what the values mean", kByRule}, sets.values...);
   visit(Info{"rank", "Factors a row, 1 to 1024", "64; for als, from the data", {1, kMaxRank}}, sets.rank...);
   visit(Info{"epochs", "Passes over the ratings", "30; 200 for bpmf; for als and bpr, from the data", {1, kMaxEpochs}}, sets.epochs...);

@@ -9,8 +9,9 @@ namespace tilemf {
 namespace als {
 namespace {
 
-Factorization start_with_mean_weight(const Task& task) {
+Factorization start_with_extras(const Task& task) {
   Factorization model = starting_model(task);
+  model.extras[kRatedItems].values[0] = static_cast<float>(model.items.rows());
   if (task.settings.values == Values::kCounts) {
     model.extras[kMeanWeight].values[0] =
         static_cast<float>(mean_strength(task.ratings, Values::kCounts));
@@ -53,8 +54,10 @@ SparseRows<Entry> entries_by_row(const Ratings& ratings, const Factorization& mo
 class AlsLearner : public Learner {
  public:
   explicit AlsLearner(const Task& task)
-      : pairs_(static_cast<double>(task.ratings.size())),
-        model_(start_with_mean_weight(task)),
+      : user_features_(task.features_of(&Features::users)),
+        item_features_(task.features_of(&Features::items)),
+        pairs_(static_cast<double>(task.ratings.size())),
+        model_(start_with_extras(task)),
         loss_at_zero_(loss_at_zero(task.ratings, task.settings.values)),
         users_(model_.users, task.ratings.users, entries_by_row(task.ratings, model_, true),
                task.settings.user_reg, task.settings, als::kernels_for(task.kernels.isa)),
@@ -66,10 +69,15 @@ class AlsLearner : public Learner {
     // They come first too. What is left of a random start then tells which items occur together,
     // which helps the lists, and not which user is which.
     if (epoch == 0) users_.improve(items_, rotate_to(items_).eigenvalues());
-    items_.improve(users_, rotate_to(users_).eigenvalues());
+    const Eigenbasis of_users = rotate_to(users_);
+    if (item_features_ != nullptr && epoch >= kEpochsWithoutFeatures && !getenv("NOPRIOR"))
+      items_.centre_on(*item_features_);
+    items_.improve(users_, of_users.eigenvalues());
+    double loss = items_.penalty(model_.users.rows());
     const Eigenbasis basis = rotate_to(items_);
-    const double loss =
-        users_.improve(items_, basis.eigenvalues()) + items_.penalty(model_.users.rows());
+    if (user_features_ != nullptr && epoch >= kEpochsWithoutFeatures)
+      users_.centre_on(*user_features_);
+    loss += users_.improve(items_, basis.eigenvalues());
     std::ranges::copy(basis.eigenvalues(), model_.extras[kItemGramian].values.begin());
     return {{{MetricKind::kLoss}, loss_at_zero_ + loss / pairs_}};
   }
@@ -85,6 +93,11 @@ class AlsLearner : public Learner {
     return basis;
   }
 
+  // Until then the rows are mostly their random start.
+  static constexpr uint32_t kEpochsWithoutFeatures = 2;
+
+  const SideFeatures* user_features_;
+  const SideFeatures* item_features_;
   double pairs_;
   Factorization model_;
   double loss_at_zero_;

@@ -5,6 +5,7 @@
 
 #include "core/families/als/family.h"
 #include "core/kernels/flush_denormals.h"
+#include "parallel/features/regression.h"
 #include "parallel/runtime/threads.h"
 
 namespace tilemf::als {
@@ -106,7 +107,20 @@ Eigenbasis Side::eigenbasis() const {
   return {std::span(sums).first(size), settings_.rank};
 }
 
+void Side::centre_on(const SideFeatures& features) {
+  const FeatureRegression regression =
+      FeatureRegression::fitted_to(factors_, settings_.rank, features);
+  centres_ = Buffer<float>(factors_.vectors.size());
+  for_each_index(regression.lines() - 1, [&](size_t line) {
+    for (uint32_t row = 0; row < factors_.rows(); ++row) {
+      std::ranges::copy(regression.effect(row, static_cast<uint32_t>(line)),
+                        &centres_[size_t{row} * factors_.stride + line * kLineFloats]);
+    }
+  });
+}
+
 void Side::rotate(const Eigenbasis& basis) {
+  centres_ = {};
   constexpr size_t kRowsPerTask = 512;
   for_each_range(factors_.rows(), kRowsPerTask, [&](size_t begin, size_t end) {
     [[maybe_unused]] const FlushDenormals flush;
@@ -134,7 +148,7 @@ double Side::improve(const Side& fixed, std::span<const float> gramian) {
       problems.push_back(
           {factors_.row(row), entries,
            static_cast<float>(row_penalty(reg_, settings_, entries.size(), partners)),
-           static_cast<float>(density / unobserved)});
+           static_cast<float>(density / unobserved), centre_of(row)});
     }
     Buffer<float> scratch((batch.together ? problems.size() : 1) * kScratchVectors * stride);
     [[maybe_unused]] const FlushDenormals flush;
@@ -154,8 +168,12 @@ double Side::penalty(uint32_t partners) const {
   for_each_range(terms.size(), kRowsPerTask, [&](size_t begin, size_t end) {
     for (auto row = static_cast<uint32_t>(begin); row < end; ++row) {
       const float* const x = factors_.row(row);
+      const auto square_of_gap = [](float a, float b) { return (a - b) * (a - b); };
+      const float* const centre = centre_of(row);
       terms[row] = row_penalty(reg_, settings_, entries_[row].size(), partners) *
-                   std::transform_reduce(x, x + factors_.stride, x, 0.0F);
+                   (centre != nullptr ? std::transform_reduce(x, x + factors_.stride, centre, 0.0F,
+                                                              std::plus(), square_of_gap)
+                                      : std::transform_reduce(x, x + factors_.stride, x, 0.0F));
     }
   });
   return std::accumulate(terms.begin(), terms.end(), 0.0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/families/als/eigenbasis.h"
+#include "core/features/side_features.h"
 #include "core/model/factorization.h"
 #include "core/ratings/sparse_rows.h"
 
@@ -19,6 +20,8 @@ class Side {
 
   Eigenbasis eigenbasis() const;
   void rotate(const Eigenbasis& basis);
+  // Until the next rotation, each row's penalty is on its distance from what its features suggest.
+  void centre_on(const SideFeatures& features);
   // Improves every row against `fixed`, whose Gramian is this diagonal. Returns the sum of the
   // rows' RowProblem::loss.
   double improve(const Side& fixed, std::span<const float> gramian);
@@ -32,6 +35,9 @@ class Side {
     bool together = false;
   };
 
+  const float* centre_of(uint32_t row) const {
+    return centres_.size() > 0 ? &centres_[size_t{row} * factors_.stride] : nullptr;
+  }
   void make_batches();
   std::span<float> vectors(size_t begin, size_t end) const;
 
@@ -42,6 +48,7 @@ class Side {
   const Kernels& kernels_;
   std::vector<uint32_t> tile_ends_;  // for the other side's long rows
   std::vector<Batch> batches_;
+  Buffer<float> centres_;  // like the vectors, or empty
 };
 
 }  // namespace tilemf::als

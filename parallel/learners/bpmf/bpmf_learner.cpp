@@ -88,7 +88,12 @@ BpmfLearner::BpmfLearner(const Task& task)
       items_(layout_, by_item_, by_user_, bpmf::sampler_kernels(kernels_),
              model_.items.rows() - by_item_.rows(),
              warm_prior_for(model_, model_.items, ratings_, ratings_.items, kernels_)),
-      user_prior_(layout_, items_.rows() + 1, bpmf::sampler_kernels(kernels_)) {}
+      user_prior_(layout_, items_.rows() + 1, bpmf::sampler_kernels(kernels_)) {
+  if (const auto* features = task.features_of(&Features::users))
+    user_features_.emplace(*features, users_);
+  if (const auto* features = task.features_of(&Features::items))
+    item_features_.emplace(*features, items_);
+}
 
 std::vector<Score> BpmfLearner::run_epoch(uint32_t epoch) {
   constexpr uint32_t kSweepsPerAlignment = 10;
@@ -118,7 +123,7 @@ void BpmfLearner::refine(const Factorization& kept, std::vector<Score>& train) c
 // Draws a side's rows, and meanwhile the other side's prior: both only read the other side's rows.
 // A panel of the prior is one long task, so the panels go first and the rows fill in around them.
 void BpmfLearner::draw_side(Role role, uint32_t sweep) {
-  enum class Draw { kRows, kPrior, kNoise };
+  enum class Draw { kRows, kPrior, kNoise, kFeatures };
   const auto key = [&](Draw draw, size_t part = 0) {
     return stream_key(model_.settings.seed, Purpose::kSampler, sweep, role, draw, part);
   };
@@ -141,6 +146,9 @@ void BpmfLearner::draw_side(Role role, uint32_t sweep) {
     }
   });
 
+  if (auto& features = role == Role::kUsers ? user_features_ : item_features_) {
+    features->draw(key(Draw::kFeatures));
+  }
   Random random(key(Draw::kNoise));
   noise_precision_ = static_cast<float>(
       bpmf::draw_precision(random, static_cast<double>(ratings_.size() + 1),
@@ -228,6 +236,8 @@ RunState BpmfLearner::state() {
   parts.emplace_back("prior.average", user_prior_.state());
   append_state(parts, "user.", users_.state());
   append_state(parts, "item.", items_.state());
+  if (user_features_) append_state(parts, "user.features.", user_features_->state());
+  if (item_features_) append_state(parts, "item.features.", item_features_->state());
   return parts;
 }
 

@@ -7,6 +7,7 @@
 #include "core/families/bpmf/side.h"
 #include "core/kernels/kernels.h"
 #include "core/model/factorization.h"
+#include "parallel/learners/bpmf/feature_prior.h"
 #include "parallel/learners/learner.h"
 #include "parallel/train/warm_start.h"
 
@@ -47,6 +48,8 @@ class BpmfLearner : public Learner {
   bpmf::Side users_;
   bpmf::Side items_;
   bpmf::Average user_prior_;  // each item's w, and then m
+  std::optional<bpmf::FeaturePrior> user_features_;
+  std::optional<bpmf::FeaturePrior> item_features_;
   float noise_precision_ = 2;
 };
 

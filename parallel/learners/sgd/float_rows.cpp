@@ -44,7 +44,11 @@ class FloatRows : public SgdRows {
         .bias_lr = static_cast<float>(settings.bias_lr * visit.share_of_rate),
         .bias_penalty = static_cast<float>(settings.bias_reg),
         .offset = is_bounded(settings.link) ? model_.scoring.min : model_.scoring.offset,
-        .range = model_.scoring.max - model_.scoring.min};
+        .range = model_.scoring.max - model_.scoring.min,
+        .loss = settings.loss,
+        .loss_scale = static_cast<float>(loss_scale(settings.loss, model_.stats)),
+        .non_negative = settings.non_negative,
+        .highest = model_.stats.max};
     return {kernel_(step, ratings_.block(visit.user_stripe, visit.item_stripe))};
   }
 

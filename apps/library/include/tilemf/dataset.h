@@ -63,6 +63,16 @@ class Dataset {
 
 using Data = std::variant<Dataset, DataFile>;
 
+// Tables that describe users or items, with the id in their first column; or a MovieLens zip or
+// folder. A path is empty where there is none.
+struct FeatureFiles {
+  std::string users{};
+  std::string items{};
+  TextOptions options{};  // only the encoding and the escape count
+
+  bool any() const { return !users.empty() || !items.empty(); }
+};
+
 enum class SplitBy { kRandom, kUser, kTime, kLast };
 
 constexpr std::array<std::string_view, 4> names_of(SplitBy /*unused*/) {

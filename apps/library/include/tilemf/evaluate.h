@@ -43,7 +43,7 @@ struct Evaluation {
   uint64_t unknown_users = 0;  // these two count ratings, not ids
   uint64_t unknown_items = 0;
   uint64_t trained_pairs = 0;  // those that the model was trained on
-  std::vector<Score> errors;   // RMSE and MAE, where there are ratings and the model predicts them
+  std::vector<Score> errors;   // of a rating model: RMSE, MAE, and its loss's own measure
   std::optional<ListQuality> lists;
   UserFigures per_user;  // if asked for
   std::vector<Message> warnings;

@@ -9,7 +9,8 @@ struct FitOptions {
   // Ratings to validate on, or the random share of the data to hold out for that.
   std::optional<Data> valid{};
   std::optional<double> holdout{};
-  // What validation goes by: RMSE, or NDCG@10 for a ranking model, unless it is given.
+  // What validation goes by: the loss's own measure, or NDCG@10 for a ranking model, unless it is
+  // given.
   std::optional<Metric> metric{};
   // Stop after this many epochs without a better validation score, and keep the best.
   std::optional<uint32_t> patience{};
@@ -20,6 +21,8 @@ struct FitOptions {
   // Continue the run of this checkpoint, on the same data. Options that are left out take that
   // run's values, and the others must agree with them.
   std::string resume{};
+  // For als and bpmf. The model gets a row for each id in them, with ratings or not.
+  FeatureFiles features{};
 };
 
 // What a simple rule scores on the validation ratings.
@@ -68,6 +71,7 @@ struct CrossValidationOptions {
   std::optional<uint32_t> patience{};
   bool refit = false;              // afterwards, train on all of the data
   std::optional<Metric> metric{};  // as in FitOptions
+  FeatureFiles features{};
 };
 
 struct CrossValidation {

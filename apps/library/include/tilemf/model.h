@@ -27,7 +27,8 @@ struct FactorView {
   std::span<const float> vectors;
   size_t stride = 0;  // floats from one row to the next
   uint32_t rank = 0;
-  std::span<const float> biases;  // zeros in a model without biases
+  std::span<const float> biases;     // zeros in a model without biases
+  std::span<const uint32_t> counts;  // of training ratings
 };
 
 class NewUsers;
@@ -67,6 +68,9 @@ class Model {
   // items by title too.
   NewUsers fold_in(const Data& ratings, const Titles* titles = nullptr,
                    const Context& context = {}) const;
+  // A copy that also has the rows of these files that are new to it, as their features suggest
+  // them.
+  Model with_new_rows(const FeatureFiles& features, const Context& context = {}) const;
 
   struct State;  // for the library's own use
   explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}

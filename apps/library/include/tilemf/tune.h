@@ -15,6 +15,7 @@ struct TuneOptions {
   std::optional<double> seconds{};
   bool refit = false;              // afterwards, train the winner on all of the data
   std::optional<Metric> metric{};  // as in FitOptions
+  FeatureFiles features{};
 };
 
 struct Tuning {

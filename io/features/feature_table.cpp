@@ -1,0 +1,152 @@
+#include "io/features/feature_table.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/cancellation.h"
+#include "core/limits.h"
+#include "io/source/ascii.h"
+#include "io/source/encoding.h"
+#include "io/text/header.h"
+#include "io/text/row.h"
+#include "io/text/table_start.h"
+#include "io/text/whole_table.h"
+
+namespace tilemf {
+namespace {
+
+constexpr size_t kMostColumns = 10'000;
+constexpr std::string_view kFeaturesRemedy = "give a table of ids and their features";
+
+Wanted wanted_features(FeatureSide side) {
+  if (side == FeatureSide::kUsers)
+    return {"users' features", {"users.dat", "u.user"}, "users user"};
+  return {"items' features", {"movies.csv", "movies.dat", "u.item"}, "movies movie items item"};
+}
+
+// The names that the columns after the id have in MovieLens's files without a header. An empty one
+// is not read.
+std::vector<std::string> movielens_columns(std::string_view source, size_t width) {
+  constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
+      {"movies.dat", "title,genres"},
+      {"users.dat", "sex,age,occupation,"},
+      {"u.user", "age,sex,occupation,"},
+      {"u.item",
+       "title,,,,unknown,action,adventure,animation,children's,comedy,crime,documentary,drama,"
+       "fantasy,film-noir,horror,musical,mystery,romance,sci-fi,thriller,war,western"}};
+  for (const auto& [file, list] : kFiles) {
+    Record names;
+    names.split(list, {","});
+    if (source.find(file) == std::string_view::npos || names.fields.size() + 1 != width) continue;
+    std::vector<std::string> columns(names.fields.size());
+    std::ranges::transform(names.fields, columns.begin(), &Field::unescaped);
+    return columns;
+  }
+  return {};
+}
+
+// A header has a usual name for the ids, or else no number, and no value that recurs below it.
+bool is_features_header(const Head& head, const Dialect& dialect) {
+  const std::vector<Record> rows = head.sample(dialect, kSampleRows);
+  const Record& first = rows.front();
+  Record id = first;
+  id.fields.resize(1);
+  if (id.blank() || known_roles(id) > 0 || lower_case(id.fields[0].text) == "id") return true;
+  const auto repeats_first = [&](const Record& row) {
+    for (size_t at = 0; at < std::min(row.fields.size(), first.fields.size()); ++at) {
+      if (!row.fields[at].text.empty() && row.fields[at].text == first.fields[at].text) return true;
+    }
+    return false;
+  };
+  return !has_number(first) && std::none_of(rows.begin() + 1, rows.end(), repeats_first);
+}
+
+// Moves `head` past any header. A column that is not to be read has no name.
+std::vector<std::string> read_column_names(Head& head, const WholeTable& file) {
+  const std::vector<Record> sample = head.sample(file.dialect(), 1);
+  if (sample.empty()) throw DataError("{}: it is empty; {}", file.name(), kFeaturesRemedy);
+  const Record& first = sample.front();
+  const size_t width = first.fields.size();
+  if (width < 2 || width > kMostColumns) {
+    throw head.error(fmt::format("{} has {} columns, not 2 to {}; {}",
+                                 quote_for_message(first.text), width, kMostColumns,
+                                 kFeaturesRemedy));
+  }
+  const bool has_header = is_features_header(head, file.dialect());
+  if (std::vector names = movielens_columns(file.name(), width); !has_header && !names.empty()) {
+    return names;
+  }
+  std::vector<std::string> names(width - 1);
+  std::unordered_set<std::string> distinct;
+  for (size_t at = 1; at < width; ++at) {
+    std::string& name = names[at - 1] = has_header ? lower_case(first.fields[at].unescaped()) : "";
+    if (name.empty()) name = fmt::format("column {}", at + 1);
+    if (name.size() > kMaxIdBytes || !is_utf8(name) || !distinct.insert(name).second) {
+      throw head.error(fmt::format(
+          "the column name {} is repeated, too long or not valid text; change it, or pass {}",
+          quote_for_message(name), option("encoding")));
+    }
+  }
+  while (has_header && head.record(file.dialect()).blank())
+    head = head.after(head.record(file.dialect()));
+  if (has_header) head = head.after(first);
+  return names;
+}
+
+}  // namespace
+
+FeatureTable read_feature_table(const std::string& path, FeatureSide side,
+                                const TextOptions& options) {
+  const WholeTable file(path, wanted_features(side), options.encoding, options.escape,
+                        kFeaturesRemedy);
+  Head head = file.head();
+  FeatureTable table{file.name(), {}, {}, {}, {}, file.dialect().separator == ";"};
+  for (std::string& name : read_column_names(head, file))
+    table.columns.push_back({std::move(name), {}});
+
+  const size_t width = table.columns.size() + 1;
+  std::unordered_map<std::string, uint32_t> rows;
+  for (Record record; !head.at_end(); head = head.after(record)) {
+    throw_if_cancelled();
+    record = head.record(file.dialect());
+    if (record.text.size() > kMaxLineBytes) throw head.error(long_line_cause());
+    if (record.blank()) continue;
+    if (record.fields.size() < width || record.filled_width() > width) {
+      throw head.error(
+          fmt::format("{} does not have {} fields; leave a missing value empty, and quote a field "
+                      "that holds the separator",
+                      quote_for_message(record.text), width));
+    }
+    if (!is_utf8(record.text)) {
+      throw head.error(fmt::format("{} is not valid text; name its encoding with {}",
+                                   quote_for_message(record.text), option("encoding")));
+    }
+    std::string_view id;
+    IdStorage storage;
+    if (const auto fault =
+            read_id(record.fields[0], side == FeatureSide::kUsers ? kUser : kItem, id, storage)) {
+      throw head.error(*fault + "; correct the line");
+    }
+    const auto [entry, is_new] = rows.emplace(id, table.ids.size());
+    if (is_new) table.ids.push_back(id);
+    table.row_of_line.push_back(entry->second);
+    table.line_numbers.push_back(head.lines_passed() + 1);
+    for (size_t at = 1; at < width; ++at)
+      table.columns[at - 1].cells.push_back(record.fields[at].unescaped());
+  }
+  if (table.ids.size() == 0)
+    throw DataError("{}: it has no rows; {}", file.name(), kFeaturesRemedy);
+  std::erase_if(table.columns,
+                [](const FeatureTable::Column& column) { return column.name.empty(); });
+  return table;
+}
+
+std::string features_file(const std::string& path, FeatureSide side) {
+  try {
+    return find_in_folder(path, wanted_features(side));
+  } catch (const Error&) {
+    return path;
+  }
+}
+
+}  // namespace tilemf

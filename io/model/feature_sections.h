@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "core/features/feature_map.h"
+#include "io/file/common_sections.h"
+
+namespace tilemf {
+
+// `side` is "user" or "item".
+void write_feature_map(ContainerWriter& file, const std::string& side, const FeatureMap& map);
+std::optional<FeatureMap> read_feature_map(const Container& file, const std::string& side,
+                                           uint32_t rank);
+
+}  // namespace tilemf

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "io/source/text_source.h"
+#include "io/text/head.h"
+
+namespace tilemf {
+
+// A table that describes ids, such as their titles. It is small enough to be read at once.
+class WholeTable {
+ public:
+  // The options are those of TextOptions. `remedy` ends the message about a file that is too large.
+  WholeTable(const std::string& path, const Wanted& wanted, const std::string& encoding,
+             const std::string& escape, std::string_view remedy);
+
+  const std::string& name() const { return name_; }
+  const Dialect& dialect() const { return dialect_; }
+  Head head() const { return {name_, text_}; }
+
+ private:
+  std::string name_;
+  std::string text_;
+  Dialect dialect_;
+};
+
+}  // namespace tilemf

@@ -1,0 +1,239 @@
+#include "parallel/features/regression.h"
+
+#include <numeric>
+
+#include "core/families/bpmf/variates.h"
+#include "core/random.h"
+#include "parallel/runtime/threads.h"
+
+namespace tilemf {
+namespace {
+
+using Line = FeatureRegression::Line;
+
+constexpr double kFirstPenalty = 5;
+constexpr double kLeastPenalty = 0.05;
+constexpr double kMostPenalty = 1e9;
+constexpr double kSteadying = 1;
+
+void add_multiple(Line& sum, float factor, const Line& line) {
+  for (size_t k = 0; k < kLineFloats; ++k) sum[k] += factor * line[k];
+}
+
+}  // namespace
+
+FeatureRegression::FeatureRegression(const SideFeatures& features, uint32_t rank,
+                                     std::vector<float> row_weights)
+    : features_(features),
+      encoding_(*features.encoding()),
+      rank_(rank),
+      lines_(stride_for(rank) / kLineFloats + 1),
+      row_weights_(std::move(row_weights)),
+      squares_(encoding_.size()),
+      means_(encoding_.size()),
+      weights_(size_t{lines_} * encoding_.size()),
+      mean_effects_(lines_),
+      intercepts_(lines_),
+      penalties_(2 * encoding_.ends.size(), kFirstPenalty),
+      residuals_(size_t{lines_} * features.rated_rows()) {
+  const double rows = features.rated_rows();
+  const double mean = std::accumulate(row_weights_.begin(), row_weights_.end(), 0.0) / rows;
+  for (float& weight : row_weights_) weight = static_cast<float>(weight / mean);
+  for (uint32_t feature = 0; feature < encoding_.size(); ++feature) {
+    double sum = 0;
+    double squares = 0;
+    for (const auto& [row, value] : features.rows_with(feature)) {
+      sum += row_weights_[row] * value;
+      squares += row_weights_[row] * value * value;
+    }
+    means_[feature] = static_cast<float>(sum / rows);
+    squares_[feature] = static_cast<float>(squares);
+  }
+}
+
+uint64_t FeatureRegression::bytes_for(const SideFeatures& features, uint32_t rank) {
+  return factor_bytes(uint64_t{features.rated_rows()} + features.encoding()->size(),
+                      rank + kLineFloats);
+}
+
+FeatureRegression FeatureRegression::fitted_to(const Factors& factors, uint32_t rank,
+                                               const SideFeatures& features) {
+  // A row with more ratings is better known, and matters more.
+  std::vector<float> weights(features.rated_rows());
+  for (uint32_t row = 0; row < weights.size(); ++row) {
+    weights[row] = std::pow(static_cast<float>(factors.counts[row]),
+                            getenv("WP") ? float(atof(getenv("WP"))) : 0.5F);
+  }
+  FeatureRegression regression(features, rank, std::move(weights));
+  regression.set_targets([&](uint32_t row, uint32_t line) {
+    Line values{factors.biases[row]};
+    if (line + 1 < regression.lines_) {
+      std::copy_n(factors.row(row) + line * kLineFloats, kLineFloats, values.begin());
+    }
+    return values;
+  });
+  const int kSweeps = getenv("SW") ? atoi(getenv("SW")) : 10;
+  for (int sweep = 0; sweep < kSweeps; ++sweep)
+    regression.sweep(regression.precisions_of_residuals());
+  return regression;
+}
+
+std::span<Line> FeatureRegression::residuals_of(uint32_t line) {
+  return std::span(residuals_).subspan(line * row_weights_.size(), row_weights_.size());
+}
+
+const Line& FeatureRegression::weight(uint32_t feature, uint32_t line) const {
+  return weights_[size_t{line} * encoding_.size() + feature];
+}
+
+double& FeatureRegression::penalty(uint32_t column, uint32_t line) {
+  return penalties_[2 * size_t{column} + (line + 1 == lines_ ? 1 : 0)];
+}
+
+void FeatureRegression::set_targets(const Targets& targets) {
+  for_each_index(lines_, [&](size_t number) {
+    const auto line = static_cast<uint32_t>(number);
+    for (uint32_t row = 0; Line & residual : residuals_of(line)) {
+      residual = targets(row, line);
+      for (const auto& [feature, value] : features_.of(row++)) {
+        add_multiple(residual, -value, weight(feature, line));
+      }
+    }
+    intercepts_[line] = {};
+    centre(line);
+  });
+}
+
+// Moves the residuals' mean into the intercept, which has no penalty.
+void FeatureRegression::centre(uint32_t line) {
+  std::array<double, kLineFloats> sums{};
+  for (size_t row = 0; const Line& residual : residuals_of(line)) {
+    for (size_t k = 0; k < kLineFloats; ++k) sums[k] += row_weights_[row] * residual[k];
+    ++row;
+  }
+  Line mean;
+  for (size_t k = 0; k < kLineFloats; ++k) {
+    mean[k] = static_cast<float>(sums[k] / features_.rated_rows());
+  }
+  for (Line& residual : residuals_of(line)) add_multiple(residual, -1, mean);
+  add_multiple(intercepts_[line], 1, mean);
+  mean_effects_[line] = {};
+  for (uint32_t feature = 0; feature < encoding_.size(); ++feature) {
+    add_multiple(mean_effects_[line], means_[feature], weight(feature, line));
+  }
+}
+
+// All factors share one, so that a rotation of the rows does not change the fit.
+std::vector<Line> FeatureRegression::precisions_of_residuals() {
+  std::vector<double> squares(lines_);
+  for_each_index(lines_, [&](size_t number) {
+    const auto line = static_cast<uint32_t>(number);
+    const auto square = [](const Line& x) {
+      return std::inner_product(x.begin(), x.end(), x.begin(), 0.0F);
+    };
+    for (size_t row = 0; const Line& residual : residuals_of(line)) {
+      squares[line] += row_weights_[row++] * square(residual);
+    }
+    for (uint32_t column = 0; column < encoding_.ends.size(); ++column) {
+      for (uint32_t at = encoding_.first_of(column); at < encoding_.ends[column]; ++at) {
+        squares[line] += penalty(column, line) * square(weight(at, line));
+      }
+    }
+  });
+  const auto precision = [&](double sum, uint32_t coordinates) {
+    constexpr double kLeastVariance = 1e-30;
+    return static_cast<float>(1 /
+                              std::max(sum / coordinates / features_.rated_rows(), kLeastVariance));
+  };
+  const float of_factors =
+      precision(std::accumulate(squares.begin(), squares.end() - 1, 0.0), rank_);
+  std::vector<Line> precisions(lines_);
+  for (uint32_t k = 0; k < rank_; ++k) precisions[k / kLineFloats][k % kLineFloats] = of_factors;
+  precisions.back()[0] = precision(squares.back(), 1);
+  return precisions;
+}
+
+// Adds to each column's `evidence` the sum of precision w^2, at the conditional means.
+void FeatureRegression::sweep_line(uint32_t line, const Line& precisions,
+                                   std::optional<uint64_t> key, std::span<double> evidence) {
+  const std::span<Line> residuals = residuals_of(line);
+  Random random(mix(key.value_or(0) + line));
+  for (uint32_t column = 0; column < encoding_.ends.size(); ++column) {
+    throw_if_cancelled();
+    for (uint32_t feature = encoding_.first_of(column); feature < encoding_.ends[column];
+         ++feature) {
+      if (squares_[feature] == 0) continue;
+      Line& weights = weights_[size_t{line} * encoding_.size() + feature];
+      Line next{};
+      add_multiple(next, squares_[feature], weights);
+      for (const auto& [row, value] : features_.rows_with(feature)) {
+        add_multiple(next, row_weights_[row] * value, residuals[row]);
+      }
+      const auto curvature = static_cast<float>(squares_[feature] + penalty(column, line));
+      for (size_t k = 0; k < kLineFloats; ++k) {
+        next[k] /= curvature;
+        evidence[column] += precisions[k] * next[k] * next[k];
+        if (key && precisions[k] > 0) {
+          next[k] +=
+              static_cast<float>(bpmf::draw_normal(random)) / std::sqrt(precisions[k] * curvature);
+        }
+      }
+      Line change = weights;
+      add_multiple(change, -1, next);
+      weights = next;
+      for (const auto& [row, value] : features_.rows_with(feature)) {
+        add_multiple(residuals[row], value, change);
+      }
+    }
+  }
+  centre(line);
+}
+
+void FeatureRegression::sweep(std::span<const Line> precisions, std::optional<uint64_t> key) {
+  const size_t columns = encoding_.ends.size();
+  std::vector<double> evidence(lines_ * columns);
+  for_each_index(lines_, [&](size_t line) {
+    sweep_line(static_cast<uint32_t>(line), precisions[line], key,
+               std::span(evidence).subspan(line * columns, columns));
+  });
+  // The penalty is the number of weights that the data determine, over their evidence.
+  const auto update = [&](uint32_t column, uint32_t first_line, uint32_t end_line,
+                          uint32_t coordinates) {
+    double& own = penalty(column, first_line);
+    double determined = 0;
+    for (uint32_t at = encoding_.first_of(column); at < encoding_.ends[column]; ++at) {
+      determined += squares_[at] / (squares_[at] + own);
+    }
+    double sum = 0;
+    for (uint32_t line = first_line; line < end_line; ++line)
+      sum += evidence[line * columns + column];
+    // One weight's worth of the present value keeps a column with few weights steady.
+    own = std::clamp((coordinates * determined + kSteadying) / (sum + kSteadying / own),
+                     kLeastPenalty, kMostPenalty);
+  };
+  for (uint32_t column = 0; column < columns; ++column) {
+    update(column, 0, lines_ - 1, rank_);
+    update(column, lines_ - 1, lines_, 1);
+  }
+}
+
+Line FeatureRegression::effect(uint32_t row, uint32_t line) const {
+  Line sum{};
+  add_multiple(sum, -1, mean_effects_[line]);
+  for (const auto& [feature, value] : features_.of(row))
+    add_multiple(sum, value, weight(feature, line));
+  return sum;
+}
+
+void FeatureRegression::write(FeatureMap& map) const {
+  for (uint32_t feature = 0; feature <= encoding_.size(); ++feature) {
+    const auto line_of = [&](uint32_t line) -> const Line& {
+      return feature < encoding_.size() ? weight(feature, line) : intercepts_[line];
+    };
+    float* const out = &map.weights[feature * (rank_ + size_t{1})];
+    for (uint32_t k = 0; k < rank_; ++k) out[k] = line_of(k / kLineFloats)[k % kLineFloats];
+    out[rank_] = line_of(lines_ - 1)[0];
+  }
+}
+
+}  // namespace tilemf

@@ -1,0 +1,81 @@
+#include "parallel/features/unrated_rows.h"
+
+#include "parallel/features/regression.h"
+
+namespace tilemf {
+namespace {
+
+// The map is fitted to the finished rows, and is not the one in the learner's prior. That one
+// explains only what the rest of the prior leaves, such as who rated what, which a new row lacks.
+void fill_from_features(const SideFeatures& features, uint32_t rank, Factors& factors) {
+  FeatureMap& map = factors.feature_map.emplace(features.encoding(), rank);
+  FeatureRegression::fitted_to(factors, rank, features).write(map);
+  constexpr size_t kRowsPerTask = 256;
+  const uint32_t first = features.rated_rows();
+  for_each_range(factors.rows() - first, kRowsPerTask, [&](size_t begin, size_t end) {
+    for (auto row = static_cast<uint32_t>(first + begin); row < first + end; ++row) {
+      map.apply(features.of(row), {factors.row(row), rank}, factors.biases[row]);
+    }
+  });
+}
+
+class WithUnratedRows : public Learner {
+ public:
+  WithUnratedRows(const Task& task, std::unique_ptr<Learner> learner)
+      : features_(*task.features),
+        learner_(std::move(learner)),
+        model_(learner_->publish().with_rows(features_.user_ids(task.ratings),
+                                             features_.item_ids(task.ratings))) {}
+
+  std::vector<Score> run_epoch(uint32_t epoch) override {
+    is_current_ = false;
+    return learner_->run_epoch(epoch);
+  }
+
+  Factorization& publish() override {
+    if (is_current_) return model_;
+    model_.copy_numbers(learner_->publish());
+    if (features_.users) fill_from_features(*features_.users, model_.settings.rank, model_.users);
+    if (features_.items) fill_from_features(*features_.items, model_.settings.rank, model_.items);
+    is_current_ = true;
+    return model_;
+  }
+
+  RunState state() override {
+    is_current_ = false;
+    return learner_->state();
+  }
+
+  void refine(const Factorization& kept, std::vector<Score>& train) const override {
+    learner_->refine(kept, train);
+  }
+
+ private:
+  const Features& features_;
+  std::unique_ptr<Learner> learner_;
+  Factorization model_;
+  bool is_current_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> make_learner(const Task& task) {
+  std::unique_ptr<Learner> learner = learner_factory(task.settings.model).make(task);
+  if (!task.has_features()) return learner;
+  return std::make_unique<WithUnratedRows>(task, std::move(learner));
+}
+
+uint64_t bytes_for_features(const Task& task) {
+  if (!task.has_features()) return 0;
+  const uint32_t rank = task.settings.rank;
+  const Features& features = *task.features;
+  uint64_t bytes = factor_bytes(
+      uint64_t{features.user_ids(task.ratings).size()} + features.item_ids(task.ratings).size(),
+      rank);
+  // Two regressions, and as much again for the map and the prior's means.
+  if (features.users) bytes += 4 * FeatureRegression::bytes_for(*features.users, rank);
+  if (features.items) bytes += 4 * FeatureRegression::bytes_for(*features.items, rank);
+  return bytes;
+}
+
+}  // namespace tilemf
