@@ -6,3 +6,9 @@ target_link_libraries(tilemf_core PUBLIC fmt::fmt PRIVATE PkgConfig::hwy tsl::ro
 # Highway includes these into themselves, once for each instruction set.
 list(FILTER sources INCLUDE REGEX "kernels\\.cpp$")
 set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# In unrolled vector code these checks take many minutes to compile. AddressSanitizer still checks
+# every access there, and the rest of UBSan the arithmetic.
+if(TILEMF_SANITIZE)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS
+    "-fno-sanitize=null,alignment,pointer-overflow,object-size;-fno-sanitize-address-use-after-scope")
+endif()

@@ -6,6 +6,8 @@ namespace tilemf {
 
 Settings RankingFamily::choose_warm_settings(const ModelOptions& options, const Ratings& ratings,
                                              const Settings& old, bool small_update) const {
+  // Or a model that is updated every night would come to take one epoch.
+  constexpr uint32_t kEpochsToKeep = 8;
   // After a small update the old settings still suit, and they may have been tuned.
   ModelOptions kept = options;
   if (small_update) {
@@ -19,7 +21,8 @@ Settings RankingFamily::choose_warm_settings(const ModelOptions& options, const 
         old, kept);
   }
   Settings settings = choose_settings(kept, ratings);
-  if (small_update && !options.epochs) settings.epochs = (settings.epochs + 1) / 2;
+  if (small_update && !options.epochs)
+    settings.epochs = (std::min(settings.epochs, std::max(old.epochs, kEpochsToKeep)) + 1) / 2;
   return settings;
 }
 
@@ -29,7 +32,7 @@ Scoring RankingFamily::scoring(const Settings& /*settings*/, const RatingStats& 
 
 Settings RankingFamily::with_values(const ModelOptions& options, const Ratings& ratings) const {
   Settings settings = given_or_default(options);
-  settings.values = options.values.value_or(guess_values(ratings.stats));
+  settings.values = options.values ? *options.values : guess_values(ratings);
   require_meaning(settings.values, ratings.stats);
   return settings;
 }

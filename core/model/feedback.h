@@ -9,8 +9,8 @@
 namespace tilemf {
 
 // The meaning that the ratings suggest: counts crowd at the low end of their range, and stars do
-// not.
-Values guess_values(const RatingStats& stats);
+// not. Taking them for stars would make nothing of the many lowest.
+Values guess_values(const Ratings& ratings);
 
 // Throws DataError if these ratings cannot have this meaning.
 void require_meaning(Values values, const RatingStats& stats);

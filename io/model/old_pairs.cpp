@@ -19,12 +19,20 @@ std::vector<uint32_t> add_ids(IdList& ids, const IdList& fresh) {
 
 }  // namespace
 
-Store with_old_pairs(const TrainedModel& old, const Ratings& fresh, const Workspace& workspace) {
+bool adds_to_old_values(const Factorization& old, const RatingStats& fresh,
+                        std::optional<Duplicates> asked) {
+  return old.settings.values == Values::kCounts &&
+         (asked ? asked == Duplicates::kSum : !fresh.has_values);
+}
+
+Store with_old_pairs(const TrainedModel& old, const Ratings& fresh, bool adds,
+                     const Workspace& workspace) {
   const Factorization& model = old.model;
   RatingLog log(workspace);
   const bool has_values = model.stats.has_values || fresh.stats.has_values;
-  log.set_rule(ValueRule::of("the old and the new pairs", has_values, std::nullopt));
-  uint64_t batches = 0;
+  log.set_rule({has_values, adds, "the old and the new pairs"});
+  // Of a repeated pair the later line is kept, and a bare pair should not replace a rating.
+  uint64_t batches = fresh.stats.has_values ? 0 : fresh.users.stripes();
   std::vector<Rating> batch;
   SparseRows<uint32_t> items;
   SparseRows<float> values;
@@ -42,6 +50,7 @@ Store with_old_pairs(const TrainedModel& old, const Ratings& fresh, const Worksp
     log.append(batches++, batch, /*has_times=*/false);
   }
 
+  if (!fresh.stats.has_values) batches = 0;
   IdList user_ids = model.users.ids;
   IdList item_ids = model.items.ids;
   const std::vector<uint32_t> user_rows = add_ids(user_ids, *fresh.users.ids);

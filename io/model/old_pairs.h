@@ -6,8 +6,13 @@
 
 namespace tilemf {
 
-// All the pairs that a ranking model was trained on, together with `fresh`. Where both have a pair,
-// a fresh value replaces the old one, but counts of lines add up.
-Store with_old_pairs(const TrainedModel& old, const Ratings& fresh, const Workspace& workspace);
+// Whether a pair that a ranking model has, and `fresh` has too, gets the sum of its values.
+// Otherwise it gets the fresh one, if there is one.
+bool adds_to_old_values(const Factorization& old, const RatingStats& fresh,
+                        std::optional<Duplicates> asked);
+
+// The pairs that a ranking model was trained on, together with `fresh`.
+Store with_old_pairs(const TrainedModel& old, const Ratings& fresh, bool adds,
+                     const Workspace& workspace);
 
 }  // namespace tilemf

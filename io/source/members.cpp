@@ -49,6 +49,12 @@ bool narrow_to(std::vector<std::string>& paths, Test test) {
 // A folder such as "day=2024-01-31", by which Hive and Spark cut one table.
 bool is_partition(const fs::path& folder) { return folder.string().find('=') != std::string::npos; }
 
+// As in "part-00000-3fa1.csv", "part.0.csv" and "part7".
+bool says_part(std::string_view name) {
+  const size_t number = name.find_first_not_of("-_.mr", 4);
+  return name.starts_with("part") && number != std::string_view::npos && is_digit(name[number]);
+}
+
 // Adds the files down to `depth` levels below a folder, where a partition is no level. Folders
 // below it that cannot be listed, such as lost+found, are passed over.
 std::error_code list_files(const fs::path& folder, int depth, std::vector<fs::path>& files) {
@@ -57,15 +63,15 @@ std::error_code list_files(const fs::path& folder, int depth, std::vector<fs::pa
        entry.increment(failure)) {
     std::error_code dangling;
     const std::string name = entry->path().filename();
-    if (entry->is_regular_file(dangling)) {
+    // To pass over a part or a partition that cannot be read would lose some of the table.
+    const bool is_lost = !entry->exists(dangling);
+    if (entry->is_regular_file(dangling) || (is_lost && says_part(name))) {
       files.push_back(entry->path());
-    } else if (!entry->is_directory(dangling) || entry->is_symlink(dangling) ||
-               name.starts_with('.') || name == "_temporary") {
+    } else if (name.starts_with('.') || name == "_temporary") {
       continue;
     } else if (is_partition(name)) {
-      // To pass over this one would lose some of the table.
       if (const std::error_code below = list_files(entry->path(), depth, files)) return below;
-    } else if (depth > 0) {
+    } else if (depth > 0 && !entry->is_symlink(dangling)) {
       list_files(entry->path(), depth - 1, files);
     }
   }
@@ -87,6 +93,7 @@ std::string with_numbers(std::string_view text, const Replace& replace) {
 // Whether the files lie in one folder or its partitions, and are named as exports name their parts:
 // "part-..." throughout, or alike but for a counter that starts from 0 or is padded with zeros.
 bool are_parts(const std::vector<std::string>& paths, bool have_usual_prefix) {
+  std::set<fs::path> distinct;
   std::set<fs::path> tables;
   std::set<std::string> patterns;
   bool has_counter = have_usual_prefix;
@@ -100,8 +107,10 @@ bool are_parts(const std::vector<std::string>& paths, bool have_usual_prefix) {
       has_counter |= digits.starts_with('0');
       return std::string("0");
     });
-    const bool says_so = pattern.starts_with("part") && pattern.find_first_of("-_.0") == 4;
-    has_counter |= says_so;
+    const bool says_so = says_part(pattern);
+    has_counter |= says_so || table != path.parent_path();
+    // A part beside its own compressed copy would count twice.
+    if (!distinct.insert(path.parent_path() / plain_name(path)).second) return false;
     patterns.insert(says_so ? "part" : pattern);
   }
   return tables.size() == 1 && patterns.size() == 1 && has_counter;
@@ -133,9 +142,17 @@ std::vector<std::string> choose_files(const std::string& container, std::vector<
            is_one_of(name.extension().string(), ".csv .tsv .dat .txt");
   };
   // Hadoop's tools start the names of their own records with an underscore.
-  const auto is_data = [](const fs::path& name) { return !name.string().starts_with('_'); };
+  const auto is_data = [](const fs::path& name) {
+    return !name.string().starts_with('_') && !is_one_of(name.extension().string(), ".crc .tmp");
+  };
   const bool by_prefix = narrow_to(paths, has_usual_prefix);
-  if (!narrow_to(paths, has_usual_name) && !narrow_to(paths, has_usual_stem)) {
+  // A usual name in one partition does not make the others needless.
+  std::set<fs::path> partitions;
+  for (const fs::path path : paths) {
+    if (is_partition(path.parent_path())) partitions.insert(path.parent_path());
+  }
+  if (partitions.size() > 1 ||
+      (!narrow_to(paths, has_usual_name) && !narrow_to(paths, has_usual_stem))) {
     narrow_to(paths, is_data);
   }
   if (paths.empty()) {

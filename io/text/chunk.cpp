@@ -53,6 +53,7 @@ void Chunk::parse(const Layout& layout, bool skip_bad_lines) {
   for (size_t at = 0; at < text_.size() && !tally_.fault; at += record_.bytes) {
     const size_t rows_before = rows_.size();
     at = plain_lines_.read(at, rows_);
+    if (layout.netflix) at = back_to_first_colon(at, rows_before);
     tally_.lines += rows_.size() - rows_before;
     record_.split(text_.substr(at), layout.dialect);
     take_record(layout, skip_bad_lines);
@@ -89,6 +90,17 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
   first = {line, escapes ? *cause + "; " + *escapes : *cause, escapes.has_value()};
 }
 
+// A heading that lost its line end leaves a colon in a user, which take_heading() has to see.
+size_t Chunk::back_to_first_colon(size_t at, size_t first_row) {
+  for (size_t row = first_row; row < rows_.size(); ++row) {
+    const std::string_view user = rows_[row].user;
+    if (user.find(':') == std::string_view::npos) continue;
+    rows_.resize(row);
+    return user.data() - text_.data();
+  }
+  return at;
+}
+
 // Returns whether the record is a heading, sound or not. To skip a damaged one would give its
 // ratings to the item before.
 bool Chunk::take_heading(const Layout& layout, uint64_t line) {
@@ -96,7 +108,9 @@ bool Chunk::take_heading(const Layout& layout, uint64_t line) {
   if (const std::optional<Field> heading = item_heading(record_)) {
     std::string_view item;
     cause = read_id(*heading, kItem, item, ids_);
-  } else if (record_.filled_width() < layout.width && record_.fields.size() == 1) {
+  } else if ((record_.filled_width() == 1 && layout.width > 1) ||
+             record_.fields.front().text.find(':') != std::string_view::npos ||
+             record_.fields.back().text.ends_with(':')) {
     cause = quote_for_message(record_.text) + R"( is neither a rating nor an "ITEM:" line)";
   } else {
     return false;

@@ -46,6 +46,7 @@ class Chunk {
   friend class ChunkReader;
 
   void take_record(const Layout& layout, bool skip_bad_lines);
+  size_t back_to_first_colon(size_t at, size_t first_row);
   bool take_heading(const Layout& layout, uint64_t line);
 
   uint64_t sequence_ = 0;

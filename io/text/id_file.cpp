@@ -37,6 +37,15 @@ std::vector<std::string> read_id_file(const std::string& path, const std::string
           fmt::format("{} is not an id, which is text of {} bytes at most; {}, or pass {}",
                       quote_for_message(record.text), kMaxIdBytes, kAdvice, option("encoding")));
     }
+    if (record.lines > 1)
+      throw head.error(fmt::format("a quote opens here, and closes on another line; {}", kAdvice));
+    constexpr size_t kLinesThatShowATable = 3;
+    if (const size_t end = id.find_first_of(",;\t");
+        end != std::string::npos && ids.size() < kLinesThatShowATable && !is_id(id) &&
+        is_id(head.record({id.substr(end, 1)}).fields.front().unescaped())) {
+      throw head.error(fmt::format("{} has more than an id, as a table has; {}",
+                                   quote_for_message(record.text), kAdvice));
+    }
     if (is_first && (known_roles(record) > 0 || id == "id") && !is_id(id)) continue;
     if (distinct.insert(id).second) ids.push_back(std::move(id));
   }

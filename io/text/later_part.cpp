@@ -8,6 +8,16 @@
 namespace tilemf {
 namespace {
 
+bool looks_like_header(const Record& record, const Layout& first) {
+  const std::vector<std::string> names = names_in_header(record);
+  if (names == first.column_names) return true;
+  const auto is_in_first = [&](const std::string& name) {
+    return !name.empty() && std::ranges::count(first.column_names, name) > 0;
+  };
+  return !has_number(record) &&
+         (known_roles(record) > 0 || std::ranges::any_of(names, is_in_first));
+}
+
 // Where the rows start, and the header if there is one. A part without one cannot match names.
 TableStart start_of_part(const FirstLines& lines, Request request, const Layout& first) {
   request.dialects = {first.dialect};
@@ -16,7 +26,7 @@ TableStart start_of_part(const FirstLines& lines, Request request, const Layout&
   const Head top = after_separator_line(Head(lines.source, lines.text), request);
   TableStart start = find_table_start(top, request);
   if (const Record record = start.at.record(first.dialect);
-      first.has_header && names_in_header(record) == first.column_names) {
+      first.has_header && looks_like_header(record, first)) {
     start.header = record;
   }
   return start;
@@ -62,6 +72,15 @@ Layout later_part_layout(const FirstLines& lines, const Request& request, const 
     throw disagreement(start.first_row(), ": " + read_row(record, first, row, ids).value_or(""));
   }
   Layout layout = first;
+  layout.warnings.clear();
+  // Without ratings, any words pass for a row.
+  if (first.has_header && !start.header && !first.has(kRating) &&
+      !has_number(start.at.record(first.dialect))) {
+    layout.warnings.push_back(
+        fmt::format("{} is read as a pair, since it is not the header of {}; if it is another "
+                    "table's, leave this file out",
+                    quote_for_message(start.at.line()), first_name));
+  }
   layout.preamble_bytes = start.first_row().bytes_passed();
   layout.preamble_lines = start.first_row().lines_passed();
   return layout;

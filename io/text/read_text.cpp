@@ -110,9 +110,9 @@ class TableReader {
   }
 
   // `name` is that of all the parts together.
-  TextReport finish(std::string name) const {
+  TextReport finish(std::string name, bool may_be_empty) const {
     if (parts_ == 1) name = first_name_;
-    if (total_.rows == 0) refuse_as_empty(name);
+    if (total_.rows == 0 && (!may_be_empty || has_lines_)) refuse_as_empty(name);
     TextReport report{
         parts_ > 1 ? counted(parts_, "part") + ", " + first_.description : first_.description,
         total_.skipped_lines,
@@ -126,6 +126,7 @@ class TableReader {
           "{}: skipped {} bad line{}, starting with {}", name, total_.skipped_lines,
           total_.skipped_lines == 1 ? "" : "s", (parts_ > 1 ? skipped_in_ + ", " : "") + skipped_));
     }
+    if (!of_later_part_.empty()) report.warnings.push_back(of_later_part_);
     if (!swallowed_.empty()) report.warnings.push_back(swallowed_);
     if (2 * total_.large_whole_ratings > total_.rows) {
       report.warnings.push_back(fmt::format(
@@ -157,6 +158,10 @@ class TableReader {
   }
 
   void note_suspicions(const FirstLines& lines, const Layout& layout, const Tally& tally) {
+    if (lines.source != first_name_ && of_later_part_.empty() && !layout.warnings.empty() &&
+        tally.rows > 0) {
+      of_later_part_ = lines.source + ": " + layout.warnings.front();
+    }
     if (tally.first_skipped && skipped_.empty()) {
       skipped_in_ = lines.source;
       skipped_ = fmt::format("line {}: {}", tally.first_skipped->line,
@@ -194,13 +199,14 @@ class TableReader {
   std::string skipped_;
   std::string skipped_in_;
   std::string swallowed_;
+  std::string of_later_part_;
 };
 
 TextReport read_text(const Paths& paths, const TextOptions& options, const RowSink& sink,
-                     bool with_ratings) {
+                     bool with_ratings, bool may_be_empty = false) {
   TableReader reader(options, sink, with_ratings);
   for (const std::string& file : files_of(paths, options.layout)) reader.read_part(file);
-  return reader.finish(printable(paths.name()));
+  return reader.finish(printable(paths.name()), may_be_empty);
 }
 
 }  // namespace
@@ -218,6 +224,11 @@ std::vector<std::string> ratings_files(const std::string& path) {
 
 TextReport read_text_ratings(const Paths& paths, const TextOptions& options, const RowSink& sink) {
   return read_text(paths, options, sink, true);
+}
+
+TextReport read_any_text_pairs(const Paths& paths, const TextOptions& options,
+                               const RowSink& sink) {
+  return read_text(paths, options, sink, false, true);
 }
 
 TextReport read_text_pairs(const Paths& paths, const TextOptions& options, const RowSink& sink) {

@@ -28,4 +28,7 @@ TextReport read_text_ratings(const Paths& paths, const TextOptions& options, con
 // at a time and in order.
 TextReport read_text_pairs(const Paths& paths, const TextOptions& options, const RowSink& sink);
 
+// The same, where none at all is no error.
+TextReport read_any_text_pairs(const Paths& paths, const TextOptions& options, const RowSink& sink);
+
 }  // namespace tilemf

@@ -35,18 +35,24 @@ Validator::Validator(const TestSet& ratings, Metric metric, const SeenItems& see
                      const RatingStats& trained, const Settings& settings, const Kernels& kernels)
     : ratings_(ratings),
       metric_(metric),
-      predicts_ratings_(!family_of(settings.model).ranks()),
+      predicts_ratings_(!family_of(settings.model).ranks() && ratings.ratings().stats.has_values),
       loss_(settings.loss),
       // SGD has many short epochs, and judging 2,000 lists would outlast each.
       sample_(family_of(settings.model).takes("lr") ? 500 : 2000),
       kernels_(kernels) {
+  if (!metric.judges_lists() && !predicts_ratings_) {
+    throw DataError(
+        "the validation pairs have no values, so they have no {}: name a rating column with {}, or "
+        "give {}",
+        metric.label(), option("columns"), option("metric", "ndcg@10"));
+  }
   if (!metric.judges_lists()) return;
   const float liked = lowest_liked(settings, trained);
   lists_.emplace(ratings, seen.rows(), liked).shuffle(settings.seed);
   if (lists_->users() > 0) return;
   throw DataError(
       "{} cannot be measured, because no user from training has a new item{} in the "
-      "validation ratings: validate on more, and check that their ids are spelled as in training",
+      "validation ratings: validate on pairs that training lacks, with ids spelled as there",
       metric.name(), std::isfinite(liked) ? fmt::format(" rated {:.4g} or more", liked) : "");
 }
 
@@ -69,8 +75,8 @@ std::vector<Score> Validator::epoch_scores(const Factorization& model) const {
 }
 
 Score Validator::list_score(const Factorization& model, size_t most_users) const {
-  const Recommender recommender(model, candidate_items(model.items, default_min_ratings(model)),
-                                kernels_.isa);
+  const auto choose = [&] { return candidate_items(model.items, default_min_ratings(model)); };
+  const Recommender recommender(model, candidates_.get(choose), kernels_.isa);
   return score_in(lists_.value().judge(recommender, model.users, {&metric_.top, 1}, most_users),
                   metric_);
 }

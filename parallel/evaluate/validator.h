@@ -46,6 +46,7 @@ class Validator {
   size_t sample_;
   const Kernels& kernels_;
   std::optional<RankingTest> lists_;
+  Lazy<std::vector<uint32_t>> candidates_;  // all of its models have the same rows and counts
 };
 
 }  // namespace tilemf

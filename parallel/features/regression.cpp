@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include <Eigen/Core>
+
 #include "core/families/bpmf/variates.h"
 #include "core/random.h"
 #include "parallel/runtime/threads.h"
@@ -11,14 +13,16 @@ namespace {
 
 using Line = FeatureRegression::Line;
 
-constexpr double kFirstPenalty = 5;
+constexpr double kUsualPenalty = 5;
 constexpr double kLeastPenalty = 0.05;
 constexpr double kMostPenalty = 1e9;
-constexpr double kSteadying = 1;
 
-void add_multiple(Line& sum, float factor, const Line& line) {
-  for (size_t k = 0; k < kLineFloats; ++k) sum[k] += factor * line[k];
-}
+using Lanes = Eigen::Array<float, kLineFloats, 1>;
+
+auto lanes(Line& line) { return Lanes::Map(line.data()); }
+auto lanes(const Line& line) { return Lanes::Map(line.data()); }
+
+void add_multiple(Line& sum, float factor, const Line& line) { lanes(sum) += factor * lanes(line); }
 
 }  // namespace
 
@@ -34,7 +38,7 @@ FeatureRegression::FeatureRegression(const SideFeatures& features, uint32_t rank
       weights_(size_t{lines_} * encoding_.size()),
       mean_effects_(lines_),
       intercepts_(lines_),
-      penalties_(2 * encoding_.ends.size(), kFirstPenalty),
+      penalties_(2 * encoding_.ends.size(), kUsualPenalty),
       residuals_(size_t{lines_} * features.rated_rows()) {
   const double rows = features.rated_rows();
   const double mean = std::accumulate(row_weights_.begin(), row_weights_.end(), 0.0) / rows;
@@ -61,8 +65,7 @@ FeatureRegression FeatureRegression::fitted_to(const Factors& factors, uint32_t 
   // A row with more ratings is better known, and matters more.
   std::vector<float> weights(features.rated_rows());
   for (uint32_t row = 0; row < weights.size(); ++row) {
-    weights[row] = std::pow(static_cast<float>(factors.counts[row]),
-                            getenv("WP") ? float(atof(getenv("WP"))) : 0.5F);
+    weights[row] = std::sqrt(static_cast<float>(factors.counts[row]));
   }
   FeatureRegression regression(features, rank, std::move(weights));
   regression.set_targets([&](uint32_t row, uint32_t line) {
@@ -72,7 +75,7 @@ FeatureRegression FeatureRegression::fitted_to(const Factors& factors, uint32_t 
     }
     return values;
   });
-  const int kSweeps = getenv("SW") ? atoi(getenv("SW")) : 10;
+  constexpr int kSweeps = 8;
   for (int sweep = 0; sweep < kSweeps; ++sweep)
     regression.sweep(regression.precisions_of_residuals());
   return regression;
@@ -128,9 +131,7 @@ std::vector<Line> FeatureRegression::precisions_of_residuals() {
   std::vector<double> squares(lines_);
   for_each_index(lines_, [&](size_t number) {
     const auto line = static_cast<uint32_t>(number);
-    const auto square = [](const Line& x) {
-      return std::inner_product(x.begin(), x.end(), x.begin(), 0.0F);
-    };
+    const auto square = [](const Line& x) { return lanes(x).square().sum(); };
     for (size_t row = 0; const Line& residual : residuals_of(line)) {
       squares[line] += row_weights_[row++] * square(residual);
     }
@@ -153,10 +154,10 @@ std::vector<Line> FeatureRegression::precisions_of_residuals() {
   return precisions;
 }
 
-// Adds to each column's `evidence` the sum of precision w^2, at the conditional means.
 void FeatureRegression::sweep_line(uint32_t line, const Line& precisions,
-                                   std::optional<uint64_t> key, std::span<double> evidence) {
+                                   std::optional<uint64_t> key, std::span<Agreement> agreements) {
   const std::span<Line> residuals = residuals_of(line);
+  const auto coordinates = static_cast<double>(kLineFloats - std::ranges::count(precisions, 0));
   Random random(mix(key.value_or(0) + line));
   for (uint32_t column = 0; column < encoding_.ends.size(); ++column) {
     throw_if_cancelled();
@@ -164,26 +165,33 @@ void FeatureRegression::sweep_line(uint32_t line, const Line& precisions,
          ++feature) {
       if (squares_[feature] == 0) continue;
       Line& weights = weights_[size_t{line} * encoding_.size() + feature];
-      Line next{};
-      add_multiple(next, squares_[feature], weights);
+      // Each row's vote for the weights, from its residual without them.
+      Lanes sum = Lanes::Zero();
+      Lanes own_squares = Lanes::Zero();
+      double own_shares = 0;
       for (const auto& [row, value] : features_.rows_with(feature)) {
-        add_multiple(next, row_weights_[row] * value, residuals[row]);
+        const Lanes vote =
+            row_weights_[row] * value * (lanes(residuals[row]) + value * lanes(weights));
+        sum += vote;
+        own_squares += vote.square();
+        own_shares += std::pow(row_weights_[row] * value * value, 2);
       }
-      const auto curvature = static_cast<float>(squares_[feature] + penalty(column, line));
-      for (size_t k = 0; k < kLineFloats; ++k) {
-        next[k] /= curvature;
-        evidence[column] += precisions[k] * next[k] * next[k];
-        if (key && precisions[k] > 0) {
-          next[k] +=
-              static_cast<float>(bpmf::draw_normal(random)) / std::sqrt(precisions[k] * curvature);
-        }
+      const double squares = squares_[feature];
+      const double trust = 1 / std::pow(squares + kUsualPenalty, 2);
+      agreements[column].products +=
+          trust * (lanes(precisions) * (sum.square() - own_squares)).sum();
+      agreements[column].pairs += trust * coordinates * (squares * squares - own_shares);
+
+      const auto curvature = static_cast<float>(squares + penalty(column, line));
+      Lanes next = sum / curvature;
+      for (int k = 0; key && k < coordinates; ++k) {
+        next[k] +=
+            static_cast<float>(bpmf::draw_normal(random)) / std::sqrt(precisions[k] * curvature);
       }
-      Line change = weights;
-      add_multiple(change, -1, next);
-      weights = next;
-      for (const auto& [row, value] : features_.rows_with(feature)) {
-        add_multiple(residuals[row], value, change);
-      }
+      const Lanes change = lanes(weights) - next;
+      lanes(weights) = next;
+      for (const auto& [row, value] : features_.rows_with(feature))
+        lanes(residuals[row]) += value * change;
     }
   }
   centre(line);
@@ -191,29 +199,23 @@ void FeatureRegression::sweep_line(uint32_t line, const Line& precisions,
 
 void FeatureRegression::sweep(std::span<const Line> precisions, std::optional<uint64_t> key) {
   const size_t columns = encoding_.ends.size();
-  std::vector<double> evidence(lines_ * columns);
+  std::vector<Agreement> agreements(lines_ * columns);
   for_each_index(lines_, [&](size_t line) {
     sweep_line(static_cast<uint32_t>(line), precisions[line], key,
-               std::span(evidence).subspan(line * columns, columns));
+               std::span(agreements).subspan(line * columns, columns));
   });
-  // The penalty is the number of weights that the data determine, over their evidence.
-  const auto update = [&](uint32_t column, uint32_t first_line, uint32_t end_line,
-                          uint32_t coordinates) {
-    double& own = penalty(column, first_line);
-    double determined = 0;
-    for (uint32_t at = encoding_.first_of(column); at < encoding_.ends[column]; ++at) {
-      determined += squares_[at] / (squares_[at] + own);
+  const auto update = [&](uint32_t column, uint32_t first_line, uint32_t end_line) {
+    Agreement total;
+    for (uint32_t line = first_line; line < end_line; ++line) {
+      total.products += agreements[line * columns + column].products;
+      total.pairs += agreements[line * columns + column].pairs;
     }
-    double sum = 0;
-    for (uint32_t line = first_line; line < end_line; ++line)
-      sum += evidence[line * columns + column];
-    // One weight's worth of the present value keeps a column with few weights steady.
-    own = std::clamp((coordinates * determined + kSteadying) / (sum + kSteadying / own),
-                     kLeastPenalty, kMostPenalty);
+    const double variance = total.pairs > 0 ? total.products / total.pairs : 0;
+    penalty(column, first_line) = 1 / std::clamp(variance, 1 / kMostPenalty, 1 / kLeastPenalty);
   };
   for (uint32_t column = 0; column < columns; ++column) {
-    update(column, 0, lines_ - 1, rank_);
-    update(column, lines_ - 1, lines_, 1);
+    update(column, 0, lines_ - 1);
+    update(column, lines_ - 1, lines_);
   }
 }
 

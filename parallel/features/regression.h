@@ -13,9 +13,10 @@ namespace tilemf {
 //   x_rk ~ N(sum over features j of f_rj w_jk, 1 / (precision_k weight_r))
 //   w_jk ~ N(0, 1 / (precision_k penalty_c))       c is the column of feature j
 //
-// Each sweep also moves the penalties toward the maximum of the evidence, by MacKay's rule. That of
-// a useless column grows until its weights vanish. A sweep takes time in proportion to the feature
-// entries, runs on the threads of the current arena, and does not depend on their number.
+// Each sweep also estimates each column's penalty, as the inverse of its weights' variance. That is
+// the mean product of the residuals of two different rows that share a feature. It is 0 for a
+// useless column, however much the rows differ in size. A sweep takes time in proportion to the
+// feature entries, runs on the threads of the current arena, and does not depend on their number.
 //
 // Coordinates come in lines of 16. The last line holds the bias, and has penalties of its own.
 class FeatureRegression {
@@ -44,11 +45,17 @@ class FeatureRegression {
   RunState state() { return {{"w", weights_}, {"penalties", penalties_}}; }
 
  private:
+  // Weighted sums over the pairs of rows that share a feature of one column.
+  struct Agreement {
+    double products = 0;
+    double pairs = 0;
+  };
+
   std::span<Line> residuals_of(uint32_t line);
   const Line& weight(uint32_t feature, uint32_t line) const;
   void centre(uint32_t line);
   void sweep_line(uint32_t line, const Line& precisions, std::optional<uint64_t> key,
-                  std::span<double> evidence);
+                  std::span<Agreement> agreements);
   double& penalty(uint32_t column, uint32_t line);
   std::vector<Line> precisions_of_residuals();
 

@@ -92,7 +92,7 @@ SparseRows<uint32_t> WarmStart::merge_seen(const SparseRows<uint32_t>& old_seen,
 }
 
 SparseRows<uint32_t> WarmStart::join_held_out(SparseRows<uint32_t> more) const {
-  if (old_held_out_.rows() == 0) return more;
+  if (old_held_out_.rows() == 0 && more.rows() == 0) return more;
   std::vector<uint32_t> counts(users_.ids.size());
   for (uint32_t user = 0; user < more.rows(); ++user)
     counts[user] = static_cast<uint32_t>(more[user].size());
@@ -107,7 +107,12 @@ SparseRows<uint32_t> WarmStart::join_held_out(SparseRows<uint32_t> more) const {
     for (const uint32_t item : old_held_out_[user])
       joined.push_back(users_.of_old[user], items_.of_old[item]);
   }
-  for (uint32_t user = 0; user < joined.rows(); ++user) joined.sort_and_drop_repeats(user);
+  const SparseRows<uint32_t>& trained = seen_.rows();
+  for (uint32_t user = 0; user < joined.rows(); ++user) {
+    joined.sort_and_drop_repeats(user);
+    joined.erase_if(user,
+                    [&](uint32_t item) { return std::ranges::binary_search(trained[user], item); });
+  }
   return joined;
 }
 

@@ -9,8 +9,8 @@ TEST_F(Export, LetsNumPyReproducePredictionsAndListsOfEveryModel) {
   run_json("synth --users 60 --items 90 --ratings 1500 -o generated.csv");
   write("odd.csv", "\"a, \"\"b\"\"\",007,5\n\xC3\xA9,\" x\",1\n");
   shell("tail -n +2 generated.csv | cut -d, -f1-3 | cat - odd.csv > ratings.csv");
-  for (const std::string model :
-       {"mf", "biased", "pmf --reg 1", "pmf --link logistic --reg 0.05", "bpmf"}) {
+  for (const std::string model : {"mf", "biased", "pmf --reg 1", "pmf --link logistic --reg 0.05",
+                                  "bpmf", "als", "biased --loss poisson"}) {
     SCOPED_TRACE(model);
     run_json("train ratings.csv -o m --rank 9 --epochs 20 --model " + model);
     const Outcome outcome = shell(

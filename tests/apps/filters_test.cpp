@@ -56,6 +56,8 @@ TEST_F(Filters, EmptyUnknownAndBrokenListsAreNeverSilent) {
   write("empty", "");
   write("some", "3\nnone\nnothing\n");
   write("every", "1\n2\n3\n4\n=x,y\n");
+  write("table", "item,stock\n3,7\n");
+  write("quoted", "\"3\n4\"\n");
   write("latin", "3\n\xE9\n");
   EXPECT_EQ(run("recommend m --users empty").out, "user,rank,item,score\n");
   EXPECT_THAT(run("recommend m --users empty -q").err, HasSubstr("names no user"));
@@ -63,11 +65,13 @@ TEST_F(Filters, EmptyUnknownAndBrokenListsAreNeverSilent) {
   for (const std::string command : {"recommend m --all", "similar m --all", "eval m r.csv"}) {
     expect_error(command + " --items empty", 1, {"--items", "no item"});
     expect_error(command + " --exclude every", 1, {"--exclude leaves no item"});
+    expect_error(command + " --exclude table", 1, {"table: line 2", "one id a line"});
+    expect_error(command + " --exclude quoted", 1, {"quoted: line 1"});
     expect_error(command + " --items latin", 1, {"latin: line 2", "--encoding"});
     expect_error(command + " --items some --min-ratings 3", 1, {"at most 2"});
     expect_error(command + " --items - --exclude -", 2, {"standard input"});
     for (const std::string flag : {" --items", " --exclude"}) {
-      EXPECT_THAT(run(command + flag + " some -q").err, HasSubstr("lacks 2 of its 3 items"));
+      EXPECT_THAT(run(command + flag + " some -q").err, HasSubstr("lacks 2 of the 3 items"));
     }
   }
   EXPECT_THAT(column("item", "recommend m --user a --items latin --encoding latin1"),
@@ -82,8 +86,17 @@ TEST_F(Filters, AnUnknownUserIsRefusedSkippedOrGivenThePopularItems) {
   EXPECT_THAT(column("item", command + " --unknown skip"), UnorderedElementsAre("4", "=x,y"));
   const Outcome popular = run(command + " --unknown popular -q");
   EXPECT_THAT(popular.out, HasSubstr("z,1,1,3,\nz,2,\"=x,y\",2,\na,1,"));
-  EXPECT_THAT(popular.err,
-              testing::AllOf(HasSubstr("lacks 1 of the 2 users"), HasSubstr("1 of its 2 items")));
+  EXPECT_THAT(popular.err, testing::AllOf(HasSubstr("lacks 1 of the 2 users"),
+                                          HasSubstr("1 an item that m lacks")));
+}
+
+TEST_F(Filters, SeenPairsMayBeNoneOrHaveAnyOtherColumns) {
+  for (const std::string text : {"", "user,item\n"}) {
+    write("seen.csv", text);
+    EXPECT_EQ(run("recommend m --all --seen seen.csv").out, run("recommend m --all").out);
+  }
+  write("seen.csv", "customer_id,product_id,event,price\na,3,view,\na,4,buy,9\n");
+  EXPECT_THAT(column("item", "recommend m --user a --seen seen.csv"), ElementsAre("=x,y"));
 }
 
 TEST_F(Filters, FreshRatingsBringBackNothingThatAUserHasSeen) {
@@ -96,6 +109,7 @@ TEST_F(Filters, ATitleServesForAnIdUnlessItIsAmbiguous) {
   const std::string similar = "similar m --top 1 --titles movies.csv --item ";
   for (const auto& [title, id] : {std::pair("'Matrix, The (1999)'", "1"),
                                   {"'the matrix'", "1"},
+                                  {"Matrix", "1"},
                                   {"'emma (2009)'", "3"},
                                   {"Up", "=x,y"},
                                   {"2", "2"}}) {
@@ -104,6 +118,10 @@ TEST_F(Filters, ATitleServesForAnIdUnlessItIsAmbiguous) {
   expect_error(similar + "Emma", 1, {"\"Emma (1996)\" (id 2)", "\"Emma (2009)\" (id 3)"});
   expect_error(similar + "atri", 1, {"\"Matrix, The (1999)\" (id 1)"});
   expect_error(similar + "'Up (1984)'", 1, {"no item"});
+
+  write("numbers.csv", "movieId,title\n1,Heat\n2,1 (2006)\n");
+  EXPECT_THAT(run("similar m --item 1 --titles numbers.csv -q").err,
+              HasSubstr("\"1 (2006)\" (id 2)"));
 
   const std::string recommend = "recommend m --titles movies.csv --ratings ";
   write("ids.csv", "me,1,5\nme,2,1\n");

@@ -85,6 +85,33 @@ TEST_F(Ranking, WhatMakesNoSenseIsRefusedWithARemedy) {
   expect_error("train signed.csv --model als --values counts", 1, {"not counts", "--values stars"});
 }
 
+TEST_F(Ranking, AWarmStartAddsCountsUpAndKeepsStars) {
+  const auto value_after = [&](const std::string& old, const std::string& fresh,
+                               const std::string& flags) -> double {
+    write("old.csv", old + "b,x,2\nb,y,3\nc,y,4\n");
+    write("new.csv", fresh);
+    run_json("train old.csv --model als -o m");
+    const Json warm = run_json("train new.csv --warm-start m " + flags);
+    return warm[warm["values"] == "stars" ? "min" : "max"];
+  };
+  EXPECT_EQ(value_after("a,x,500\na,y,1\n", "a,x\n", ""), 501);
+  EXPECT_EQ(value_after("a,x,500\na,y,1\n", "a,x,7\n", "--duplicates sum"), 507);
+  EXPECT_EQ(value_after("a,x,500\na,y,1\n", "a,x,7\n", ""), 7);
+  EXPECT_EQ(value_after("a,x,1\n", "a,x\n", ""), 1);
+  write("clicks.csv", "a,x\na,x\nb,y\n");
+  run_json("train clicks.csv -o m");
+  EXPECT_THAT(run("train clicks.csv --warm-start m -q").err, HasSubstr("added up"));
+}
+
+TEST_F(Ranking, PairsWithoutValuesGiveARatingModelNoError) {
+  write("t.csv", kTinyCsv);
+  write("pairs.csv", "a,z\nb,y\n");
+  expect_error("train t.csv --valid pairs.csv", 1, {"no RMSE", "--metric ndcg@10"});
+  const Json run = run_json("train t.csv --valid pairs.csv --metric ndcg@10");
+  EXPECT_TRUE(run["valid_rmse"].is_null() && run["relevant"].is_null());
+  EXPECT_EQ(run["min_ratings"], 1);
+}
+
 TEST_F(Ranking, ARatingModelsListPointsToAls) {
   write("t.csv", kTinyCsv);
   for (const std::string model : {"biased", "als"}) {

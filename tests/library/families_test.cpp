@@ -1,5 +1,6 @@
 // What every model must do. A new kind of model joins this suite by existing.
 
+#include <map>
 #include <set>
 
 #include <gmock/gmock.h>
@@ -22,6 +23,10 @@ std::vector<ModelOptions> model_variants() {
       if (link > 0) variants.back().link = static_cast<Link>(link);
     }
   }
+  for (const Loss loss : {Loss::kAbsolute, Loss::kCrossEntropy, Loss::kPoisson}) {
+    variants.push_back({.model = ModelKind::kBiased, .loss = loss, .rank = 5});
+  }
+  variants.push_back({.model = ModelKind::kMf, .non_negative = true, .rank = 5});
   return variants;
 }
 
@@ -35,8 +40,18 @@ class EveryModel : public FolderTest, public testing::WithParamInterface<ModelOp
 
   // Large enough to keep two threads busy.
   static const Dataset& large() {
-    static const Dataset data = two_tastes(1200, 600).dataset();
-    return data;
+    static std::map<bool, Dataset> sets;
+    if (!sets.contains(takes_shares()))
+      sets.emplace(takes_shares(), dataset_of(two_tastes(1200, 600)));
+    return sets.at(takes_shares());
+  }
+
+  static bool takes_shares() { return GetParam().loss == Loss::kCrossEntropy; }
+
+  // Stars, on a scale that the model takes.
+  static Dataset dataset_of(Columns columns) {
+    for (float& value : columns.values) value = takes_shares() ? (value - 1) / 4 : value;
+    return columns.dataset();
   }
 
   Model trained() const { return fit(data_, GetParam()).model; }
@@ -47,7 +62,7 @@ class EveryModel : public FolderTest, public testing::WithParamInterface<ModelOp
   }
 
   Columns columns_ = two_tastes(200, 120);
-  Dataset data_ = columns_.dataset();
+  Dataset data_ = dataset_of(columns_);
 };
 
 TEST_P(EveryModel, ListsWhatAUserLikesAndHasNotRated) {
@@ -74,7 +89,7 @@ TEST_P(EveryModel, FoldsInANewUserByTheirTaste) {
   for (int item = 0; item < 20; ++item)
     guest.add("guest", 'i' + std::to_string(item), item % 2 == 1 ? 5 : 1);
   const std::vector<float> before = numbers_of(model);
-  const Lists lists = model.fold_in(guest.dataset()).recommend({{"guest"}});
+  const Lists lists = model.fold_in(dataset_of(guest)).recommend({{"guest"}});
   ASSERT_EQ(lists.rankings[0].size(), 10);
   for (const ScoredItem& entry : lists.rankings[0]) {
     const uint32_t item = number_of(model.item_ids()[entry.item]);
@@ -140,7 +155,7 @@ TEST_P(EveryModel, KeepsOldUsersThroughAWarmStart) {
     if (number_of(later.users[row]) >= 200)
       update.add(later.users[row], later.items[row], later.values[row]);
   }
-  const Model model = fit(update.dataset(), {}, {.warm_start = trained()}).model;
+  const Model model = fit(dataset_of(update), {}, {.warm_start = trained()}).model;
   EXPECT_EQ(model.settings().model, GetParam().model);
   EXPECT_EQ(model.user_ids().size(), 220);
   const std::vector<std::string_view> users{"u0", "u211"};
@@ -175,7 +190,7 @@ TEST_P(EveryModel, IsRefusedWhereItCannotFitInMemory) {
 TEST_P(EveryModel, TrainsOnOneRating) {
   Columns one;
   one.add("a", "x", 3);
-  const Model model = fit(one.dataset(), GetParam()).model;
+  const Model model = fit(dataset_of(one), GetParam()).model;
   EXPECT_TRUE(std::isfinite(model.predict({{"a"}}, {{"x"}}).values[0]));
   EXPECT_THAT(model.recommend({{"a"}}).rankings[0], testing::IsEmpty());
 }
@@ -193,8 +208,7 @@ TEST_P(EveryModel, NamesOnlyOptionsThatExist) {
 INSTANTIATE_TEST_SUITE_P(Families, EveryModel, testing::ValuesIn(model_variants()),
                          [](const auto& test) {
                            const ModelOptions& options = test.param;
-                           return fmt::format("{}_{}", name_of(*options.model),
-                                              name_of(options.link.value_or(Link::kIdentity)));
+                           return fmt::format("{}_{}", name_of(*options.model), test.index);
                          });
 
 }  // namespace

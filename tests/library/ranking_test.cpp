@@ -119,6 +119,8 @@ TEST(RankingModels, TheMeaningOfValuesFollowsTheData) {
   EXPECT_EQ(meaning({1, 3, 4, 4, 5}), Values::kStars);
   EXPECT_EQ(meaning({0, 0, 0, 0, 0, 1}), Values::kStars);
   EXPECT_EQ(meaning({1, 1, 2, 3, 5, 900}), Values::kCounts);
+  EXPECT_EQ(meaning({1, 1, 2}), Values::kCounts);
+  EXPECT_EQ(meaning({4, 4, 5}), Values::kCounts);
   EXPECT_EQ(meaning({2, 2, 2}), Values::kIgnore);
 }
 

@@ -1,5 +1,6 @@
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/shared_flags.h"
+#include "apps/cli/output/console.h"
 #include "apps/cli/output/list_printer.h"
 
 namespace tilemf {
@@ -33,6 +34,11 @@ class Similar : public Command {
       items = sorted_ids(model.item_ids());
     } else if (const Titles* const titles = printer_.titles()) {
       items = {titles->id_for(item_)};
+      const uint32_t row = titles->find(item_);
+      log_info(fmt::format("Like {}, which has {}", titles->of(row),
+                           counted(model.item_factors().counts[row], "rating")));
+      if (const std::optional<Message> doubt = titles->doubt_about(item_))
+        log_warning(spelled(*doubt));
     }
     printer_.print(
         items, {},

@@ -32,6 +32,11 @@ Json summary_json(const RunSummary& summary) {
     json["valid_" + metric.name() + "_sd"] = value;
   if (!summary.folds.empty()) json["valid_score_sd"] = summary.deviations.front().value;
   for (const Outcome& fold : summary.folds) json["folds"].push_back(outcome_json(fold));
+  if (const std::optional<ListRules>& rules = report.list_rules) {
+    json.update({{"min_ratings", rules->min_ratings},
+                 {"relevant", float_json(rules->relevant)},
+                 {"sampled_users", or_null(rules->sampled_users)}});
+  }
   json["threads"] = report.threads;
   json["busy_threads"] = report.busy_threads;
   json["processes"] = job_cluster() != nullptr ? job_cluster()->size() : 1;

@@ -10,12 +10,6 @@
 namespace tilemf {
 namespace {
 
-Paths paths_of(const DataFile& file) {
-  Paths paths(file.path);
-  paths.all.insert(paths.all.end(), file.further_paths.begin(), file.further_paths.end());
-  return paths;
-}
-
 // `needed` is the budget that what cannot be spilled would call for.
 void report_memory(uint64_t id_bytes, uint64_t budget, uint64_t needed, Call& call) {
   const auto mib = [](uint64_t bytes) { return ((bytes - 1) >> 20) + 1; };
@@ -84,6 +78,12 @@ HeldOut choose_held_out(const Ratings& ratings, const SplitOptions& options,
 }
 
 }  // namespace
+
+Paths paths_of(const DataFile& file) {
+  Paths paths(file.path);
+  paths.all.insert(paths.all.end(), file.further_paths.begin(), file.further_paths.end());
+  return paths;
+}
 
 std::string name_of(const Data& data) {
   const auto* const file = std::get_if<DataFile>(&data);

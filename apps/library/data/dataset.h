@@ -3,6 +3,7 @@
 #include "apps/library/call.h"
 #include "io/store/split_store.h"
 #include "io/store/store.h"
+#include "io/text/paths.h"
 #include "tilemf/dataset.h"
 
 namespace tilemf {
@@ -12,6 +13,8 @@ struct Dataset::State {
   std::string name;  // for messages
   std::vector<Message> warnings{};
 };
+
+Paths paths_of(const DataFile& file);
 
 // What messages call the data.
 std::string name_of(const Data& data);

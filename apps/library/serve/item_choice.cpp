@@ -21,9 +21,10 @@ void mark_items(const std::vector<std::string>& ids, std::string_view option_nam
     }
   }
   if (unknown.empty()) return;
-  call.warn(fmt::format("{}: {} lacks {} of its {}, such as {}", option(option_name), state.name,
-                        grouped(unknown.size()), counted(ids.size(), "item"),
-                        quote_for_message(unknown.front())));
+  call.warn(fmt::format("{}: {} lacks {} of the {} given, such as {}; its own ids look like {}",
+                        option(option_name), state.name, grouped(unknown.size()),
+                        counted(ids.size(), "item"), quote_for_message(unknown.front()),
+                        quote_for_message(state.model.items.ids[0])));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Lists for users, and of similar items.
 #include "apps/library/serve/lists.h"
 
-#include "apps/library/data/dataset.h"
+#include "apps/library/serve/seen_elsewhere.h"
 #include "core/model/feedback.h"
 #include "core/ranking/candidates.h"
 #include "core/wording.h"
@@ -58,36 +58,6 @@ class ListMaker {
   uint32_t min_ratings_;
 };
 
-// Pairs that a caller wants left out, besides those that the model knows.
-class SeenElsewhere {
- public:
-  SeenElsewhere(const Data& data, const Model::State& state, Call& call)
-      : pairs_(load(data, call)), users_(*pairs_.users.ids) {
-    const std::vector<uint32_t> rows = state.item_index().find_all(*pairs_.items.ids);
-    items_ = rows_by_user<uint32_t>(pairs_, [&](const Rating& pair) {
-      return rows[pair.item] != kUnknownRow ? std::optional(rows[pair.item]) : std::nullopt;
-    });
-    pairs_.check_unchanged();
-    const auto unknown_items = std::ranges::count(rows, kUnknownRow);
-    const auto unknown_users =
-        std::ranges::count(state.user_index().find_all(*pairs_.users.ids), kUnknownRow);
-    if (unknown_items + unknown_users == 0) return;
-    call.warn(fmt::format("{}: {} lacks {} of its {}, and {} of its {}", name_of(data), state.name,
-                          grouped(unknown_users), counted(pairs_.users.rows(), "user"),
-                          grouped(unknown_items), counted(rows.size(), "item")));
-  }
-
-  std::span<const uint32_t> of(std::string_view user) const {
-    const uint32_t row = users_.find(user);
-    return row != kUnknownRow ? items_[row] : std::span<const uint32_t>();
-  }
-
- private:
-  Store pairs_;
-  IdIndex users_;
-  SparseRows<uint32_t> items_;
-};
-
 Error lacks_id(std::string_view owner, std::string_view noun, std::string_view id,
                const IdList& known, std::string_view remedy = "") {
   return DataError(
@@ -108,7 +78,7 @@ std::vector<uint32_t> rows_of_users(const Audience& audience,
                    fmt::format("{}, or pass {} or {}", audience.remedy, option("unknown", "skip"),
                                option("unknown", "popular")));
   }
-  call.warn(fmt::format("{} lacks {} of the {}, such as {}, who get {}", audience.name,
+  call.warn(fmt::format("{} lacks {} of the {}, such as {}; each gets {}", audience.name,
                         grouped(std::ranges::count(rows, kUnknownRow)),
                         counted(rows.size(), "user"), quote_for_message(first),
                         unknown == UnknownUsers::kSkip ? "no list" : "the most rated items"));
@@ -155,7 +125,7 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
   const ListMaker maker(state, options, Affinity::kScore, call);
   const std::vector<uint32_t> rows = rows_of_users(audience, users, options.unknown, call);
   std::optional<SeenElsewhere> seen;
-  if (options.seen) seen.emplace(*options.seen, state, call);
+  if (options.seen) seen.emplace(*options.seen, users, state, call);
 
   return maker.make(users.size(), [&](size_t begin, size_t end, Lists& lists, size_t first) {
     std::vector<ListOwner> owners;
@@ -219,7 +189,8 @@ Lists Model::similar(std::span<const std::string_view> items, const ListOptions&
     std::vector<uint32_t> rows;
     for (const IdIndex& index = state_->item_index(); const std::string_view id : items) {
       if (rows.emplace_back(index.find(id)) == kUnknownRow) {
-        throw lacks_id(state_->name, "item", id, item_ids());
+        throw lacks_id(state_->name, "item", id, item_ids(),
+                       ", or a title with " + option("titles"));
       }
     }
     return maker.make(rows.size(), [&](size_t begin, size_t end, Lists& lists, size_t first) {

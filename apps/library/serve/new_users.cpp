@@ -37,17 +37,21 @@ void check_new_users(const Model::State& state, const Ratings& ratings, const Fa
   if (used == 0) {
     throw DataError(
         "{}: the model knows none of its items; check the columns, and that ids are "
-        "spelled as in training",
-        source);
+        "spelled as in training, or for titles give {}",
+        source, option("titles"));
   }
   if (used < ratings.size()) {
-    call.warn(
-        fmt::format("{}: left out {} of {}, whose items the model does not know, such as {}; that "
-                    "leaves {} with none",
-                    source, grouped(ratings.size() - used), counted(ratings.size(), "rating"),
-                    quote_for_message((*ratings.items.ids)[static_cast<uint32_t>(
-                        std::ranges::find(item_rows, kUnknownRow) - item_rows.begin())]),
-                    counted(std::ranges::count(users.counts, 0), "user")));
+    constexpr size_t kMostShown = 8;
+    std::vector<std::string> unknown;
+    for (uint32_t item = 0; item < item_rows.size() && unknown.size() < kMostShown; ++item) {
+      if (item_rows[item] == kUnknownRow)
+        unknown.push_back(quote_for_message((*ratings.items.ids)[item]));
+    }
+    const uint64_t bare = std::ranges::count(users.counts, 0);
+    call.warn(fmt::format(
+        "{}: left out {} of {}, whose items the model does not know, such as {}{}", source,
+        grouped(ratings.size() - used), counted(ratings.size(), "rating"), fmt::join(unknown, ", "),
+        bare > 0 ? fmt::format("; that leaves {} with none", counted(bare, "user")) : ""));
   }
   if (ratings.stats.has_values &&
       std::isfinite(lowest_liked(state.model.settings, state.model.stats))) {
@@ -58,6 +62,20 @@ void check_new_users(const Model::State& state, const Ratings& ratings, const Fa
         fmt::format("{}: the model already has {} of its {}; their lists follow these ratings "
                     "alone, and still leave out what the model knows that they have seen",
                     source, grouped(known), counted(rows.size(), "user")));
+  }
+}
+
+void match_titles(const IdList& names, const Titles& titles, std::span<uint32_t> rows, Call& call) {
+  bool has_titles = false;
+  for (uint32_t item = 0; item < names.size(); ++item) {
+    if (rows[item] != kUnknownRow) continue;
+    rows[item] = titles.find(names[item]);
+    has_titles |= rows[item] != kUnknownRow;
+  }
+  // In a file of ids alone, a number is no title.
+  for (uint32_t item = 0; has_titles && item < names.size(); ++item) {
+    if (const std::optional<Message> doubt = titles.doubt_about(names[item]))
+      call.warn(doubt->marked());
   }
 }
 
@@ -81,13 +99,11 @@ NewUsers Model::fold_in(const Data& ratings, const Titles* titles, const Context
   Call call(context);
   return call.run([&] {
     const Store store = tilemf::load(ratings, call);
-    ModelOptions own = as_options(state_->model.settings);
-    own.reg.reset();
+    ModelOptions own{.model = state_->model.settings.model};
     settle_model(own, store.stats, name_of(ratings));
+    require_values_for(state_->model.settings.loss, store.stats, name_of(ratings));
     std::vector<uint32_t> item_rows = state_->item_index().find_all(*store.items.ids);
-    for (uint32_t item = 0; titles != nullptr && item < item_rows.size(); ++item) {
-      item_rows[item] = titles->find((*store.items.ids)[item]);
-    }
+    if (titles != nullptr) match_titles(*store.items.ids, *titles, item_rows, call);
     const auto folded = std::make_shared<NewUsers::State>(
         *this, tilemf::fold_in(state_->model, store, item_rows), name_of(ratings));
     store.check_unchanged();

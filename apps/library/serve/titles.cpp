@@ -12,13 +12,24 @@
 namespace tilemf {
 namespace {
 
+constexpr std::string_view kArticles = "the a an";
+
 // A title as people type it: "Matrix, The (Matrice, La) (1999)" is "the matrix".
-std::string plain_title(std::string_view title) {
+std::string spoken_title(std::string_view title) {
   const std::string name = lower_case(trim(title.substr(0, title.find(" ("))));
   const size_t comma = name.rfind(", ");
   const bool ends_in_article =
-      comma != std::string::npos && is_one_of(name.substr(comma + 2), "the a an");
+      comma != std::string::npos && is_one_of(name.substr(comma + 2), kArticles);
   return ends_in_article ? name.substr(comma + 2) + ' ' + name.substr(0, comma) : name;
+}
+
+// And without its article.
+std::string plain_title(std::string_view title) {
+  const std::string name = spoken_title(title);
+  const size_t space = name.find(' ');
+  return space != std::string::npos && is_one_of(name.substr(0, space), kArticles)
+             ? name.substr(space + 1)
+             : name;
 }
 
 // Keeps only the items that pass the test, if there are any.
@@ -50,10 +61,7 @@ Titles::Titles(Model model, const std::string& path, const TextOptions& options,
   warnings_ = call.warnings();
 }
 
-uint32_t Titles::find(std::string_view id_or_title) const {
-  if (const uint32_t item = model_.state().item_index().find(id_or_title); item != kUnknownRow) {
-    return item;
-  }
+std::vector<uint32_t> Titles::items_called(std::string_view title) const {
   const auto& by_name = index_->get([&] {
     std::unordered_map<std::string, std::vector<uint32_t>> index;
     for (uint32_t item = 0; item < titles_.size(); ++item) {
@@ -61,20 +69,37 @@ uint32_t Titles::find(std::string_view id_or_title) const {
     }
     return index;
   });
-  const auto found = by_name.find(plain_title(id_or_title));
-  if (found == by_name.end()) return kUnknownRow;
+  const auto found = by_name.find(plain_title(title));
+  if (found == by_name.end()) return {};
   std::vector<uint32_t> items = found->second;
   // "Shirt (red)" is not "Shirt (blue)", nor one year's film another's.
-  const std::string text = lower_case(id_or_title);
+  const std::string text = lower_case(title);
   const size_t bracket = text.find(" (");
   std::erase_if(items, [&](uint32_t item) {
     return bracket != std::string::npos &&
            lower_case(titles_[item]).find(text.substr(bracket)) == std::string::npos;
   });
-  prefer(items, [&](uint32_t item) { return titles_[item] == id_or_title; });
+  prefer(items, [&](uint32_t item) { return titles_[item] == title; });
+  prefer(items, [&](uint32_t item) { return spoken_title(titles_[item]) == spoken_title(title); });
+  return items;
+}
+
+uint32_t Titles::find(std::string_view id_or_title) const {
+  if (const uint32_t item = model_.state().item_index().find(id_or_title); item != kUnknownRow)
+    return item;
+  const std::vector<uint32_t> items = items_called(id_or_title);
   if (items.size() <= 1) return items.empty() ? kUnknownRow : items.front();
   throw DataError("{}: the title {} fits {}: {}; give the whole title, or the id", source_,
                   quote_for_message(id_or_title), counted(items.size(), "item"), list(items));
+}
+
+std::optional<Message> Titles::doubt_about(std::string_view id) const {
+  const uint32_t item = model_.state().item_index().find(id);
+  const std::vector<uint32_t> others = items_called(id);
+  if (item == kUnknownRow || others.empty() || others == std::vector{item}) return std::nullopt;
+  return Message(fmt::format("{} is taken as the id of {}; for {}, give the whole title, or its id",
+                             quote_for_message(id), quote_for_message(titles_[item]),
+                             list(others)));
 }
 
 std::string_view Titles::id_for(std::string_view id_or_title) const {
@@ -89,7 +114,7 @@ std::string_view Titles::id_for(std::string_view id_or_title) const {
   }
   throw DataError("{}: no item of the model has the id or the title {}; {}", source_,
                   quote_for_message(id_or_title),
-                  near.empty() ? "check its spelling" : "it is part of " + list(near));
+                  near.empty() ? "check its spelling" : "the nearest are " + list(near));
 }
 
 std::string Titles::list(std::vector<uint32_t> items) const {

@@ -30,6 +30,10 @@ class Fit {
                        option(run_.patience ? "patience" : "metric"), option("valid"),
                        option("holdout"));
     }
+    if (run_.features.any() && run_.warm_start) {
+      throw UsageError("{} takes no features: train on all ratings without it",
+                       option("warm_start"));
+    }
     if (!run_.resume.empty()) {
       resumed_.emplace(run_.resume)
           .require_start(run_.warm_start ? &run_.warm_start->state().model : nullptr);
@@ -39,10 +43,6 @@ class Fit {
     validate(options_);
     validation_metric(run_.metric, options_);
     if (options_.model) FeatureTables::validate(run_.features, kind_of(options_));
-    if (run_.features.any() && run_.warm_start) {
-      throw UsageError("{} takes no features: train on all ratings without it",
-                       option("warm_start"));
-    }
     refuse_unshared(data, options_, run_, call);
     if (!run_.checkpoint.empty() && leads(call)) check_writable(run_.checkpoint);
   }
@@ -57,8 +57,7 @@ class Fit {
     const FeatureTables tables(run_.features, call_);
     tables.check(data.features = tables.match(data.train), call_);
     if (run_.warm_start) {
-      warm_start_.emplace(
-          match_old_model(run_.warm_start->state(), data.train, name_of(source_), call_));
+      warm_start_.emplace(match_old_model(run_.warm_start->state(), data.train, source_, call_));
     }
     const std::optional<TestSet> valid =
         warm_start_ ? data.match_valid(warm_start_->user_ids(), warm_start_->item_ids())

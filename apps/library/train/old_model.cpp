@@ -1,5 +1,6 @@
 #include "apps/library/train/old_model.h"
 
+#include "apps/library/data/dataset.h"
 #include "core/families/family.h"
 #include "core/memory_need.h"
 #include "core/model/feedback.h"
@@ -7,6 +8,30 @@
 #include "io/model/old_pairs.h"
 
 namespace tilemf {
+
+namespace {
+
+void add_old_pairs(const Model::State& old, Store& ratings, const Data& data, Call& call) {
+  const auto* const file = std::get_if<DataFile>(&data);
+  const RatingStats fresh = ratings.stats;
+  if (old.model.settings.values == Values::kCounts && fresh.min < 0) {
+    throw DataError("{}: it has the value {}, but {} was trained on counts; check {}",
+                    name_of(data), fresh.min, old.name, option("columns"));
+  }
+  const bool adds = adds_to_old_values(old.model, fresh,
+                                       file != nullptr ? file->options.duplicates : std::nullopt);
+  ratings = with_old_pairs(old, ratings, adds, call.workspace());
+  const uint64_t old_pairs = old.model.stats.ratings;
+  if (const uint64_t both = old_pairs + fresh.ratings - ratings.size();
+      adds && 2 * both > old_pairs) {
+    call.warn(fmt::format(
+        "{}: it repeats {} of the {} of {}, and their counts are added up; give {} only what is "
+        "new, or train on all without it",
+        name_of(data), grouped(both), counted(old_pairs, "pair"), old.name, option("warm_start")));
+  }
+}
+
+}  // namespace
 
 void adopt_shape(const Model::State& old, ModelOptions& options) {
   const auto adopt = [&](std::string_view name, auto& given, const auto& own) {
@@ -37,11 +62,11 @@ void adopt_shape(const Model::State& old, ModelOptions& options) {
   adopt("rank", options.rank, settings.rank);
 }
 
-WarmStart match_old_model(const Model::State& old, Store& ratings, const std::string& source,
-                          Call& call) {
+WarmStart match_old_model(const Model::State& old, Store& ratings, const Data& data, Call& call) {
   const bool ranks = family_of(old.model.settings.model).ranks();
   const DataSummary given = ratings.summary();
-  if (ranks) ratings = with_old_pairs(old, ratings, call.workspace());
+  const std::string source = name_of(data);
+  if (ranks) add_old_pairs(old, ratings, data, call);
   require_memory_for("a warm start from", old.name, WarmStart::bytes_for(old, ratings),
                      call.memory());
   WarmStart start(old, ratings);

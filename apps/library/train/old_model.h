@@ -11,7 +11,6 @@ void adopt_shape(const Model::State& old, ModelOptions& options);
 
 // Matches the old model to new ratings from `source`, and reports what is new and what does not
 // fit.
-WarmStart match_old_model(const Model::State& old, Store& ratings, const std::string& source,
-                          Call& call);
+WarmStart match_old_model(const Model::State& old, Store& ratings, const Data& data, Call& call);
 
 }  // namespace tilemf

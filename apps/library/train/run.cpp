@@ -3,6 +3,8 @@
 #include "apps/library/serve/model.h"
 #include "apps/library/train/cluster_checks.h"
 #include "core/families/family.h"
+#include "core/model/feedback.h"
+#include "core/ranking/candidates.h"
 #include "core/wording.h"
 #include "parallel/cluster/cluster.h"
 #include "parallel/evaluate/baselines.h"
@@ -126,12 +128,23 @@ FinishedRun run_once(RunPlan& plan, Call& call) {
                    .threads = arena_threads(),
                    .busy_threads = busy_threads(plan.settings, train),
                    .data = train.summary(),
+                   .list_rules = {},
                    .outcome = {kept, history[kept - 1], {}},
                    .history = history,
                    .epoch_seconds = training.epoch_seconds(),
                    .updates = training.updates(),
                    .train_seconds = training.seconds(),
                    .stopped = stopped};
+  if (validator && validator->metric().judges_lists()) {
+    const bool by_value = plan.valid->ratings().stats.has_values;
+    report.list_rules = {default_min_ratings(model),
+                         by_value ? lowest_liked(model.settings, model.stats) : -INFINITY,
+                         validator->sampled_users()};
+    if (report.list_rules->min_ratings > 1) {
+      call.note(fmt::format("The lists held only items with {} or more ratings",
+                            report.list_rules->min_ratings));
+    }
+  }
   if (validator && leads(call) && !stopped) {
     if (validator->sampled_users()) {
       report.outcome.scores.valid.front() = validator->list_score(model);

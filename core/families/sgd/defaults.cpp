@@ -35,7 +35,7 @@ Ratings as_sums(Ratings ratings, Loss loss) {
   if (loss == Loss::kSquared || loss == Loss::kAbsolute) return ratings;
   RatingStats& stats = ratings.stats;
   const double scaled = stats.deviation * loss_scale(loss, stats);
-  stats.mean = sum_for_mean(loss, stats);
+  stats.mean = loss == Loss::kPoisson ? 0 : sum_for_mean(loss, stats);
   // Counts spread as a log-normal distribution does. Equal values still need a unit.
   constexpr double kLeastSpread = 0.25;
   stats.deviation = std::max(
@@ -43,6 +43,23 @@ Ratings as_sums(Ratings ratings, Loss loss) {
   stats.min = static_cast<float>(stats.mean - 2 * stats.deviation);
   stats.max = static_cast<float>(stats.mean + 2 * stats.deviation);
   return ratings;
+}
+
+// Factors on the rules for plain squared error.
+struct Correction {
+  double lr = 1;
+  double reg = 1;
+};
+
+Correction correction_for(const Settings& settings) {
+  const SgdForm form = form_of(settings);
+  // Without the mean to carry, factors that cannot go below 0 are slow to leave it.
+  if (settings.non_negative && form.adds_mean) return {.lr = 2, .reg = 0.5};
+  if (settings.loss == Loss::kSquared) return {};
+  // The steps of these losses stay long near the optimum, so they overfit sooner. The high rate of
+  // mf is for carrying a mean, which only the absolute loss has to.
+  if (form.adds_mean) return {.lr = 0.7};
+  return {.lr = settings.loss == Loss::kAbsolute ? 1 : 0.4};
 }
 
 struct Rule {
@@ -57,7 +74,9 @@ Rule rule_for(const Settings& settings, const Ratings& ratings) {
   const double pace = std::clamp(kPacePerSparseness * sparseness(ratings), kLeastPace, kMostPace);
   // `size` is that of the products p.q, and `edge` that of the noise which the penalty keeps out.
   const auto rule = [&](const Fitted& fitted, double size, double edge, double start_size) {
-    return Rule{fitted.lr * std::pow(pace, fitted.pace_power) / size, fitted.reg * edge,
+    const Correction own = correction_for(settings);
+    return Rule{own.lr * fitted.lr * std::pow(pace, fitted.pace_power) / size,
+                own.reg * fitted.reg * edge,
                 fitted.init_scale * std::sqrt(start_size / std::sqrt(settings.rank))};
   };
   const double shared_edge = spread * sparseness(ratings);

@@ -29,9 +29,7 @@ void validate_loss(const ModelOptions& options, SgdForm form) {
   if (form.adds_mean || loss == Loss::kCrossEntropy || loss == Loss::kPoisson) {
     throw UsageError("with {}, this model could predict nothing below {}: give {}",
                      option("non_negative"),
-                     form.adds_mean           ? "the mean"
-                     : loss == Loss::kPoisson ? "1"
-                                              : "0.5",
+                     form.adds_mean || loss == Loss::kPoisson ? "the mean" : "0.5",
                      mention("model", ModelKind::kBiased));
   }
 }
@@ -116,7 +114,9 @@ class SgdFamily : public Family {
   bool has_biases() const override { return form_of(defaults()).has_biases; }
 
   Scoring scoring(const Settings& settings, const RatingStats& stats) const override {
-    return Scoring::of_ratings(stats, settings.link, form_of(settings).adds_mean, settings.loss);
+    // Counts have no natural unit, so every model measures them by their mean.
+    const bool adds_mean = form_of(settings).adds_mean || settings.loss == Loss::kPoisson;
+    return Scoring::of_ratings(stats, settings.link, adds_mean, settings.loss);
   }
 
   std::vector<ExtraShape> extra_shapes(const Settings& /*settings*/,

@@ -69,15 +69,11 @@ class AlsLearner : public Learner {
     // They come first too. What is left of a random start then tells which items occur together,
     // which helps the lists, and not which user is which.
     if (epoch == 0) users_.improve(items_, rotate_to(items_).eigenvalues());
-    const Eigenbasis of_users = rotate_to(users_);
-    if (item_features_ != nullptr && epoch >= kEpochsWithoutFeatures && !getenv("NOPRIOR"))
-      items_.centre_on(*item_features_);
-    items_.improve(users_, of_users.eigenvalues());
+    const bool with_features = epoch >= kEpochsWithoutFeatures;
+    improve(items_, users_, rotate_to(users_), with_features ? item_features_ : nullptr);
     double loss = items_.penalty(model_.users.rows());
     const Eigenbasis basis = rotate_to(items_);
-    if (user_features_ != nullptr && epoch >= kEpochsWithoutFeatures)
-      users_.centre_on(*user_features_);
-    loss += users_.improve(items_, basis.eigenvalues());
+    loss += improve(users_, items_, basis, with_features ? user_features_ : nullptr);
     std::ranges::copy(basis.eigenvalues(), model_.extras[kItemGramian].values.begin());
     return {{{MetricKind::kLoss}, loss_at_zero_ + loss / pairs_}};
   }
@@ -86,6 +82,16 @@ class AlsLearner : public Learner {
   RunState state() override { return model_.parameters(); }
 
  private:
+  // The map is fitted to rows that were solved without it. Fitted to rows that it has pulled, it
+  // would find evidence for itself, even in features that are noise.
+  static double improve(Side& side, const Side& fixed, const Eigenbasis& basis,
+                        const SideFeatures* features) {
+    const double loss = side.improve(fixed, basis.eigenvalues());
+    if (features == nullptr) return loss;
+    side.centre_on(*features);
+    return side.improve(fixed, basis.eigenvalues());
+  }
+
   Eigenbasis rotate_to(const Side& side) {
     Eigenbasis basis = side.eigenbasis();
     users_.rotate(basis);

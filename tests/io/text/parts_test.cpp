@@ -46,6 +46,8 @@ TEST_F(Parts, AreFoundByTheNamesThatExportsGiveThem) {
                                          {"_committed_12", "{}"},
                                          {".part-0.crc", "crc"},
                                          {"spare.csv", ""},
+                                         {"part-0.crc", "crc"},
+                                         {"part-2.tmp", "c,z,1\n"},
                                          {"_temporary/part-7", "c,z,1\n"}});
     EXPECT_EQ(reading.rows, two_rows_) << first << reading.error;
     EXPECT_THAT(reading.report.layout, HasSubstr("2 parts"));
@@ -56,6 +58,9 @@ TEST_F(Parts, UnrelatedTablesAreNotJoined) {
   for (const auto& [first, second] : {std::pair("train.csv", "test.csv"),
                                       {"u1.base", "u2.base"},
                                       {"part-0.csv", "partners.csv"},
+                                      {"part-train.csv", "part-test.csv"},
+                                      {"part-0.csv", "part-0.csv.gz"},
+                                      {"day=1/ratings.csv", "day=2/part-0.csv"},
                                       {"train/part-0.csv", "test/part-0.csv"}}) {
     EXPECT_THAT(read_folder({{first, kSmall}, {second, kSmall}}).error,
                 AllOf(HasSubstr(first), HasSubstr(second)));
@@ -90,11 +95,26 @@ TEST_F(Parts, ColumnsThatDisagreeAreRefusedByName) {
         {"a,x,5\n", "b,y,3,1700000000\n"},
         {"a,x,5\n", "b,y\n"},
         {"a,x\n", "b,y,3\n"},
+        {"user,item\na,x\n", "sku,shopper\ny,b\n"},
         {"a,x,5\n", "b\ty\t3\n"}}) {
     EXPECT_THAT(read_two(first, second, {.skip_bad_lines = true}).error,
                 AllOf(HasSubstr("part-1: line 1"), HasSubstr("part-0")))
         << second;
   }
+}
+
+TEST_F(Parts, NoneIsLostOrMisreadInSilence) {
+  EXPECT_THAT(read_two("wer,was\na,x\n", "was,wer\ny,b\n", {.columns = "wer,was"}).error,
+              HasSubstr("part-1: line 1"));
+  EXPECT_THAT(read_two("user,item\na,x\n", "town,street\n").report.warnings,
+              testing::ElementsAre(HasSubstr("part-1: \"town,street\" is read as a pair")));
+  read_folder({{"day=1/part-0", "a,x,5\n"}});
+  const std::string folder = path("f" + std::to_string(folders_));
+  write("elsewhere/part-0", "b,y,3\n");
+  std::filesystem::create_directory_symlink(path("elsewhere"), folder + "/day=2");
+  EXPECT_EQ(read_ratings_at(folder).rows, two_rows_);
+  std::filesystem::create_symlink(path("gone"), folder + "/day=1/part-1");
+  EXPECT_THAT(read_ratings_at(folder).error, HasSubstr("part-1"));
 }
 
 TEST_F(Parts, ABadLineIsNamedWithItsPart) {
@@ -128,7 +148,7 @@ TEST_F(Parts, TheNetflixPrizesFoldersReadAsDownloaded) {
 
 TEST_F(Parts, ADamagedNetflixHeadingIsNeverSkipped) {
   const TextOptions skipping{.layout = TextLayout::kNetflix, .skip_bad_lines = true};
-  for (const std::string heading : {"2", ":", "\xE9:"}) {
+  for (const std::string heading : {"2", "2,", "2:7,5", "7,52:", ":", "\xE9:"}) {
     EXPECT_THAT(error("1:\n7,3\n" + heading + "\n7,4\n", skipping), HasSubstr("line 3"));
   }
   EXPECT_THAT(error("7,3\n1:\n", skipping), HasSubstr("line 1"));

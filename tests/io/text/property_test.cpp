@@ -124,11 +124,12 @@ RC_GTEST_FIXTURE_PROP(Parser, ATableReadsBackWhereverItIsCutIntoParts, ()) {
 
 RC_GTEST_FIXTURE_PROP(Parser, TheNetflixLayoutReadsBack, ()) {
   const std::string end = one_of({"\n", "\r\n", "\r", "\n\n"});
-  const auto plain_id = [] { return any_text({"0", "7", "42", "é", "a:b", "\""}, 4); };
+  const auto plain_id = [] { return any_text({"0", "7", "42", "é", "\""}, 4); };
   Rows rows = any_rows();
   std::string text;
   for (std::string item; Row & row : rows) {
-    while (item.empty() || any_below(6) == 0) text += (item = plain_id()) + ':' + end;
+    while (item.empty() || any_below(6) == 0)
+      text += (item = plain_id() + one_of({"", ":b"})) + ':' + end;
     row.user = plain_id();
     row.item = item;
     text += fmt::format("{},{},{}{}", row.user, row.value, row.time, end);

@@ -38,6 +38,13 @@ struct Outcome {
   std::vector<Baseline> baselines;  // with validation
 };
 
+// What shaped a metric that judges lists.
+struct ListRules {
+  uint32_t min_ratings = 0;
+  float relevant = 0;  // the lowest such rating; minus infinity where every pair is
+  std::optional<uint64_t> sampled_users;  // in the history, where that is not all
+};
+
 struct RunReport {
   // What was really used.
   ModelOptions settings;
@@ -45,6 +52,8 @@ struct RunReport {
   uint32_t threads = 0;
   uint32_t busy_threads = 0;  // those that the ratings had work for
   DataSummary data;           // the training ratings
+
+  std::optional<ListRules> list_rules;
 
   Outcome outcome;
   History history;

@@ -16,15 +16,18 @@ class Titles {
   std::string_view of(uint32_t item) const { return titles_[item]; }
 
   // The row of the item with this id, or else with this title, or else kUnknownRow. A title need
-  // not have its case, its year, its other names in brackets, or its article in the same place.
+  // not have its case, its year, its other names in brackets, or its article.
   // Throws, listing the matches, if that leaves several.
   uint32_t find(std::string_view id_or_title) const;
   // The id of what find() finds. Throws, listing titles that hold the text, if there is nothing.
   std::string_view id_for(std::string_view id_or_title) const;
+  // A warning, if this id is also the title of another item, as "300" may be.
+  std::optional<Message> doubt_about(std::string_view id) const;
 
   const std::vector<Message>& warnings() const { return warnings_; }
 
  private:
+  std::vector<uint32_t> items_called(std::string_view title) const;
   std::string list(std::vector<uint32_t> items) const;
 
   Model model_;

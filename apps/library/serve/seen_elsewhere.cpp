@@ -1,0 +1,50 @@
+#include "apps/library/serve/seen_elsewhere.h"
+
+#include "apps/library/data/dataset.h"
+#include "core/printable.h"
+#include "core/wording.h"
+#include "io/file/container_format.h"
+#include "io/text/read_text.h"
+
+namespace tilemf {
+
+SeenElsewhere::SeenElsewhere(const Data& data, std::span<const std::string_view> users,
+                             const Model::State& state, Call& call) {
+  for (const std::string_view user : users) items_[user];
+  const IdIndex& user_index = state.user_index();
+  const IdIndex& item_index = state.item_index();
+  uint64_t pairs = 0;
+  uint64_t unknown_users = 0;
+  uint64_t unknown_items = 0;
+  const auto add = [&](std::string_view user, std::string_view item) {
+    const uint32_t row = item_index.find(item);
+    ++pairs;
+    unknown_users += user_index.find(user) == kUnknownRow ? 1 : 0;
+    unknown_items += row == kUnknownRow ? 1 : 0;
+    const auto wanted = items_.find(user);
+    if (wanted != items_.end() && row != kUnknownRow) wanted->second.push_back(row);
+  };
+
+  const auto* const file = std::get_if<DataFile>(&data);
+  if (file == nullptr || is_file_of(kStoreFile, file->path)) {
+    const Store store = load(data, call);
+    store.for_each([&](const Rating& pair) {
+      add((*store.users.ids)[pair.user], (*store.items.ids)[pair.item]);
+    });
+    store.check_unchanged();
+  } else {
+    TextReport report =
+        read_any_text_pairs(paths_of(*file), file->options, [&](const RowBatch& batch) {
+          for (const TextRow& row : batch.rows) add(row.user, row.item);
+        });
+    for (std::string& warning : report.warnings) call.warn(std::move(warning));
+  }
+  call.note(
+      fmt::format("Leaving out the {} of {}", counted(pairs, "pair"), printable(name_of(data))));
+  if (unknown_users + unknown_items == 0) return;
+  call.warn(fmt::format("{}: of its {}, {} have a user and {} an item that {} lacks",
+                        printable(name_of(data)), counted(pairs, "pair"), grouped(unknown_users),
+                        grouped(unknown_items), state.name));
+}
+
+}  // namespace tilemf

@@ -1,0 +1,143 @@
+#include "io/features/encode.h"
+
+#include <map>
+
+#include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
+
+#include "core/error.h"
+#include "io/file/csv.h"
+#include "tests/io/text/reading.h"
+
+namespace tilemf::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// By id, and then by "column=key".
+using Described = std::map<std::string, std::map<std::string, float>>;
+
+class FeatureFile : public FolderTest {
+ protected:
+  FeatureTable table(std::string_view text, const std::string& name = "f") const {
+    return read_feature_table(write(name, text), FeatureSide::kItems, {});
+  }
+
+  Described learn(std::string_view text, const std::string& name = "f") {
+    summary_.clear();
+    encoding_ =
+        std::make_shared<const FeatureEncoding>(choose_encoding(table(text, name), summary_));
+    return apply(text, name);
+  }
+
+  Described apply(std::string_view text, const std::string& name = "f") const {
+    const FeatureRows rows = encode_features(table(text, name), encoding_);
+    Described described;
+    for (uint32_t row = 0; row < rows.ids.size(); ++row) {
+      auto& own = described[std::string(rows.ids[row])];
+      for (const auto& [feature, value] : rows.entries[row]) {
+        const auto column = static_cast<uint32_t>(
+            std::ranges::upper_bound(encoding_->ends, feature) - encoding_->ends.begin());
+        own[fmt::format("{}={}", encoding_->columns[column], encoding_->keys[feature])] = value;
+      }
+    }
+    return described;
+  }
+
+  template <class Read>
+  static std::string error_from(const Read& read) {
+    try {
+      read();
+    } catch (const Error& error) {
+      return error.what();
+    }
+    return "no error";
+  }
+
+  std::vector<std::string> summary_;
+  std::shared_ptr<const FeatureEncoding> encoding_;
+};
+
+TEST_F(FeatureFile, ColumnsAreNumbersOrCategoriesOrLeftOut) {
+  const float half = std::sqrt(0.5F);
+  EXPECT_EQ(learn("sku,Name,tags,price,blank\na,One,red|big,10,\nb,Two,big| "
+                  "red|odd,,\nc,Three,,20,\nd,Four,red,NA,\n"),
+            (Described{{"a", {{"tags=big", half}, {"tags=red", half}, {"price=10", 1}}},
+                       {"b", {{"tags=big", half}, {"tags=red", half}}},
+                       {"c", {{"price=20", 1}}},
+                       {"d", {{"tags=red", 1}}}}));
+  EXPECT_THAT(summary_,
+              ElementsAre(HasSubstr("unique to each row"), HasSubstr("2 categories, besides 1"),
+                          "price: numbers from 10 to 20", HasSubstr("empty")));
+  EXPECT_EQ(apply("id,PRICE,extra,tags\ne,12.5,1,new\nf,99,2,big\n"),
+            (Described{{"e", {{"price=10", 0.75F}, {"price=20", 0.25F}}},
+                       {"f", {{"price=20", 1}, {"tags=big", 1}}}}));
+  EXPECT_THAT(error_from([&] { apply("id,tags\ne,red\n"); }),
+              HasSubstr("lacks the column \"price\""));
+  EXPECT_THAT(error_from([&] { apply("id,tags,price\n\ne,red,ten\n"); }),
+              HasSubstr("line 3: \"ten\""));
+}
+
+TEST_F(FeatureFile, AnIdMayHaveALineForEachCategory) {
+  EXPECT_EQ(learn("item,tag\na,x\nb,x\na,y\nb,y\na,x\n"), learn("item,tag\na,x|y\nb,y|x\n"));
+}
+
+TEST_F(FeatureFile, AFirstRowIsNotLostToAHeader) {
+  EXPECT_EQ(learn("1,red\n2,blue\n3,blue\n").size(), 3);
+  EXPECT_EQ(learn("a,red\nb,red\n").size(), 2);
+  EXPECT_EQ(learn(",0,1\na,0.5,1\nb,2,3\n").size(), 2);
+}
+
+TEST_F(FeatureFile, MovieLensGivesGenresAndYear) {
+  EXPECT_EQ(
+      learn("1::\"Caf\xE9\" (1995)::Drama\n2::Up, Too (2009)::Drama\n", "movies.dat"),
+      learn("movieId,title,genres\r\n1,Cafe (1995),Drama\r\n2,\"Up, Too (2009) \",Drama\r\n"));
+  EXPECT_EQ(encoding_->keys.text, "19952009Drama");
+}
+
+TEST_F(FeatureFile, BadTablesAreRefusedWithTheCause) {
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"", "empty"},
+           {"id,tag\n", "no rows"},
+           {"a\nb\n", "1 columns"},
+           {"id,a,A\n1,2,3\n", "repeated"},
+           {"id,tag\n1,x,y\n", "line 2"},
+           {"id,tag\n,x\n", "id is empty"},
+           {"id,tag\n1,\xE9\n", "encoding"},
+           {"id,n\n1,2\n1,3\n", "line 3"},
+           {"id,title\n1,x\n2,y\n", "unique to each row"},
+           {"id,tag\n" + std::string(2000, 'x') + ",a\n", "1024 bytes"},
+           {"id,tag\n1," + std::string(2 << 20, 'x'), "limit"}}) {
+    EXPECT_THAT(error_from([&, bytes = text] { learn(bytes); }), HasSubstr(cause))
+        << text.substr(0, 40);
+  }
+}
+
+RC_GTEST_FIXTURE_PROP(FeatureFile, ATableReadsTheSameInAnyDialect, ()) {
+  const auto word = rc::gen::element<std::string>("a", "b, c", "é", "x\"y", "1\n2", "; ;x");
+  std::vector<std::array<std::string, 3>> rows{
+      {"item", "tags", "size"}, {"first", "a", "1"}, {"second", "a", "2"}};
+  for (int row = *rc::gen::inRange(0, 60); row > 0; --row) {
+    rows.push_back({*word + std::to_string(row), *word + '|' + *word,
+                    fmt::to_string(*rc::gen::inRange(-50, 50) / 8.0)});
+  }
+  const auto spelled = [&](const std::string& separator, const std::string& end) {
+    std::string text;
+    for (const auto& row : rows) {
+      for (const std::string& field : row) {
+        append_csv_field(text, field);
+        text += &field == &row.back() ? end : separator;
+      }
+    }
+    return text;
+  };
+  const Described plain = learn(spelled(",", "\n"));
+  RC_ASSERT(plain.size() == rows.size() - 1);
+  RC_ASSERT(plain == learn(*rc::gen::element<std::string>("", "\xEF\xBB\xBF", "\n") +
+                           spelled(*rc::gen::element<std::string>(",", "\t", ";"),
+                                   *rc::gen::element<std::string>("\r\n", "\r", "\n\n"))));
+}
+
+}  // namespace
+}  // namespace tilemf::test
