@@ -21,6 +21,13 @@ from timing import PROGRAM, Run, alone, full_path, row, run, spell, spread
 TRAIN, VALID, STORE = "train.txt", "valid.txt", "train.store"
 STEPS = 0.06, 0.1  # each program gets the better; the second is LIBMF's default
 
+# The flags of each program for one loss, and whether it needs yes-or-no values.
+LOSSES: list[tuple[list[str], list[str], bool]] = [
+    (["--loss", "absolute"], ["-f", "1"], False),
+    (["--loss", "poisson"], ["-f", "2", "--nmf"], False),
+    (["--loss", "cross-entropy"], ["-f", "5"], True),
+    (["--model", "mf", "--non-negative"], ["--nmf"], False)]
+
 
 class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
@@ -33,10 +40,16 @@ class Comparison:
     def tilemf(self, *words: object) -> Run:
         return run(self.options.tilemf, *words, "--quiet", "--json")
 
-    def libmf(self, rank: int, threads: int, epochs: int, *flags: object, save: bool) -> Run:
+    def libmf(self, rank: int, threads: int, epochs: int, *flags: object, save: bool,
+              data: str = TRAIN) -> Run:
         """Its output is a header and then a line an epoch."""
         return run("stdbuf", "-oL", self.options.mf_train, "-k", rank, "-s", threads, "-t", epochs,
-                   *flags, TRAIN, "libmf.model", stop_after=None if save else epochs + 1)
+                   *flags, data, "libmf.model", stop_after=None if save else epochs + 1)
+
+    def libmf_rate(self, job: Run) -> float:
+        """Its first epoch trains only eight factors, and is left out."""
+        epochs = [end - start for (start, _), (end, _) in pairwise(job.lines[1:])]
+        return float(self.ratings / median(epochs) / 1e6)
 
     def make_files(self) -> None:
         """Splits the ratings 90 to 10, into the only layout that LIBMF reads."""
@@ -81,9 +94,7 @@ class Comparison:
         peaks: dict[tuple[str, int], list[float]] = defaultdict(list)
         for _, threads in product(self.repeats, (1, 2)):
             theirs = self.libmf(rank, threads, 3, save=False)
-            # Its first epoch trains only eight factors, and is left out.
-            epochs = [end - start for (start, _), (end, _) in pairwise(theirs.lines[1:])]
-            rates["libmf", threads].append(self.ratings / median(epochs) / 1e6)
+            rates["libmf", threads].append(self.libmf_rate(theirs))
             peaks["libmf", threads].append(theirs.megabytes)
             for name, flags in variants.items():
                 ours = self.tilemf("train", STORE, "--rank", rank, "--threads", threads,
@@ -101,6 +112,25 @@ class Comparison:
             ratios(("libmf", 2), ("libmf", 1)), 2)
         alone(f"`hogwild` over `dsgd`, rank {rank}", spread(ratios(("hogwild", 2), ("", 2)), 2))
         row(f"Peak MiB, rank {rank}", peaks["", 2], peaks["libmf", 2], 0, less_is_better=True)
+
+    def losses(self, rank: int) -> None:
+        # LIBMF writes "no" as -1, and tilemf as 0.
+        with open(TRAIN) as stars, open("signs.txt", "w") as signs, open("bits.txt", "w") as bits:
+            for line in stars:
+                pair, rating = line.rsplit(" ", 1)
+                liked = 2 * float(rating) > self.lowest + self.highest
+                signs.write(f"{pair} {1 if liked else -1}\n")
+                bits.write(f"{pair} {int(liked)}\n")
+        self.tilemf("convert", "bits.txt", "-o", "bits.store")
+        for our_flags, their_flags, yes_or_no in LOSSES:
+            ours, theirs = [], []
+            for _ in self.repeats:
+                theirs.append(self.libmf_rate(self.libmf(
+                    rank, 2, 3, *their_flags, save=False, data="signs.txt" if yes_or_no else TRAIN)))
+                job = self.tilemf("train", "bits.store" if yes_or_no else STORE, "--rank", rank,
+                                  "--threads", 2, "--epochs", 5, *our_flags)
+                ours.append(job.json()["updates_per_second"] / 1e6)
+            row(f"M updates/s, rank {rank}, `{spell(our_flags)}`", ours, theirs)
 
     def libmf_best(self) -> tuple[int, float, float]:
         """The epochs, the penalty and the step with which LIBMF comes within 0.001 of its best."""
@@ -167,6 +197,7 @@ class Comparison:
         print("| Measure | tilemf | LIBMF | Times better |\n|---|---|---|---|")
         self.throughput(32)
         self.throughput(128)
+        self.losses(64)
         self.time_to_accuracy()
         alone("Store bytes a rating", f"{os.path.getsize(STORE) / self.ratings:.2f}")
 

@@ -72,6 +72,7 @@ std::string_view broken_rule(const TrainedModel& trained) {
   for (const Factors* side : {&model.users, &model.items}) {
     if (!are_ids(side->ids, side->counts.size())) return "each row has an id that is text";
     if (side->vectors.size() * sizeof(float) != factor_bytes(side->rows(), rank)) return "rows fit";
+    if (side->feature_map && !is_sound(*side->feature_map, rank)) return "the feature map fits";
   }
   if (trained.seen.rows().rows() != model.users.rows())
     return "each user has a list of rated items";
