@@ -30,6 +30,16 @@ bool lies_in_columns(const Ratings& ratings, const BlockStart& start, const Bloc
          fits(start.item, block.fans + block.singles, ratings.item_column.size());
 }
 
+bool is_sound(const FeatureMap& map, uint32_t rank) {
+  const FeatureEncoding& encoding = *map.encoding;
+  const size_t columns = encoding.columns.size();
+  return encoding.kinds.size() == columns && encoding.ends.size() == columns &&
+         std::ranges::is_sorted(encoding.ends) &&
+         (columns == 0 || encoding.ends.back() <= encoding.size()) &&
+         map.weights.size() == (encoding.size() + size_t{1}) * (rank + 1) &&
+         std::ranges::all_of(map.weights, [](float weight) { return std::isfinite(weight); });
+}
+
 }  // namespace
 
 std::string_view broken_rule(const Ratings& ratings) {
