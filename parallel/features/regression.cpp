@@ -38,6 +38,7 @@ FeatureRegression::FeatureRegression(const SideFeatures& features, uint32_t rank
       weights_(size_t{lines_} * encoding_.size()),
       mean_effects_(lines_),
       intercepts_(lines_),
+      penalty_terms_(lines_),
       penalties_(2 * encoding_.ends.size(), kUsualPenalty),
       residuals_(size_t{lines_} * features.rated_rows()) {
   const double rows = features.rated_rows();
@@ -126,19 +127,14 @@ void FeatureRegression::centre(uint32_t line) {
   }
 }
 
-// All factors share one, so that a rotation of the rows does not change the fit.
+// All factors share one, so that a rotation of the rows does not change the fit. The penalty term
+// makes up for what the weights have fitted of the noise.
 std::vector<Line> FeatureRegression::precisions_of_residuals() {
-  std::vector<double> squares(lines_);
+  std::vector<double> squares = penalty_terms_;
   for_each_index(lines_, [&](size_t number) {
     const auto line = static_cast<uint32_t>(number);
-    const auto square = [](const Line& x) { return lanes(x).square().sum(); };
     for (size_t row = 0; const Line& residual : residuals_of(line)) {
-      squares[line] += row_weights_[row++] * square(residual);
-    }
-    for (uint32_t column = 0; column < encoding_.ends.size(); ++column) {
-      for (uint32_t at = encoding_.first_of(column); at < encoding_.ends[column]; ++at) {
-        squares[line] += penalty(column, line) * square(weight(at, line));
-      }
+      squares[line] += row_weights_[row++] * lanes(residual).square().sum();
     }
   });
   const auto precision = [&](double sum, uint32_t coordinates) {
@@ -159,6 +155,7 @@ void FeatureRegression::sweep_line(uint32_t line, const Line& precisions,
   const std::span<Line> residuals = residuals_of(line);
   const auto coordinates = static_cast<double>(kLineFloats - std::ranges::count(precisions, 0));
   Random random(mix(key.value_or(0) + line));
+  double penalty_term = 0;
   for (uint32_t column = 0; column < encoding_.ends.size(); ++column) {
     throw_if_cancelled();
     for (uint32_t feature = encoding_.first_of(column); feature < encoding_.ends[column];
@@ -190,10 +187,12 @@ void FeatureRegression::sweep_line(uint32_t line, const Line& precisions,
       }
       const Lanes change = lanes(weights) - next;
       lanes(weights) = next;
+      penalty_term += penalty(column, line) * next.square().sum();
       for (const auto& [row, value] : features_.rows_with(feature))
         lanes(residuals[row]) += value * change;
     }
   }
+  penalty_terms_[line] = penalty_term;
   centre(line);
 }
 

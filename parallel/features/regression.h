@@ -69,8 +69,11 @@ class FeatureRegression {
   Buffer<Line> weights_;            // by line, then by feature
   std::vector<Line> mean_effects_;  // by line
   std::vector<Line> intercepts_;    // by line
-  std::vector<double> penalties_;   // by column: for the factors, and for the bias
-  Buffer<Line> residuals_;          // by line, then by row
+  // By line: the sum of penalty w^2, under the penalties that the last sweep used and not its new
+  // ones.
+  std::vector<double> penalty_terms_;
+  std::vector<double> penalties_;  // by column: for the factors, and for the bias
+  Buffer<Line> residuals_;         // by line, then by row
 };
 
 }  // namespace tilemf
