@@ -1,2 +1,5 @@
 add_subdirectory(library)
 add_subdirectory(cli)
+if(TILEMF_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -34,6 +34,15 @@ std::vector<uint32_t> IdIndex::find_all(const IdList& ids) const {
   return rows;
 }
 
+IdForm joined(const IdForm& a, const IdForm& b) {
+  return {a.digits_are_text || b.digits_are_text, std::max(a.matrix_size, b.matrix_size)};
+}
+
+bool is_in_matrix(const IdList& ids, std::string_view id) {
+  const std::optional<uint32_t> number = parse_number<uint32_t>(id);
+  return number && *number < ids.form.matrix_size && std::to_string(*number) == id;
+}
+
 void sort_by_id(std::span<uint32_t> rows, const IdList& ids) {
   std::vector<std::pair<uint64_t, uint32_t>> numbered(rows.size());
   std::ranges::transform(rows, numbered.begin(), [&](uint32_t row) {

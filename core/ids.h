@@ -31,6 +31,12 @@ class IdIndex {
   std::unique_ptr<Map> rows_;
 };
 
+// The form of a list that joins two.
+IdForm joined(const IdForm& a, const IdForm& b);
+
+// Whether the id numbers a row of the matrix that these ids came from, be it empty or not.
+bool is_in_matrix(const IdList& ids, std::string_view id);
+
 // Into the order of rows_by_id().
 void sort_by_id(std::span<uint32_t> rows, const IdList& ids);
 

@@ -1,10 +1,3 @@
-find_package(BZip2 REQUIRED)
-find_package(Iconv REQUIRED)
-find_package(LibArchive REQUIRED GLOBAL)  # the tests write archives
-find_package(LibLZMA REQUIRED)
-pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tilemf_io STATIC ${sources})
 target_link_libraries(tilemf_io

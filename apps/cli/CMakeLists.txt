@@ -1,14 +1,15 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tilemf_cli STATIC ${sources})
-target_link_libraries(tilemf_cli
-  PUBLIC tilemf_library
-  PRIVATE spdlog::spdlog CLI11::CLI11 nlohmann_json::nlohmann_json)
-# Nothing here is hot, and its template libraries compile twice as fast this way.
-target_compile_options(tilemf_cli PUBLIC -O1)
+target_link_libraries(tilemf_cli PUBLIC tilemf_reports PRIVATE spdlog::spdlog CLI11::CLI11)
 
 add_executable(tilemf main.cpp)
 target_link_libraries(tilemf PRIVATE tilemf_cli)
+
+if(SKBUILD)
+  install(TARGETS tilemf DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
 
 add_executable(tilemf_manual manual/main.cpp)
 target_link_libraries(tilemf_manual PRIVATE tilemf_cli)
@@ -18,7 +19,6 @@ add_custom_command(OUTPUT tilemf.1 tilemf.1.gz tilemf.bash commands.md
   DEPENDS tilemf_manual)
 add_custom_target(manual ALL DEPENDS tilemf.1)
 
-include(GNUInstallDirs)
 install(TARGETS tilemf)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tilemf.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tilemf.bash RENAME tilemf

@@ -21,12 +21,14 @@ Call::Call(const Context& context, Cluster* cluster)
   if (context.threads) validate_threads(*context.threads);
 }
 
-void Call::run_in_arena(const std::function<void()>& work) const {
-  with_threads(context_.threads ? *context_.threads : usable_cpus(), [&] {
+void Call::execute(const std::function<void()>& work, bool alone) const {
+  const auto cancellable = [&] {
     const CancellationScope scope(context_.stop);
     throw_if_cancelled();
     work();
-  });
+  };
+  if (alone) return without_threads(cancellable);
+  with_threads(context_.threads ? *context_.threads : usable_cpus(), cancellable);
 }
 
 uint64_t Call::memory() const { return context_.memory ? *context_.memory : usable_memory(); }

@@ -23,14 +23,13 @@ class Call {
   // Returns work(), which runs with the call's threads and can be cancelled.
   template <class Work>
   auto run(const Work& work) const {
-    using Result = decltype(work());
-    if constexpr (std::is_void_v<Result>) {
-      run_in_arena(work);
-    } else {
-      std::optional<Result> result;
-      run_in_arena([&] { result.emplace(work()); });
-      return *std::move(result);
-    }
+    return result_of(work, /*alone=*/false);
+  }
+  // The same for work that reads no ratings, and is shared out in this many tasks at most. With one
+  // task or one thread, it runs without_threads().
+  template <class Work>
+  auto serve(size_t tasks, const Work& work) const {
+    return result_of(work, tasks <= 1 || context_.threads == 1);
   }
 
   const Context& context() const { return context_; }
@@ -48,7 +47,18 @@ class Call {
   const std::vector<Message>& warnings() const { return warnings_; }
 
  private:
-  void run_in_arena(const std::function<void()>& work) const;
+  template <class Work>
+  auto result_of(const Work& work, bool alone) const {
+    using Result = decltype(work());
+    if constexpr (std::is_void_v<Result>) {
+      execute(work, alone);
+    } else {
+      std::optional<Result> result;
+      execute([&] { result.emplace(work()); }, alone);
+      return *std::move(result);
+    }
+  }
+  void execute(const std::function<void()>& work, bool alone) const;
 
   const Context& context_;
   Cluster* cluster_;

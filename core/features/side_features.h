@@ -12,6 +12,7 @@ struct FeatureRows {
   std::shared_ptr<const FeatureEncoding> encoding;
   IdList ids;
   SparseRows<FeatureEntry> entries;
+  std::string source{};  // for messages
 };
 
 // Those rows, matched to the users or the items of a run. The table must outlive this.

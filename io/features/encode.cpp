@@ -156,9 +156,8 @@ void add_numbers(const FeatureColumn& column, ColumnKind kind, const FeatureTabl
   for (uint32_t line = 0; line < column.cells.size(); ++line) {
     const std::string_view cell = column.cells[line];
     const auto refuse = [&](std::string_view cause) {
-      return line_error(table.source, table.line_numbers[line],
-                        fmt::format("{} in the column {} {}", quote_for_message(cell),
-                                    quote_for_message(column.name), cause));
+      return DataError("{}: {} {}: {} in the column {} {}", table.source, table.line_noun, table.line_numbers[line], quote_for_message(cell),
+                                    quote_for_message(column.name), cause);
     };
     const std::optional<float> number = number_in(cell, kind, table);
     if (!number && kind == ColumnKind::kNumber && !is_missing(cell)) {
@@ -227,7 +226,7 @@ FeatureRows encode_features(const FeatureTable& table,
   for (size_t row = 0; row < rows.size(); ++row) {
     for (const FeatureEntry& entry : rows[row]) entries.push_back(row, entry);
   }
-  return {std::move(encoding), table.ids, std::move(entries)};
+  return {std::move(encoding), table.ids, std::move(entries), table.source};
 }
 
 }  // namespace tilemf

@@ -7,6 +7,7 @@
 #include "core/limits.h"
 #include "io/source/ascii.h"
 #include "io/source/encoding.h"
+#include "io/store/store_of_columns.h"
 #include "io/text/header.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"
@@ -93,6 +94,15 @@ std::vector<std::string> read_column_names(Head& head, const WholeTable& file) {
   return names;
 }
 
+using RowsById = std::unordered_map<std::string, uint32_t>;
+
+void add_line(FeatureTable& table, RowsById& rows, std::string_view id, uint64_t number) {
+  const auto [entry, is_new] = rows.emplace(id, table.ids.size());
+  if (is_new) table.ids.push_back(id);
+  table.row_of_line.push_back(entry->second);
+  table.line_numbers.push_back(number);
+}
+
 }  // namespace
 
 FeatureTable read_feature_table(const std::string& path, FeatureSide side,
@@ -105,7 +115,7 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
     table.columns.push_back({std::move(name), {}});
 
   const size_t width = table.columns.size() + 1;
-  std::unordered_map<std::string, uint32_t> rows;
+  RowsById rows;
   for (Record record; !head.at_end(); head = head.after(record)) {
     throw_if_cancelled();
     record = head.record(file.dialect());
@@ -127,10 +137,7 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
             read_id(record.fields[0], side == FeatureSide::kUsers ? kUser : kItem, id, storage)) {
       throw head.error(*fault + "; correct the line");
     }
-    const auto [entry, is_new] = rows.emplace(id, table.ids.size());
-    if (is_new) table.ids.push_back(id);
-    table.row_of_line.push_back(entry->second);
-    table.line_numbers.push_back(head.lines_passed() + 1);
+    add_line(table, rows, id, head.lines_passed() + 1);
     for (size_t at = 1; at < width; ++at)
       table.columns[at - 1].cells.push_back(record.fields[at].unescaped());
   }
@@ -138,6 +145,38 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
     throw DataError("{}: it has no rows; {}", file.name(), kFeaturesRemedy);
   std::erase_if(table.columns,
                 [](const FeatureTable::Column& column) { return column.name.empty(); });
+  return table;
+}
+
+FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide side) {
+  FeatureTable table{side == FeatureSide::kUsers ? "the users' features" : "the items' features",
+                     {}, {}, {}, {}, false, "row"};
+  if (columns.size() < 2 || columns.size() > kMostColumns || columns.front().cells.empty()) {
+    throw DataError("{} need a row, and 2 to {} columns; {}", table.source, kMostColumns,
+                    kFeaturesRemedy);
+  }
+  const std::vector<std::string>& ids = columns.front().cells;
+  RowsById rows;
+  for (size_t row = 0; row < ids.size(); ++row) {
+    if (const std::optional<std::string> fault = fault_of_id(ids[row])) {
+      throw DataError("{}: row {}: the id {}; correct it, or drop the row", table.source, row, *fault);
+    }
+    add_line(table, rows, ids[row], row);
+  }
+  std::unordered_set<std::string> names;
+  for (const auto& [name, cells] : columns.subspan(1)) {
+    throw_if_cancelled();
+    FeatureTable::Column& column = table.columns.emplace_back(FeatureTable::Column{lower_case(name), {}});
+    if (fault_of_id(name) || !names.insert(column.name).second) {
+      throw DataError("{}: the column name {} is empty, repeated or too long; change it",
+                      table.source, quote_for_message(name));
+    }
+    if (cells.size() != ids.size() || !std::ranges::all_of(cells, is_utf8)) {
+      throw DataError("{}: the column {} must have a cell of UTF-8 text for each id", table.source,
+                      quote_for_message(name));
+    }
+    for (const std::string& cell : cells) column.cells.push_back(cell);
+  }
   return table;
 }
 

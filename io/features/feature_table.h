@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,12 +23,16 @@ struct FeatureTable {
   std::vector<uint64_t> line_numbers;
   std::vector<Column> columns;
   bool decimal_commas = false;
+  std::string_view line_noun = "line";  // for messages
 };
 
 // `path` is the file, or a MovieLens zip or folder. Of the options, the encoding and the escape
 // count.
 FeatureTable read_feature_table(const std::string& path, FeatureSide side,
                                 const TextOptions& options);
+
+// The same from columns in memory, of which the first has the ids.
+FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide side);
 
 // The file that would be read, if `path` is a folder that has one. Otherwise `path`.
 std::string features_file(const std::string& path, FeatureSide side);

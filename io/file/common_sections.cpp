@@ -35,6 +35,8 @@ uint32_t flags_of(const RatingStats& stats) {
 void write_ids(ContainerWriter& file, const std::string& side, const IdList& ids) {
   file.add(side + ".id.bounds", ids.bounds);
   file.add(side + ".id.text", ids.text);
+  if (ids.form == IdForm{}) return;
+  file.add(side + ".id.form", std::array{uint32_t{ids.form.digits_are_text}, ids.form.matrix_size});
 }
 
 IdList read_ids(const Container& file, const std::string& side) {
@@ -49,7 +51,13 @@ IdList read_ids(const Container& file, const std::string& side) {
                    bounds.back() == text.size() &&
                    std::ranges::adjacent_find(bounds, misfit) == bounds.end(),
                name);
-  return {{bounds.begin(), bounds.end()}, std::string(text)};
+  IdList ids{{bounds.begin(), bounds.end()}, std::string(text)};
+  if (const std::string section = side + ".id.form"; file.has(section)) {
+    const auto form = file.array<uint32_t>(section, 2);
+    file.require(form[0] <= 1 && form[1] <= kMaxRows, section);
+    ids.form = {form[0] == 1, form[1]};
+  }
+  return ids;
 }
 
 void write_stats(ContainerWriter& file, const RatingStats& stats) {

@@ -9,6 +9,7 @@ namespace {
 // Adds the `fresh` ids that `ids` lacks, and returns the row of each.
 std::vector<uint32_t> add_ids(IdList& ids, const IdList& fresh) {
   std::vector<uint32_t> rows = IdIndex(ids).find_all(fresh);
+  ids.form = joined(ids.form, fresh.form);
   for (uint32_t at = 0; at < rows.size(); ++at) {
     if (rows[at] != kUnknownRow) continue;
     rows[at] = ids.size();

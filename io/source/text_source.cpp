@@ -41,7 +41,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"Rar!\x1a", "a RAR archive", kUnpack},
     {"\x04\x22\x4d\x18", "LZ4 data", kUnpack},
     {"\xd0\xcf\x11\xe0", "an Excel or other office document", kExport},
-    {"PAR1\x15", "a Parquet file", kExport},
+    {"PAR1\x15", "a Parquet file", "make a store of it in Python, with tilemf.read(path).save(store), or save the table as CSV"},
     {"ARROW1\0"sv, "an Arrow file", kExport},
     {"SQLite format 3\0"sv, "an SQLite database", kExport},
     {"\x93NUMPY", "a NumPy array", kExport},

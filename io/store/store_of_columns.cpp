@@ -1,11 +1,14 @@
 #include "io/store/store_of_columns.h"
 
+#include <bit>
 #include <cmath>
+#include <cstring>
 
 #include <oneapi/tbb/parallel_for.h>
 
 #include "core/cancellation.h"
 #include "core/limits.h"
+#include "core/number.h"
 #include "io/source/encoding.h"
 #include "io/store/build_store.h"
 #include "io/store/id_dictionary.h"
@@ -14,62 +17,171 @@
 namespace tilemf {
 namespace {
 
-void require_id(std::string_view id, std::string_view side, size_t row) {
-  if (id.empty())
-    throw DataError("row {}: the {} id is empty; give one, or drop the row", row, side);
-  if (id.size() > kMaxIdBytes || id.find('\0') != std::string_view::npos || !is_utf8(id)) {
-    throw DataError("row {}: the {} id '{}' must be UTF-8 text of at most {} bytes, without NUL",
-                    row, side, excerpt(id), kMaxIdBytes);
-  }
+using TextColumn = std::span<const std::string_view>;
+
+size_t size_of(const IdColumn& column) {
+  return std::visit([](const auto& ids) { return ids.size(); }, column);
 }
 
-void require_value(float value, size_t row) {
-  if (std::abs(value) <= kMaxRatingMagnitude) return;
-  throw DataError(
-      "row {}: the rating {} is not a number from -{} to {}; correct it, or drop the row", row,
-      value, kMaxRatingMagnitude, kMaxRatingMagnitude);
+// The dictionary numbers any bytes, so it gets an integer's own, and only the distinct ones are ever
+// spelled. The highest byte is left out where it is 0, because seven bytes need no hashing.
+std::string_view dictionary_key(const std::integral auto& id) {
+  static_assert(std::endian::native == std::endian::little);
+  return {reinterpret_cast<const char*>(&id), id >> 56 == 0 ? sizeof id - 1 : sizeof id};
 }
+std::string_view dictionary_key(std::string_view id) { return id; }
+
+// `column` says of which type the dictionary's keys are.
+IdList spelled_ids(const IdDictionary& dictionary, const IdColumn& column, uint32_t matrix_size) {
+  const IdList keys = dictionary.ids();
+  IdList ids;
+  ids.form.matrix_size = matrix_size;
+  const auto add = [&]<class Id>(std::span<const Id> /*column*/, std::string_view key) {
+    if constexpr (std::integral<Id>) {
+      Id number = 0;
+      std::memcpy(&number, key.data(), key.size());
+      ids.push_back(std::to_string(number));
+    } else {
+      ids.push_back(key);
+      ids.form.digits_are_text |= parse_number<int64_t>(key) || parse_number<uint64_t>(key);
+    }
+  };
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    std::visit([&](const auto& typed) { add(typed, keys[row]); }, column);
+  }
+  return ids;
+}
+
+// Logs the batches of one table.
+class ColumnLog {
+ public:
+  ColumnLog(const ColumnOptions& options, const Workspace& workspace)
+      : options_(options),
+        users_(options.name + ": the users"),
+        items_(options.name + ": the items"),
+        log_(workspace) {}
+
+  void add(const RatingColumns& batch) {
+    const size_t size = check_shape(batch);
+    constexpr size_t kRowsPerPiece = 1 << 13;
+    const size_t pieces = (size + kRowsPerPiece - 1) / kRowsPerPiece;
+    try {
+      log_.workspace().with_affordable_threads(kBytesToLog, [&] {
+        tbb::parallel_for(size_t{0}, pieces, [&](size_t piece) {
+          const size_t begin = piece * kRowsPerPiece;
+          add_piece(batch, begin, std::min(size, begin + kRowsPerPiece), pieces_ + piece);
+        });
+      });
+    } catch (const DataError&) {
+      check_rows(batch, 0, size);  // the first bad row, and not the one that a thread met first
+      throw;
+    }
+    pieces_ += pieces;
+    rows_ += size;
+  }
+
+  Store finish() && {
+    if (!first_) throw DataError("{}: it has no rows; give at least one rating", options_.name);
+    log_.workspace().note_ids(users_.bytes() + items_.bytes());
+    log_.set_rule(ValueRule::of(options_.name, !first_->values.empty(), options_.duplicates));
+    return build_store(std::move(log_), spelled_ids(users_, first_->users, options_.matrix_shape[0]),
+                       spelled_ids(items_, first_->items, options_.matrix_shape[1]));
+  }
+
+ private:
+  // Returns the number of rows.
+  size_t check_shape(const RatingColumns& batch) {
+    const size_t size = size_of(batch.users);
+    if (size_of(batch.items) != size || (!batch.values.empty() && batch.values.size() != size) ||
+        (!batch.times.empty() && batch.times.size() != size)) {
+      throw DataError("{}: the columns differ in length: {} users, {} items, {} ratings and {} times",
+                      options_.name, size, size_of(batch.items), batch.values.size(),
+                      batch.times.size());
+    }
+    if (size == 0) return 0;
+    const auto types_of = [](const RatingColumns& of) {
+      return std::tuple(of.users.index(), of.items.index(), of.values.empty(), of.times.empty());
+    };
+    if (!first_) first_ = batch;
+    if (types_of(batch) == types_of(*first_)) return size;
+    throw DataError("{}: row {}: the columns or their types change; keep those of the first batch",
+                    options_.name, rows_);
+  }
+
+  void check_rows(const RatingColumns& batch, size_t begin, size_t end) const {
+    const auto check_id = [&](const IdColumn& column, std::string_view side, size_t row) {
+      const auto* const texts = std::get_if<TextColumn>(&column);
+      if (texts == nullptr) return;
+      if (const std::optional<std::string> fault = fault_of_id((*texts)[row])) {
+        throw DataError("{}: row {}: the {} id {}; correct it, or drop the row", options_.name,
+                        rows_ + row, side, *fault);
+      }
+    };
+    for (size_t row = begin; row < end; ++row) {
+      check_id(batch.users, "user", row);
+      check_id(batch.items, "item", row);
+      if (batch.values.empty() || std::abs(batch.values[row]) <= kMaxRatingMagnitude) continue;
+      throw DataError(
+          "{}: row {}: the rating {} is not a number from -{} to {}; correct it, or drop the row",
+          options_.name, rows_ + row, batch.values[row], kMaxRatingMagnitude, kMaxRatingMagnitude);
+    }
+  }
+
+  void add_piece(const RatingColumns& batch, size_t begin, size_t end, uint64_t sequence) {
+    throw_if_cancelled();
+    check_rows(batch, begin, end);
+    std::vector<TextRow> rows(end - begin);
+    std::vector<Rating> ratings(end - begin);
+    const auto number = [&](const IdColumn& column, IdDictionary& dictionary, uint32_t Rating::*side) {
+      const auto set_keys = [&](const auto& ids) {
+        for (size_t at = 0; at < rows.size(); ++at) rows[at].user = dictionary_key(ids[begin + at]);
+      };
+      std::visit(set_keys, column);
+      dictionary.number_all(rows, &TextRow::user, ratings, side);
+    };
+    number(batch.users, users_, &Rating::user);
+    number(batch.items, items_, &Rating::item);
+    for (size_t at = 0; at < ratings.size(); ++at) {
+      // Adding 0 turns -0 into 0.
+      ratings[at].value = batch.values.empty() ? 1 : batch.values[begin + at] + 0.0F;
+      ratings[at].time = batch.times.empty() ? 0 : batch.times[begin + at];
+    }
+    log_.append(sequence, ratings, !batch.times.empty());
+  }
+
+  const ColumnOptions& options_;
+  IdDictionary users_;
+  IdDictionary items_;
+  RatingLog log_;
+  std::optional<RatingColumns> first_;  // for its types alone: its rows may be gone
+  uint64_t pieces_ = 0;
+  uint64_t rows_ = 0;
+};
 
 }  // namespace
 
-Store store_of_columns(std::span<const std::string_view> users,
-                       std::span<const std::string_view> items, std::span<const float> values,
-                       std::span<const int64_t> times, std::optional<Duplicates> duplicates,
-                       const Workspace& workspace) {
-  const size_t size = users.size();
-  if (items.size() != size || (!values.empty() && values.size() != size) ||
-      (!times.empty() && times.size() != size)) {
-    throw DataError("the columns differ in length: {} users, {} items, {} ratings and {} times",
-                    size, items.size(), values.size(), times.size());
+std::optional<std::string> fault_of_id(std::string_view id) {
+  if (id.empty()) return "is empty";
+  if (id.size() <= kMaxIdBytes && id.find('\0') == std::string_view::npos && is_utf8(id)) {
+    return std::nullopt;
   }
-  if (size == 0) throw DataError("the columns hold no ratings: give at least one");
-  // In order, so that the error is that of the first bad row.
-  constexpr size_t kBatchRows = 1 << 15;
-  for (size_t row = 0; row < size; ++row) {
-    if (row % kBatchRows == 0) throw_if_cancelled();
-    require_id(users[row], "user", row);
-    require_id(items[row], "item", row);
-    if (!values.empty()) require_value(values[row], row);
-  }
+  return fmt::format("{} must be UTF-8 text of at most {} bytes, without NUL",
+                     quote_for_message(id), kMaxIdBytes);
+}
 
-  IdDictionary user_numbers("the users");
-  IdDictionary item_numbers("the items");
-  RatingLog log(workspace);
-  log.set_rule(ValueRule::of("the columns", !values.empty(), duplicates));
-  tbb::parallel_for(size_t{0}, (size + kBatchRows - 1) / kBatchRows, [&](size_t batch) {
-    throw_if_cancelled();
-    std::vector<TextRow> rows;
-    std::vector<Rating> ratings;
-    for (size_t row = batch * kBatchRows; row < std::min(size, (batch + 1) * kBatchRows); ++row) {
-      rows.push_back({users[row], items[row]});
-      ratings.push_back(
-          {.value = values.empty() ? 1 : values[row], .time = times.empty() ? 0 : times[row]});
-    }
-    user_numbers.number_all(rows, &TextRow::user, ratings, &Rating::user);
-    item_numbers.number_all(rows, &TextRow::item, ratings, &Rating::item);
-    log.append(batch, ratings, !times.empty());
-  });
-  return build_store(std::move(log), user_numbers.ids(), item_numbers.ids());
+NextBatch one_batch(const RatingColumns& columns) {
+  return [rest = std::optional(columns)]() mutable { return std::exchange(rest, std::nullopt); };
+}
+
+Store store_of_columns(const NextBatch& next, const ColumnOptions& options,
+                       const Workspace& workspace) {
+  if (std::ranges::max(options.matrix_shape) > kMaxRows) {
+    throw DataError("{}: it has more than the limit of {} rows or columns; give its entries as columns",
+                    options.name, kMaxRows);
+  }
+  ColumnLog log(options, workspace);
+  while (const std::optional<RatingColumns> batch = next()) log.add(*batch);
+  return std::move(log).finish();
 }
 
 }  // namespace tilemf

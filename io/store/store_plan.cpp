@@ -15,6 +15,7 @@ namespace {
 PlannedAxis plan_axis(const IdList& ids, std::span<const uint64_t> counts, uint32_t stripes) {
   StripePlan plan = plan_stripes(ids, counts, stripes);
   PlannedAxis axis{{}, {}, std::move(plan.bounds), std::vector<uint32_t>(ids.size())};
+  axis.ids.form = ids.form;
   for (const uint32_t number : plan.order) {
     axis.rows[number] = axis.ids.size();
     axis.ids.push_back(ids[number]);

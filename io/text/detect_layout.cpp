@@ -336,6 +336,10 @@ Layout detect_layout(const FirstLines& lines, Request request) {
         "table with one rating a line",
         kHeadBytes, kMaxLineBytes));
   }
+  return layout_from(start, request);
+}
+
+Layout layout_from(const TableStart& start, const Request& request) {
   return LayoutBuilder(start, request).build();
 }
 

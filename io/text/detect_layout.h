@@ -6,6 +6,7 @@
 #include "io/text/head.h"
 #include "io/text/layout.h"
 #include "io/text/request.h"
+#include "io/text/table_start.h"
 
 namespace tilemf {
 
@@ -23,5 +24,8 @@ FirstLines peek_first_lines(ByteStream& text);
 Head after_separator_line(const Head& head, Request& request);
 
 Layout detect_layout(const FirstLines& lines, Request request);
+
+// For a table whose start is known already.
+Layout layout_from(const TableStart& start, const Request& request);
 
 }  // namespace tilemf

@@ -38,8 +38,15 @@ class Head {
   // Up to `count` records from here on, leaving out the blank ones.
   std::vector<Record> sample(const Dialect& dialect, size_t count) const;
 
+  // For text that stands for a table in memory, whose errors should name no line.
+  Head without_line_numbers() const {
+    Head head = *this;
+    head.has_line_numbers_ = false;
+    return head;
+  }
   // An error about the line here.
   Error error(std::string_view cause) const {
+    if (!has_line_numbers_) return DataError("{}: {}", *source_, cause);
     return line_error(*source_, lines_passed_ + 1, cause);
   }
 
@@ -52,6 +59,7 @@ class Head {
   std::string_view rest_;
   size_t bytes_passed_ = 0;
   uint64_t lines_passed_ = 0;
+  bool has_line_numbers_ = true;
 };
 
 }  // namespace tilemf

@@ -9,6 +9,31 @@
 #include "core/cancellation.h"
 
 namespace tilemf {
+namespace {
+
+thread_local bool is_without_threads = false;
+
+// It is never destroyed: in a forked process, the threads that it would end may not exist.
+tbb::task_scheduler_handle& thread_pool() {
+  static auto* const handle = new tbb::task_scheduler_handle();
+  return *handle;
+}
+
+}  // namespace
+
+void without_threads(const std::function<void()>& work) {
+  struct Scope {
+    bool outer = std::exchange(is_without_threads, true);
+    ~Scope() { is_without_threads = outer; }
+  } const scope;
+  work();
+}
+
+void keep_thread_pool() {
+  if (!thread_pool()) thread_pool() = tbb::task_scheduler_handle(tbb::attach());
+}
+
+bool end_thread_pool() { return !thread_pool() || tbb::finalize(thread_pool(), std::nothrow); }
 
 void with_threads(uint32_t threads, const std::function<void()>& work) {
   // Asked for more, oneTBB prints a warning.
@@ -22,7 +47,7 @@ void with_thread_limit(uint32_t threads, const std::function<void()>& work) {
   with_threads(threads, work);
 }
 
-uint32_t arena_threads() { return static_cast<uint32_t>(tbb::this_task_arena::max_concurrency()); }
+uint32_t arena_threads() { return is_without_threads ? 1 : static_cast<uint32_t>(tbb::this_task_arena::max_concurrency()); }
 
 void for_each_index(size_t count, const std::function<void(size_t)>& body) {
   const auto task = [&body, token = CancellationScope::token()](size_t n) {
@@ -30,8 +55,10 @@ void for_each_index(size_t count, const std::function<void(size_t)>& body) {
     throw_if_cancelled();
     body(n);
   };
-  if (count == 1) return task(0);  // wakes no thread
-  tbb::parallel_for(size_t{0}, count, task, tbb::simple_partitioner());
+  if (count > 1 && !is_without_threads) {
+    return tbb::parallel_for(size_t{0}, count, task, tbb::simple_partitioner());
+  }
+  for (size_t n = 0; n < count; ++n) task(n);
 }
 
 void for_each_range(size_t count, size_t grain, const std::function<void(size_t, size_t)>& body) {

@@ -10,6 +10,16 @@ namespace tilemf {
 // as the process allows. All parallel work below it, in io too, uses that arena.
 void with_threads(uint32_t threads, const std::function<void()>& work);
 
+// Runs `work` on the calling thread without entering oneTBB, which saves the making of an arena and
+// is safe after any fork(). It may share out work only through the functions of this header.
+void without_threads(const std::function<void()>& work);
+
+// These two are for a front end whose process may fork, and which must keep them from running at
+// once. The first keeps oneTBB's threads from one call to the next. The second waits for them to
+// end, and returns false if they cannot, because a thread that has used them is still alive.
+void keep_thread_pool();
+bool end_thread_pool();
+
 // oneTBB allows a process as many threads as it has CPUs. This sets another limit while `work`
 // runs. It binds the whole process, so it is for a program, and never for the library, to call.
 void with_thread_limit(uint32_t threads, const std::function<void()>& work);

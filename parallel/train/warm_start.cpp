@@ -15,6 +15,7 @@ WarmStart::Rows::Rows(const IdList& old_ids, IdList new_ids)
     of_old[row] = ids.size();
     ids.push_back(old_ids[row]);
   }
+  ids.form = joined(ids.form, old_ids.form);
   counts.resize(ids.size());
 }
 

@@ -5,6 +5,7 @@
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
+#include "apps/library/program/memory_size.h"
 
 namespace tilemf {
 namespace {

@@ -8,43 +8,6 @@
 namespace tilemf {
 namespace {
 
-// The NaN of a mean over no users becomes null.
-Json keyed_by_kind(const std::vector<Score>& scores) {
-  Json json = Json::object();
-  for (const auto& [metric, value] : scores) json[std::string(name_of(metric.kind))] = value;
-  return json;
-}
-
-// The figures of the first cut-off, and under "at" those of each.
-Json cut_offs_json(const std::vector<std::vector<Score>>& by_cut_off) {
-  Json json = keyed_by_kind(by_cut_off.front());
-  for (const std::vector<Score>& scores : by_cut_off) {
-    json["at"].push_back({{"top", scores.front().metric.top}});
-    json["at"].back().update(keyed_by_kind(scores));
-  }
-  return json;
-}
-
-Json evaluation_json(const Evaluation& result, bool known_only) {
-  Json json{{"ratings", result.ratings}, {"rmse", nullptr}, {"mae", nullptr}};
-  json.update(keyed_by_kind(result.errors));
-  json.update({{"unknown_users", result.unknown_users},
-               {"unknown_items", result.unknown_items},
-               {"trained_pairs", result.trained_pairs},
-               {"known_only", known_only},
-               {"left_out", result.left_out}});
-  if (const std::optional<ListQuality>& lists = result.lists) {
-    json.update({{"top", lists->model.front().front().metric.top},
-                 {"min_ratings", lists->min_ratings},
-                 {"candidates", lists->candidates},
-                 {"relevant", float_json(lists->relevant)},
-                 {"ranked_users", lists->users}});
-    json.update(cut_offs_json(lists->model));
-    json["popular"] = cut_offs_json(lists->popular);
-  }
-  return json;
-}
-
 std::string evaluation_text(const Evaluation& result) {
   std::string text =
       fmt::format("{} {} ({} of unknown users, {} of unknown items)\n",

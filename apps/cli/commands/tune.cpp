@@ -11,21 +11,6 @@
 namespace tilemf {
 namespace {
 
-Json trial_json(const Trial& trial) {
-  Json json{{"rank", or_null(trial.settings.rank)},
-            {"lr", or_null(trial.settings.lr)},
-            {"reg", or_null(trial.settings.reg)},
-            {"unobserved_weight", or_null(trial.settings.unobserved_weight)},
-            {"bias_lr", or_null(trial.settings.bias_lr)},
-            {"bias_reg", or_null(trial.settings.bias_reg)}};
-  const std::optional<Score> score = last_score(trial);
-  json.update(scores_json({{}, score ? std::vector{*score} : std::vector<Score>()}));
-  json.update({{"status", name_of(trial.end)},
-               {"epochs", trial.scores.size()},
-               {"seconds", trial.seconds}});
-  return json;
-}
-
 class Tune : public Command {
  public:
   Tune()
@@ -66,31 +51,11 @@ class Tune : public Command {
       log_info(fmt::format("Saved {}", output_));
     }
 
-    const std::string command = train_command_for(settings_to_print(result));
-    if (json()) {
-      Json trials = Json::array();
-      for (const Trial& trial : result.trials) trials.push_back(trial_json(trial));
-      return print_json({{"best", trial_json(result.best)},
-                         {"baselines", baselines_json(result.baselines)},
-                         {"command", command},
-                         {"trials", trials}});
-    }
+    const std::string command = train_command_for(settings_to_repeat(result, options_));
+    if (json()) return print_json(tuning_json(result, command));
     print(fmt::format("# {} {}, the best of {}\n{}\n",
                       describe({result.best.scores.back()}, "valid "), describe(result.baselines),
                       counted(result.trials.size(), "trial"), command));
-  }
-
-  // On all of the data, the winner may have to start again.
-  ModelOptions settings_to_print(const Tuning& result) const {
-    ModelOptions winner = result.best.settings;
-    if (result.model && (result.model->settings().lr != winner.lr ||
-                         result.model->settings().precision == winner.precision)) {
-      return result.model->settings();
-    }
-    // 16 bits that were not asked for may prove too few there, so the command leaves them open.
-    if (winner.precision == Precision::kInt16 && options_.precision != Precision::kInt16)
-      winner.precision.reset();
-    return winner;
   }
 
   // It gives the very model that -o saves.

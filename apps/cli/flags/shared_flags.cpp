@@ -1,8 +1,5 @@
 #include "apps/cli/flags/shared_flags.h"
 
-#include <cctype>
-#include <cmath>
-
 #include "apps/cli/output/console.h"
 #include "apps/library/program/support.h"
 
@@ -42,21 +39,28 @@ std::string InputFlags::as_words() const {
 
 void FeatureFlags::declare_for_training(Flags& flags) {
   flags.group("Features");
-  flags.input("--item-features", "FILE", paths.items,
+  flags.input("--item-features", "FILE", items,
               "als, bpmf: a table of item ids and their features, or a MovieLens zip or folder");
-  flags.input("--user-features", "FILE", paths.users, "The same for users");
+  flags.input("--user-features", "FILE", users, "The same for users");
 }
 
 void FeatureFlags::declare_for_serving(Flags& flags) {
   flags.group("Features");
-  flags.input("--item-features", "FILE", paths.items,
+  flags.input("--item-features", "FILE", items,
               "Add the items that are new since training, from their features");
-  flags.input("--user-features", "FILE", paths.users, "The same for users");
+  flags.input("--user-features", "FILE", users, "The same for users");
+}
+
+FeatureSources FeatureFlags::files(const TextOptions& text) const {
+  FeatureSources sources{.options = text};
+  if (!users.empty()) sources.users = users;
+  if (!items.empty()) sources.items = items;
+  return sources;
 }
 
 std::string FeatureFlags::as_words() const {
-  return (paths.items.empty() ? "" : " --item-features " + shell_word(paths.items)) +
-         (paths.users.empty() ? "" : " --user-features " + shell_word(paths.users));
+  return (items.empty() ? "" : " --item-features " + shell_word(items)) +
+         (users.empty() ? "" : " --user-features " + shell_word(users));
 }
 
 void ValidationFlags::declare(Flags& flags, std::string_view otherwise) {
@@ -96,22 +100,6 @@ void declare_model_flags(Flags& flags, ModelOptions& options,
         }
       },
       options);
-}
-
-uint64_t parse_memory_size(const std::string& text) {
-  constexpr std::string_view kUnits[] = {"", "k", "m", "g", "t"};
-  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const std::optional<double> number = parse_number<double>(text.substr(0, digits));
-  std::string unit = text.substr(digits);
-  for (char& letter : unit)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  for (int power = 0; number && power < std::ssize(kUnits); ++power) {
-    const std::string name(kUnits[power]);
-    if (unit != name && unit != name + "b" && unit != name + "ib") continue;
-    const double bytes = std::ldexp(*number, 10 * power);
-    if (bytes >= 0x1p20 && bytes < 0x1p63) return static_cast<uint64_t>(bytes);
-  }
-  throw UsageError("--memory {}: give a size of 1M or more, such as 512M or 4G", text);
 }
 
 }  // namespace tilemf

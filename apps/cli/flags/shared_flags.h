@@ -33,11 +33,12 @@ struct InputFlags {
 };
 
 struct FeatureFlags {
-  FeatureFiles paths;
+  std::string users;
+  std::string items;
 
   void declare_for_training(Flags& flags);
   void declare_for_serving(Flags& flags);
-  FeatureFiles files(const TextOptions& text) const { return {paths.users, paths.items, text}; }
+  FeatureSources files(const TextOptions& text) const;
   // As in InputFlags.
   std::string as_words() const;
 };
@@ -58,9 +59,5 @@ void declare_metric(Flags& flags, std::optional<Metric>& metric);
 void declare_model_flags(Flags& flags, ModelOptions& options,
                          const std::map<std::string_view, std::string>& defaults,
                          const std::set<std::string_view>& except = {});
-
-// Reads the value of --memory: "512M", "1.5g", "2GB", "2GiB" or a number of bytes. Units are powers
-// of 1024. Throws UsageError.
-uint64_t parse_memory_size(const std::string& text);
 
 }  // namespace tilemf

@@ -1,6 +1,7 @@
 #include "apps/cli/output/log_observer.h"
 
 #include "apps/cli/output/console.h"
+#include "apps/library/program/reports.h"
 
 namespace tilemf {
 
@@ -83,11 +84,6 @@ std::string describe(const std::vector<Score>& scores, std::string_view prefix) 
                         score.value);
   }
   return text;
-}
-
-std::optional<Score> last_score(const Trial& trial) {
-  if (trial.end == TrialEnd::kDiverged || trial.scores.empty()) return std::nullopt;
-  return trial.scores.back();
 }
 
 }  // namespace tilemf

@@ -37,7 +37,4 @@ std::string label_of(const Metric& metric);
 // "RMSE 0.8123  MAE 0.6543", with `prefix` before each.
 std::string describe(const std::vector<Score>& scores, std::string_view prefix = "");
 
-// The score that a trial ended with, unless it diverged or ran no epoch.
-std::optional<Score> last_score(const Trial& trial);
-
 }  // namespace tilemf

@@ -12,47 +12,6 @@
 namespace tilemf {
 namespace {
 
-double speed_of(const RunReport& report) {
-  return static_cast<double>(report.updates) / report.train_seconds;
-}
-
-Json outcome_json(const Outcome& outcome) {
-  Json json{{"kept_epoch", outcome.epoch}};
-  json.update(scores_json(outcome.scores));
-  json["baselines"] = baselines_json(outcome.baselines);
-  return json;
-}
-
-Json summary_json(const RunSummary& summary) {
-  const RunReport& report = summary.report;
-  Json json = settings_json(report.settings, report.history.size());
-  json.update(ratings_json(report.data));
-  json.update(outcome_json(report.outcome));
-  for (const auto& [metric, value] : summary.deviations)
-    json["valid_" + metric.name() + "_sd"] = value;
-  if (!summary.folds.empty()) json["valid_score_sd"] = summary.deviations.front().value;
-  for (const Outcome& fold : summary.folds) json["folds"].push_back(outcome_json(fold));
-  if (const std::optional<ListRules>& rules = report.list_rules) {
-    json.update({{"min_ratings", rules->min_ratings},
-                 {"relevant", float_json(rules->relevant)},
-                 {"sampled_users", or_null(rules->sampled_users)}});
-  }
-  json["threads"] = report.threads;
-  json["busy_threads"] = report.busy_threads;
-  json["processes"] = job_cluster() != nullptr ? job_cluster()->size() : 1;
-  json["isa"] = name_of(report.isa);
-  json["updates_per_second"] = speed_of(report);
-  json["seconds"] = {{"load", report.load_seconds},
-                     {"pilot", report.pilot_seconds},
-                     {"train", report.train_seconds},
-                     {"save", summary.save_seconds}};
-  json["history"] = history_json(report.history);
-  for (size_t epoch = 0; epoch < report.history.size(); ++epoch) {
-    json["history"][epoch]["seconds"] = report.epoch_seconds[epoch];
-  }
-  return json;
-}
-
 // A row for each fold, and the means with their standard deviations.
 std::string folds_text(const RunSummary& summary) {
   static constexpr int kWidth = 12;
@@ -96,12 +55,6 @@ std::string summary_text(const RunSummary& summary) {
 
 }  // namespace
 
-Json baselines_json(const std::vector<Baseline>& baselines) {
-  Json json;
-  for (const auto& [name, score] : baselines) json[name + '_' + score.metric.name()] = score.value;
-  return json;
-}
-
 std::string describe(const std::vector<Baseline>& baselines) {
   std::vector<std::string> parts;
   parts.reserve(baselines.size());
@@ -113,7 +66,7 @@ std::string describe(const std::vector<Baseline>& baselines) {
 }
 
 void print_summary(const RunSummary& summary, bool json) {
-  if (json) return print_json(summary_json(summary));
+  if (json) return print_json(summary_json(summary, job_cluster() != nullptr ? job_cluster()->size() : 1));
   print(summary_text(summary));
 }
 

@@ -91,8 +91,15 @@ std::string name_of(const Data& data) {
 }
 
 Store load(const Data& data, Call& call) {
+  if (const auto* const file = std::get_if<DataFile>(&data)) return read_file(*file, call);
+  const Store& store = std::get<Dataset>(data).state().store;
+  store.check_unchanged();
+  return store;
+}
+
+std::optional<Duplicates> duplicates_of(const Data& data) {
   const auto* const file = std::get_if<DataFile>(&data);
-  return file != nullptr ? read_file(*file, call) : std::get<Dataset>(data).state().store;
+  return file != nullptr ? file->options.duplicates : std::get<Dataset>(data).state().duplicates;
 }
 
 SplitStore load_and_hold_out(const Data& data, double fraction, uint64_t seed, Call& call) {
@@ -113,16 +120,43 @@ Dataset Dataset::read(const std::string& path, const TextOptions& options, const
 Dataset Dataset::read(const DataFile& file, const Context& context) {
   Call call(context);
   return call.run([&] {
-    return Dataset({read_file(file, call), paths_of(file).name(), call.warnings()});
+    return Dataset({read_file(file, call), paths_of(file).name(), call.warnings(), file.options.duplicates});
   });
 }
 
-Dataset Dataset::from_columns(const RatingColumns& columns, const Context& context) {
+Dataset Dataset::from_columns(const RatingColumns& columns, const ColumnOptions& options,
+                              const Context& context) {
+  return from_batches(one_batch(columns), options, context);
+}
+
+Dataset Dataset::from_batches(const NextBatch& next, const ColumnOptions& options,
+                              const Context& context) {
   const Call call(context);
   return call.run([&] {
-    return Dataset({store_of_columns(columns.users, columns.items, columns.values, columns.times,
-                                     columns.duplicates, call.workspace()),
-                    "the ratings"});
+    return Dataset({store_of_columns(next, options, call.workspace()), options.name, {}, options.duplicates});
+  });
+}
+
+RatingRows Dataset::rows(const Context& context) const {
+  Call call(context);
+  return call.run([&] {
+    const Store ratings = load(*this, call);
+    const size_t size = ratings.size();
+    RatingRows rows{std::vector<uint32_t>(size), std::vector<uint32_t>(size),
+                    std::vector<float>(size), std::vector<int64_t>(ratings.has_times() ? size : 0)};
+    for_each_index(ratings.users.stripes(), [&](size_t number) {
+      const auto stripe = static_cast<uint32_t>(number);
+      size_t at = ratings.start(stripe, 0)->rating;
+      ratings.for_each_in_stripe(stripe, [&](const Rating& rating) {
+        rows.users[at] = rating.user;
+        rows.items[at] = rating.item;
+        rows.values[at] = rating.value;
+        if (!rows.times.empty()) rows.times[at] = rating.time;
+        ++at;
+      });
+    });
+    ratings.check_unchanged();
+    return rows;
   });
 }
 
@@ -137,11 +171,13 @@ std::array<uint32_t, 2> Dataset::grid() const {
 }
 
 void Dataset::save(const std::string& path, const Context& context) const {
-  Call(context).run([&] { save_store(state_->store, path); });
+  Call call(context);
+  call.run([&] { save_store(load(*this, call), path); });
 }
 
 void Dataset::save_csv(const std::string& path, const Context& context) const {
-  Call(context).run([&] { write_ratings_csv(state_->store, path); });
+  Call call(context);
+  call.run([&] { write_ratings_csv(load(*this, call), path); });
 }
 
 Split split(const Data& data, const SplitOptions& options, const Context& context) {

@@ -12,12 +12,15 @@ struct Dataset::State {
   Store store;
   std::string name;  // for messages
   std::vector<Message> warnings{};
+  std::optional<Duplicates> duplicates{};  // as they were asked for
 };
 
 Paths paths_of(const DataFile& file);
 
 // What messages call the data.
 std::string name_of(const Data& data);
+
+std::optional<Duplicates> duplicates_of(const Data& data);
 
 // The ratings of `data`. Reading a file is reported to the call's observer.
 Store load(const Data& data, Call& call);

@@ -11,10 +11,10 @@
 namespace tilemf {
 namespace {
 
-std::optional<FeatureRows> read_features(const std::string& path, FeatureSide side,
+std::optional<FeatureRows> read_features(const std::optional<FeatureSource>& source, FeatureSide side,
                                          const TextOptions& options, const Call& call) {
-  if (path.empty()) return std::nullopt;
-  const FeatureTable table = read_feature_table(path, side, options);
+  if (!source) return std::nullopt;
+  const FeatureTable table = load_features(*source, side, options);
   std::vector<std::string> summary;
   auto encoding = std::make_shared<const FeatureEncoding>(choose_encoding(table, summary));
   call.note(fmt::format("Read {}: features of {}", table.source,
@@ -23,7 +23,7 @@ std::optional<FeatureRows> read_features(const std::string& path, FeatureSide si
   return encode_features(table, std::move(encoding));
 }
 
-void check_overlap(const SideFeatures& features, const FeatureRows& table, const std::string& path,
+void check_overlap(const SideFeatures& features, const FeatureRows& table,
                    std::string_view noun, Call& call) {
   const uint32_t unrated = features.ids().size() - features.rated_rows();
   const uint32_t lacking = features.rated_rows() - (table.ids.size() - unrated);
@@ -31,27 +31,32 @@ void check_overlap(const SideFeatures& features, const FeatureRows& table, const
     throw DataError(
         "{}: none of its ids, such as {}, is among the ratings' {}s, such as {}; put the ids in "
         "its first column, spelled as there",
-        printable(path), quote_for_message(table.ids[0]), noun,
+        printable(table.source), quote_for_message(table.ids[0]), noun,
         quote_for_message(features.ids()[0]));
   }
   if (unrated > 0)
     call.note(fmt::format("Adding {} with features and no ratings", counted(unrated, noun)));
   if (lacking == 0) return;
-  call.warn(fmt::format("{}: it lacks {} of the {} with ratings", printable(path), grouped(lacking),
+  call.warn(fmt::format("{}: it lacks {} of the {} with ratings", printable(table.source), grouped(lacking),
                         counted(features.rated_rows(), noun)));
 }
 
 }  // namespace
 
-FeatureTables::FeatureTables(const FeatureFiles& files, const Call& call)
-    : files_(files),
-      users_(read_features(files.users, FeatureSide::kUsers, files.options, call)),
-      items_(read_features(files.items, FeatureSide::kItems, files.options, call)) {}
+FeatureTable load_features(const FeatureSource& source, FeatureSide side, const TextOptions& options) {
+  const auto* const path = std::get_if<std::string>(&source);
+  return path != nullptr ? read_feature_table(*path, side, options)
+                         : feature_table_of(std::get<std::vector<NamedColumn>>(source), side);
+}
 
-void FeatureTables::validate(const FeatureFiles& files, ModelKind model) {
-  if (!files.any() || family_of(model).takes_features()) return;
+FeatureTables::FeatureTables(const FeatureSources& sources, const Call& call)
+    : users_(read_features(sources.users, FeatureSide::kUsers, sources.options, call)),
+      items_(read_features(sources.items, FeatureSide::kItems, sources.options, call)) {}
+
+void FeatureTables::validate(const FeatureSources& sources, ModelKind model) {
+  if (!sources.any() || family_of(model).takes_features()) return;
   throw UsageError("{} does not apply to {}: give {} for lists, or {} for ratings",
-                   option(files.items.empty() ? "user_features" : "item_features"),
+                   option(sources.items ? "item_features" : "user_features"),
                    mention("model", model), option("model", "als"), option("model", "bpmf"));
 }
 
@@ -63,8 +68,8 @@ Features FeatureTables::match(const Ratings& ratings) const {
 }
 
 void FeatureTables::check(const Features& features, Call& call) const {
-  if (users_) check_overlap(features.users.value(), *users_, files_.users, "user", call);
-  if (items_) check_overlap(features.items.value(), *items_, files_.items, "item", call);
+  if (users_) check_overlap(features.users.value(), *users_, "user", call);
+  if (items_) check_overlap(features.items.value(), *items_, "item", call);
 }
 
 uint64_t FeatureTables::fingerprint() const {

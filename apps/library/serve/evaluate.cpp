@@ -120,6 +120,7 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
       ranks && options.top.empty() ? std::vector{kUsualTop} : options.top;
   validate(options, tops);
   return call.run([&] {
+    state.check_unchanged();
     const Store all = load(data, call);
     const Store ratings = options.known_only ? known_part(all, state, name_of(data), call) : all;
     const TestSet test(ratings, state.user_index(), state.item_index());

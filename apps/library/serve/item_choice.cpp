@@ -16,7 +16,7 @@ void mark_items(const std::vector<std::string>& ids, std::string_view option_nam
   for (const std::string& id : ids) {
     if (const uint32_t row = index.find(id); row != kUnknownRow) {
       marks[row] = mark;
-    } else {
+    } else if (!is_in_matrix(state.model.items.ids, id)) {
       unknown.push_back(id);
     }
   }
@@ -33,7 +33,7 @@ ItemChoice ItemChoice::of(const ItemFilter& filter, const Model::State& state, C
   const Factorization& model = state.model;
   ItemChoice choice{filter.min_ratings ? *filter.min_ratings
                     : filter.items     ? least_min_ratings(model.items)
-                                       : default_min_ratings(model)};
+                                       : state.usual_min_ratings()};
   if (!filter.items && filter.exclude.empty()) return choice;
 
   const auto none_is_left = [&] { return std::ranges::count(choice.allowed, true) == 0; };

@@ -19,6 +19,7 @@ class ListMaker {
   ListMaker(const Model::State& state, const ListOptions& options, Affinity affinity, Call& call)
       : state_(state), options_(options), call_(call) {
     validate_top(options.top);
+    state.check_unchanged();
     const ItemChoice choice = ItemChoice::of(options.filter, state, call);
     recommender_ = state.recommender(choice, call.kernels().isa, affinity);
     min_ratings_ = choice.min_ratings;
@@ -70,16 +71,20 @@ std::vector<uint32_t> rows_of_users(const Audience& audience,
                                     Call& call) {
   std::vector<uint32_t> rows(users.size());
   std::ranges::transform(users, rows.begin(), audience.find);
-  const auto missing = std::ranges::find(rows, kUnknownRow);
-  if (missing == rows.end()) return rows;
-  const std::string_view first = users[missing - rows.begin()];
+  std::vector<std::string_view> missing;
+  for (size_t at = 0; at < rows.size(); ++at) {
+    if (rows[at] != kUnknownRow || is_in_matrix(audience.factors.ids, users[at])) continue;
+    missing.push_back(users[at]);
+  }
+  if (missing.empty()) return rows;
+  const std::string_view first = missing.front();
   if (unknown == UnknownUsers::kError) {
     throw lacks_id(audience.name, "user", first, audience.factors.ids,
                    fmt::format("{}, or pass {} or {}", audience.remedy, option("unknown", "skip"),
                                option("unknown", "popular")));
   }
   call.warn(fmt::format("{} lacks {} of the {}, such as {}; each gets {}", audience.name,
-                        grouped(std::ranges::count(rows, kUnknownRow)),
+                        grouped(missing.size()),
                         counted(rows.size(), "user"), quote_for_message(first),
                         unknown == UnknownUsers::kSkip ? "no list" : "the most rated items"));
   return rows;
@@ -139,7 +144,7 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
                           audience.factors.biases[row],
                           {own[0], own[1], own[2], elsewhere}});
         places.push_back(at - begin);
-      } else if (options.unknown == UnknownUsers::kPopular) {
+      } else if (options.unknown == UnknownUsers::kPopular || is_in_matrix(audience.factors.ids, users[at])) {
         const Ranking& list = lists.rankings[first + at - begin] =
             popular.without(elsewhere, options.top);
         if (options.explain > 0) lists.because[first + at - begin].resize(list.size());
@@ -160,7 +165,7 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
 Lists Model::recommend(std::span<const std::string_view> users, const ListOptions& options,
                        const Context& context) const {
   Call call(context);
-  return call.run([&] {
+  const auto make = [&] {
     const State& state = *state_;
     const SparseRows<uint32_t>& seen = state.seen.rows();
     const std::string remedy = ", or give a new user's ratings with " + option("ratings");
@@ -174,7 +179,8 @@ Lists Model::recommend(std::span<const std::string_view> users, const ListOption
         },
         [&](uint32_t user) { return training_ratings(state, user); }};
     return recommend_to(audience, users, state, options, call);
-  });
+  };
+  return options.seen ? call.run(make) : call.serve(users.size(), make);
 }
 
 Lists Model::similar(std::span<const std::string_view> items, const ListOptions& options,
@@ -184,21 +190,25 @@ Lists Model::similar(std::span<const std::string_view> items, const ListOptions&
     throw UsageError("{}, {} and {} apply to users' lists: leave them out", option("seen"),
                      option("unknown"), option("explain"));
   }
-  return call.run([&] {
+  return call.serve(items.size(), [&] {
     const ListMaker maker(*state_, options, Affinity::kCosine, call);
     std::vector<uint32_t> rows;
     for (const IdIndex& index = state_->item_index(); const std::string_view id : items) {
-      if (rows.emplace_back(index.find(id)) == kUnknownRow) {
+      if (rows.emplace_back(index.find(id)) == kUnknownRow && !is_in_matrix(item_ids(), id)) {
         throw lacks_id(state_->name, "item", id, item_ids(),
                        ", or a title with " + option("titles"));
       }
     }
     return maker.make(rows.size(), [&](size_t begin, size_t end, Lists& lists, size_t first) {
-      std::vector<ListOwner> owners(end - begin);
-      for (size_t at = begin; at < end; ++at) {
-        owners[at - begin] = {state_->model.items.row(rows[at]), 0, {std::span(&rows[at], 1)}};
+      std::vector<ListOwner> owners;
+      for (const uint32_t& row : std::span(rows).subspan(begin, end - begin)) {
+        if (row == kUnknownRow) continue;  // an empty column of a matrix is like no other
+        owners.push_back({state_->model.items.row(row), 0, {std::span(&row, 1)}});
       }
-      std::ranges::move(maker.recommender().recommend(owners, options.top), &lists.rankings[first]);
+      std::vector<Ranking> rankings = maker.recommender().recommend(owners, options.top);
+      for (size_t at = begin, next = 0; at < end; ++at) {
+        if (rows[at] != kUnknownRow) lists.rankings[first + at - begin] = std::move(rankings[next++]);
+      }
     });
   });
 }

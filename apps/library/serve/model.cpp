@@ -3,6 +3,7 @@
 #include "core/families/family.h"
 #include "core/memory_need.h"
 #include "core/model/predict.h"
+#include "core/ranking/candidates.h"
 #include "io/file/mapped_file.h"
 #include "io/model/export.h"
 #include "io/model/model_file.h"
@@ -38,15 +39,20 @@ uint32_t Model::State::find_user(std::string_view id) const {
 std::shared_ptr<const Recommender> Model::State::recommender(const ItemChoice& choice, Isa isa,
                                                              Affinity affinity) const {
   const std::scoped_lock lock(mutex_);
-  if (const auto key = std::tie(choice, isa, affinity); !recommender_ || key != recommender_key_) {
-    recommender_.reset();
+  auto& [key, latest] = recommenders_[affinity];
+  if (!latest || key != std::tie(choice, isa)) {
+    latest.reset();
     std::vector<uint32_t> items = choice.candidates(model.items);
     require_memory_for("making lists from", name, Recommender::bytes_for(model, items.size()),
                        usable_memory());
-    recommender_ = std::make_shared<const Recommender>(model, std::move(items), isa, affinity);
-    recommender_key_ = key;
+    latest = std::make_shared<const Recommender>(model, std::move(items), isa, affinity);
+    key = {choice, isa};
   }
-  return recommender_;
+  return latest;
+}
+
+uint32_t Model::State::usual_min_ratings() const {
+  return min_ratings_.get([&] { return default_min_ratings(model); });
 }
 
 void Model::State::check_unchanged() const { check_mapped_file(seen.source()); }
@@ -87,10 +93,12 @@ Model Model::load(const std::string& path, const Context& context) {
 }
 
 void Model::save(const std::string& path, const Context& context) const {
+  state_->check_unchanged();
   Call(context).run([&] { save_model(*state_, path); });
 }
 
 void Model::export_to(const std::string& folder, const Context& context) const {
+  state_->check_unchanged();
   Call(context).run([&] { export_model(*state_, folder); });
 }
 
@@ -137,11 +145,8 @@ Predictions Model::predict(std::span<const std::string_view> users,
   };
   // Fewer than this take less time than starting threads does.
   constexpr size_t kPairsPerTask = 4096;
-  if (users.size() <= kPairsPerTask) {
-    predict_range(0, users.size());
-  } else {
-    call.run([&] { for_each_range(users.size(), kPairsPerTask, predict_range); });
-  }
+  call.serve((users.size() + kPairsPerTask - 1) / kPairsPerTask,
+             [&] { for_each_range(users.size(), kPairsPerTask, predict_range); });
   return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 
 #include "apps/library/call.h"
@@ -23,21 +24,28 @@ struct Model::State : TrainedModel {
   const IdIndex& item_index() const;
   // As user_index().find(), but the first few calls search the ids, which is quicker than indexing.
   uint32_t find_user(std::string_view id) const;
-  // The latest one is kept. Throws if no item is chosen.
+  // The latest of each affinity is kept. Throws if no item is chosen.
   std::shared_ptr<const Recommender> recommender(const ItemChoice& choice, Isa isa,
                                                  Affinity affinity = Affinity::kScore) const;
+  // default_min_ratings(), which takes longer than one list does.
+  uint32_t usual_min_ratings() const;
   // Throws if a file that the model reads was changed in place.
   void check_unchanged() const;
 
   std::string name;
 
  private:
+  struct KeptRecommender {
+    std::tuple<ItemChoice, Isa> key;
+    std::shared_ptr<const Recommender> recommender;
+  };
+
+  Lazy<uint32_t> min_ratings_;
   Lazy<IdIndex> user_index_;
   Lazy<IdIndex> item_index_;
   mutable std::atomic<uint64_t> user_lookups_ = 0;
   mutable std::mutex mutex_;
-  mutable std::tuple<ItemChoice, Isa, Affinity> recommender_key_;
-  mutable std::shared_ptr<const Recommender> recommender_;
+  mutable std::map<Affinity, KeptRecommender> recommenders_;
 };
 
 FactorView view_of(const Factors& factors, uint32_t rank);

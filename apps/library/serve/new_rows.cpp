@@ -1,4 +1,5 @@
 // Rows that are new since training, and known by their features alone.
+#include "apps/library/data/features.h"
 #include "apps/library/serve/model.h"
 #include "core/memory_need.h"
 #include "core/model/feedback.h"
@@ -9,13 +10,13 @@
 namespace tilemf {
 namespace {
 
-// One side of a model, and the file that adds to it, if there is one.
+// One side of a model, and the table that adds to it, if there is one.
 class GrowingSide {
  public:
-  GrowingSide(const Factors& factors, const std::string& path, FeatureSide side,
+  GrowingSide(const Factors& factors, const std::optional<FeatureSource>& source, FeatureSide side,
               const TextOptions& options, const std::string& model, const Call& call)
       : old_(factors) {
-    if (path.empty()) return;
+    if (!source) return;
     const bool of_users = side == FeatureSide::kUsers;
     if (!factors.feature_map) {
       const std::string given = option(of_users ? "user_features" : "item_features");
@@ -23,12 +24,12 @@ class GrowingSide {
                       given);
     }
     table_ =
-        encode_features(read_feature_table(path, side, options), factors.feature_map->encoding);
+        encode_features(load_features(*source, side, options), factors.feature_map->encoding);
     features_.emplace(*table_, factors.ids);
     call.note(
         fmt::format("Adding {} from {}, which has {} that the model keeps as they are",
                     counted(ids().size() - factors.rows(), of_users ? "new user" : "new item"),
-                    printable(path), grouped(table_->ids.size() + factors.rows() - ids().size())));
+                    printable(table_->source), grouped(table_->ids.size() + factors.rows() - ids().size())));
   }
   GrowingSide(const GrowingSide&) = delete;
   GrowingSide& operator=(const GrowingSide&) = delete;
@@ -63,11 +64,12 @@ SparseRows<uint32_t> with_more_rows(const SparseRows<uint32_t>& old, uint32_t ro
 
 }  // namespace
 
-Model Model::with_new_rows(const FeatureFiles& features, const Context& context) const {
+Model Model::with_new_rows(const FeatureSources& features, const Context& context) const {
   if (!features.any()) return *this;
   const Call call(context);
   return call.run([&] {
     const State& old = *state_;
+    old.check_unchanged();
     const uint32_t rank = old.model.settings.rank;
     const GrowingSide users(old.model.users, features.users, FeatureSide::kUsers, features.options,
                             old.name, call);

@@ -12,14 +12,12 @@ namespace tilemf {
 namespace {
 
 void add_old_pairs(const Model::State& old, Store& ratings, const Data& data, Call& call) {
-  const auto* const file = std::get_if<DataFile>(&data);
   const RatingStats fresh = ratings.stats;
   if (old.model.settings.values == Values::kCounts && fresh.min < 0) {
     throw DataError("{}: it has the value {}, but {} was trained on counts; check {}",
                     name_of(data), fresh.min, old.name, option("columns"));
   }
-  const bool adds = adds_to_old_values(old.model, fresh,
-                                       file != nullptr ? file->options.duplicates : std::nullopt);
+  const bool adds = adds_to_old_values(old.model, fresh, duplicates_of(data));
   ratings = with_old_pairs(old, ratings, adds, call.workspace());
   const uint64_t old_pairs = old.model.stats.ratings;
   if (const uint64_t both = old_pairs + fresh.ratings - ratings.size();
@@ -63,6 +61,7 @@ void adopt_shape(const Model::State& old, ModelOptions& options) {
 }
 
 WarmStart match_old_model(const Model::State& old, Store& ratings, const Data& data, Call& call) {
+  old.check_unchanged();
   const bool ranks = family_of(old.model.settings.model).ranks();
   const DataSummary given = ratings.summary();
   const std::string source = name_of(data);

@@ -3,20 +3,37 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
+
+#include "tilemf/api.h"
 
 namespace tilemf {
 
 // The row of an id that is not in a list.
 inline constexpr uint32_t kUnknownRow = UINT32_MAX;
 
+// What the caller's ids were before they became text, for a front end to give them back that way.
+struct IdForm {
+  // Some are digits that were given as text, and so are no integers.
+  bool digits_are_text = false;
+  // They number the rows, or the columns, of a matrix that has this many. Those that are not in the
+  // list were empty.
+  uint32_t matrix_size = 0;
+
+  bool operator==(const IdForm&) const = default;
+};
+
 // The user's own ids, by row. Id r is text[bounds[r], bounds[r + 1]).
 struct IdList {
   std::vector<uint64_t> bounds{0};
   std::string text;
+  IdForm form{};
 
   uint32_t size() const { return static_cast<uint32_t>(bounds.size() - 1); }
   std::string_view operator[](uint32_t row) const {
@@ -30,7 +47,7 @@ struct IdList {
 };
 
 // All rows, by id: whole numbers first and by value, then other ids by their bytes.
-std::vector<uint32_t> rows_by_id(const IdList& ids);
+TILEMF_API std::vector<uint32_t> rows_by_id(const IdList& ids);
 
 struct RatingStats {
   uint64_t ratings = 0;
@@ -72,6 +89,34 @@ enum class Duplicates : uint8_t { kLatest, kSum };
 constexpr std::array<std::string_view, 2> names_of(Duplicates /*unused*/) {
   return {"latest", "sum"};
 }
+
+// An id is an integer, or UTF-8 text of 1 to 1,024 bytes. 7 and "7" are the same id.
+using IdColumn = std::variant<std::span<const std::string_view>, std::span<const int64_t>,
+                              std::span<const uint64_t>>;
+
+// Ratings that are already in memory, one a row.
+struct RatingColumns {
+  IdColumn users;
+  IdColumn items;
+  std::span<const float> values{};   // empty for interactions, of which each row counts 1
+  std::span<const int64_t> times{};  // may be empty
+};
+
+// Gives a table's next rows, or nothing at its end. They must stay valid until it is called again.
+// All batches have the same columns, of the same types.
+using NextBatch = std::function<std::optional<RatingColumns>()>;
+
+struct ColumnOptions {
+  std::string name = "the ratings";        // for messages
+  std::optional<Duplicates> duplicates{};  // by default the latest value, or the sum of bare pairs
+  std::array<uint32_t, 2> matrix_shape{};  // where the ids number the rows and columns of one
+};
+
+// A column of a table of features. Its cells are as in a file, and an empty one is a missing value.
+struct NamedColumn {
+  std::string name;
+  std::vector<std::string> cells;
+};
 
 // How to read a text table. An empty text leaves the matter to the file.
 struct TextOptions {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "tilemf/api.h"
+
 namespace tilemf {
 
 // An option or an operation that a message refers to.
@@ -15,7 +17,7 @@ struct Mention {
 };
 
 // Text for the user. Each front end spells the options in it in its own way, as flags or keywords.
-class Message {
+class TILEMF_API Message {
  public:
   using Spelling = std::function<std::string(const Mention&)>;
 
@@ -44,7 +46,7 @@ enum class ErrorCode {
 };
 
 // What the library throws. The message names the file or the option, the cause and a remedy.
-class Error : public std::runtime_error {
+class TILEMF_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const Message& message)
       : std::runtime_error(message.text()), code_(code), message_(message) {}

@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "tilemf/api.h"
 #include "tilemf/names.h"
 
 namespace tilemf {
@@ -15,6 +16,6 @@ constexpr std::array<std::string_view, 6> names_of(Isa /*unused*/) {
 }
 
 // Those that this build has and this CPU runs, best first.
-const std::vector<Isa>& available_isas();
+TILEMF_API const std::vector<Isa>& available_isas();
 
 }  // namespace tilemf

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tilemf/api.h"
 #include "tilemf/names.h"
 
 namespace tilemf {
@@ -32,7 +33,7 @@ constexpr auto names_of(MetricKind /*unused*/) {
                                           "loss"});
 }
 
-struct Metric {
+struct TILEMF_API Metric {
   MetricKind kind = MetricKind::kRmse;
   uint32_t top = 0;  // for a ranking metric, the length of the lists
 

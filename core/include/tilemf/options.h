@@ -135,6 +135,6 @@ void for_each_option(Visit&& visit, Sets&... sets) {
 }
 
 // The fewest options that repeat a run which used these settings.
-Message describe(const ModelOptions& used);
+TILEMF_API Message describe(const ModelOptions& used);
 
 }  // namespace tilemf

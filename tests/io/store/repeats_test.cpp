@@ -118,10 +118,10 @@ TEST_F(Repeats, OnlyAStoreWithoutValuesNeedsVersion2) {
 TEST_F(Repeats, ColumnsWithoutValuesAreCounted) {
   const std::vector<std::string_view> users{"a", "b", "a"};
   const std::vector<std::string_view> items{"x", "x", "x"};
-  const Store counted = store_of_columns(users, items, {}, {}, std::nullopt, {});
+  const Store counted = store_of_columns(one_batch({users, items}), {}, {});
   EXPECT_FALSE(counted.stats.has_values);
   EXPECT_EQ(pairs_of(counted), (PairMap{{"a,x", {2, 0}}, {"b,x", {1, 0}}}));
-  EXPECT_EQ(store_of_columns(users, items, {}, {}, Duplicates::kLatest, {}).stats.max, 1);
+  EXPECT_EQ(store_of_columns(one_batch({users, items}), {.duplicates = Duplicates::kLatest}, {}).stats.max, 1);
 }
 
 }  // namespace

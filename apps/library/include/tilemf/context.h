@@ -16,7 +16,7 @@ namespace tilemf {
 
 inline constexpr uint32_t kMaxThreads = 4096;
 
-std::string_view version();
+TILEMF_API std::string_view version();
 
 // A source of ratings that has been read.
 struct Reading {
@@ -34,7 +34,7 @@ struct EpochReport {
 
 // Hears how a call is going, always on the thread that made the call. It may throw, which ends the
 // call with that exception.
-class Observer {
+class TILEMF_API Observer {
  public:
   virtual ~Observer() = default;
 
@@ -66,6 +66,6 @@ struct Context {
 };
 
 // Throws what a call with this context would throw at its start.
-void validate(const Context& context);
+TILEMF_API void validate(const Context& context);
 
 }  // namespace tilemf

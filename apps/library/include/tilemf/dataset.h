@@ -12,15 +12,6 @@
 
 namespace tilemf {
 
-// Ratings that are already in memory, one a row. An id is UTF-8 text of 1 to 1,024 bytes.
-struct RatingColumns {
-  std::span<const std::string_view> users;
-  std::span<const std::string_view> items;
-  std::span<const float> values{};         // empty for interactions, of which each row counts 1
-  std::span<const int64_t> times{};        // may be empty
-  std::optional<Duplicates> duplicates{};  // by default the latest value, or the sum of bare pairs
-};
-
 // Ratings that a call reads itself, once it has checked its options. It keeps only what it needs.
 struct DataFile {
   std::string path;
@@ -28,22 +19,35 @@ struct DataFile {
   std::vector<std::string> further_paths{};  // more parts of the same table
 };
 
+// Each pair of a Dataset, in no particular order.
+struct RatingRows {
+  std::vector<uint32_t> users;  // rows of user_ids()
+  std::vector<uint32_t> items;
+  std::vector<float> values;   // for interactions, how often each pair occurred
+  std::vector<int64_t> times;  // empty without times
+};
+
 // Ratings or interactions, laid out for training. It never changes, copies share it, and any thread
 // may use it. Unless told otherwise, it keeps the latest rating of a repeated pair, or without
 // times the last; and it counts the repeats of a pair without a value.
-class Dataset {
+class TILEMF_API Dataset {
  public:
   // A store, which is mapped; a text table, compressed or not; a folder of its parts; a MovieLens
   // zip or folder; or "-" for standard input.
   static Dataset read(const std::string& path, const TextOptions& options = {},
                       const Context& context = {});
   static Dataset read(const DataFile& file, const Context& context = {});
-  static Dataset from_columns(const RatingColumns& columns, const Context& context = {});
+  static Dataset from_columns(const RatingColumns& columns, const ColumnOptions& options = {},
+                              const Context& context = {});
+  // For more ratings than memory. `next` is called on the caller's thread.
+  static Dataset from_batches(const NextBatch& next, const ColumnOptions& options = {},
+                              const Context& context = {});
 
   DataSummary summary() const;
   const IdList& user_ids() const;
   const IdList& item_ids() const;
   bool has_times() const;
+  RatingRows rows(const Context& context = {}) const;
   // The numbers of user stripes and item stripes.
   std::array<uint32_t, 2> grid() const;
   // From reading it.
@@ -53,8 +57,8 @@ class Dataset {
   void save(const std::string& path, const Context& context = {}) const;
   void save_csv(const std::string& path, const Context& context = {}) const;
 
-  struct State;  // for the library's own use
-  explicit Dataset(State state);
+  struct TILEMF_INTERNAL State;  // for the library's own use
+  TILEMF_INTERNAL explicit Dataset(State state);
   const State& state() const { return *state_; }
 
  private:
@@ -63,14 +67,16 @@ class Dataset {
 
 using Data = std::variant<Dataset, DataFile>;
 
-// Tables that describe users or items, with the id in their first column; or a MovieLens zip or
-// folder. A path is empty where there is none.
-struct FeatureFiles {
-  std::string users{};
-  std::string items{};
+// A table that describes users or items, with the id in its first column: the path of a file, or of
+// a MovieLens zip or folder; or its columns.
+using FeatureSource = std::variant<std::string, std::vector<NamedColumn>>;
+
+struct FeatureSources {
+  std::optional<FeatureSource> users{};
+  std::optional<FeatureSource> items{};
   TextOptions options{};  // only the encoding and the escape count
 
-  bool any() const { return !users.empty() || !items.empty(); }
+  bool any() const { return users || items; }
 };
 
 enum class SplitBy { kRandom, kUser, kTime, kLast };
@@ -94,6 +100,6 @@ struct Split {
   Dataset test;
 };
 
-Split split(const Data& data, const SplitOptions& options = {}, const Context& context = {});
+TILEMF_API Split split(const Data& data, const SplitOptions& options = {}, const Context& context = {});
 
 }  // namespace tilemf

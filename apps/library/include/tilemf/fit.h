@@ -22,7 +22,7 @@ struct FitOptions {
   // run's values, and the others must agree with them.
   std::string resume{};
   // For als and bpmf. The model gets a row for each id in them, with ratings or not.
-  FeatureFiles features{};
+  FeatureSources features{};
 };
 
 // What a simple rule scores on the validation ratings.
@@ -72,7 +72,7 @@ struct FitResult {
 };
 
 // The model reads what its users have seen from the training ratings, so it keeps them alive.
-FitResult fit(const Data& data, const ModelOptions& options = {}, const FitOptions& run = {},
+TILEMF_API FitResult fit(const Data& data, const ModelOptions& options = {}, const FitOptions& run = {},
               const Context& context = {});
 
 struct CrossValidationOptions {
@@ -80,7 +80,7 @@ struct CrossValidationOptions {
   std::optional<uint32_t> patience{};
   bool refit = false;              // afterwards, train on all of the data
   std::optional<Metric> metric{};  // as in FitOptions
-  FeatureFiles features{};
+  FeatureSources features{};
 };
 
 struct CrossValidation {
@@ -93,7 +93,7 @@ struct CrossValidation {
 };
 
 // Deals the ratings into equal random folds, and validates on each a model trained on the others.
-CrossValidation cross_validate(const Data& data, const ModelOptions& options = {},
+TILEMF_API CrossValidation cross_validate(const Data& data, const ModelOptions& options = {},
                                const CrossValidationOptions& plan = {},
                                const Context& context = {});
 
@@ -102,6 +102,6 @@ struct CheckpointInfo {
   History history;
 };
 
-CheckpointInfo inspect_checkpoint(const std::string& path, const Context& context = {});
+TILEMF_API CheckpointInfo inspect_checkpoint(const std::string& path, const Context& context = {});
 
 }  // namespace tilemf

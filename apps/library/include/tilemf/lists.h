@@ -8,7 +8,7 @@
 namespace tilemf {
 
 // What a user gets whom the model lacks: an error, an empty list, or the most rated items, whose
-// scores are then their numbers of ratings.
+// scores are then their numbers of ratings. An empty row of a matrix always gets the last.
 enum class UnknownUsers { kError, kSkip, kPopular };
 
 constexpr std::array<std::string_view, 3> names_of(UnknownUsers /*unused*/) {

@@ -35,7 +35,7 @@ class NewUsers;
 class Titles;
 
 // A trained model. It never changes, copies share it, and any number of threads may use it at once.
-class Model {
+class TILEMF_API Model {
  public:
   static Model load(const std::string& path, const Context& context = {});
   void save(const std::string& path, const Context& context = {}) const;
@@ -68,11 +68,11 @@ class Model {
   // items by title too.
   NewUsers fold_in(const Data& ratings, const Titles* titles = nullptr,
                    const Context& context = {}) const;
-  // A copy that also has the rows of these files that are new to it, as their features suggest
+  // A copy that also has the rows of these tables that are new to it, as their features suggest
   // them.
-  Model with_new_rows(const FeatureFiles& features, const Context& context = {}) const;
+  Model with_new_rows(const FeatureSources& features, const Context& context = {}) const;
 
-  struct State;  // for the library's own use
+  struct TILEMF_INTERNAL State;  // for the library's own use
   explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}
   const State& state() const { return *state_; }
 
@@ -81,7 +81,7 @@ class Model {
 };
 
 // Users who were folded into a model. Like the model, it never changes, and copies share it.
-class NewUsers {
+class TILEMF_API NewUsers {
  public:
   const IdList& ids() const;
   FactorView factors() const;
@@ -91,7 +91,7 @@ class NewUsers {
 
  private:
   friend class Model;
-  struct State;
+  struct TILEMF_INTERNAL State;
   explicit NewUsers(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
   std::shared_ptr<const State> state_;

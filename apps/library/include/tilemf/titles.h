@@ -5,7 +5,7 @@
 namespace tilemf {
 
 // The titles of a model's items, both ways. It never changes, and any thread may use it.
-class Titles {
+class TILEMF_API Titles {
  public:
   // From MovieLens's movies.csv, movies.dat or u.item, a table like them, or a release's zip or
   // folder. Of the options, only the encoding and the escape count.
@@ -34,7 +34,7 @@ class Titles {
   std::string source_;
   IdList titles_;
   std::vector<Message> warnings_;
-  struct Index;
+  struct TILEMF_INTERNAL Index;
   std::shared_ptr<const Index> index_;
 };
 

@@ -15,7 +15,7 @@ struct TuneOptions {
   std::optional<double> seconds{};
   bool refit = false;              // afterwards, train the winner on all of the data
   std::optional<Metric> metric{};  // as in FitOptions
-  FeatureFiles features{};
+  FeatureSources features{};
 };
 
 struct Tuning {
@@ -29,7 +29,7 @@ struct Tuning {
 
 // Searches the rank, and the learning rates and regularization of factors and biases, where
 // `options` leave them open.
-Tuning tune(const Data& data, const ModelOptions& given = {}, const TuneOptions& plan = {},
+TILEMF_API Tuning tune(const Data& data, const ModelOptions& given = {}, const TuneOptions& plan = {},
             const Context& context = {});
 
 }  // namespace tilemf

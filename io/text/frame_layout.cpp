@@ -1,0 +1,48 @@
+#include "io/text/frame_layout.h"
+
+#include "io/file/csv.h"
+#include "io/text/detect_layout.h"
+#include "io/text/header.h"
+#include "io/text/interactions.h"
+
+namespace tilemf {
+namespace {
+
+std::string sample_as_csv(std::span<const NamedColumn> sample) {
+  std::string text;
+  for (size_t line = 0; line <= sample.front().cells.size(); ++line) {
+    for (const auto& [name, cells] : sample) {
+      append_csv_field(text, line == 0 ? name : cells.at(line - 1));
+      text += ',';
+    }
+    text.back() = '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+Layout frame_layout(const std::string& source, std::span<const NamedColumn> sample,
+                    const std::string& columns) {
+  if (sample.size() < 2) {
+    throw DataError("{}: it has fewer than 2 columns; give one of users and one of items", source);
+  }
+  Request request({.columns = columns, .delimiter = ","}, /*only_ids=*/false);
+  const std::string text = sample_as_csv(sample);
+  const Head head = Head(source, text).without_line_numbers();
+  const Dialect dialect = request.dialects.front();
+  const Record header = head.record(dialect);
+  for (const ColumnChoice& choice : request.chosen) {
+    if (choice.column != kAbsent || !columns_called(choice.name, header).empty()) continue;
+    throw head.error(fmt::format("it has no column {} among {}; check {}",
+                                 quote_for_message(choice.name), quote_for_message(header.text),
+                                 option("columns")));
+  }
+  const TableStart start{dialect, head, header};
+  if (request.chosen.empty() && (sample.size() == 2 || lacks_ratings(head, start, request))) {
+    request = request.for_interactions();
+  }
+  return layout_from(start, request);
+}
+
+}  // namespace tilemf
