@@ -25,8 +25,14 @@ tilemf_add_tests(parallel tilemf_parallel Eigen3::Eigen)
 tilemf_add_tests(library tilemf_library TBB::tbb Eigen3::Eigen)
 tilemf_add_tests(cli tilemf_cli)
 tilemf_add_tests(apps)
-add_dependencies(apps_test tilemf manual)
+add_dependencies(apps_test tilemf tilemf_shared manual)
 set_tests_properties(apps PROPERTIES COST 1000) # the longest goes first
+
+if(TILEMF_PYTHON)
+  add_test(NAME python COMMAND Python::Interpreter -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python PROPERTIES COST 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
 
 if(TILEMF_MPI)
   tilemf_add_tests(mpi tilemf_parallel)

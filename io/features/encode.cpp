@@ -156,8 +156,9 @@ void add_numbers(const FeatureColumn& column, ColumnKind kind, const FeatureTabl
   for (uint32_t line = 0; line < column.cells.size(); ++line) {
     const std::string_view cell = column.cells[line];
     const auto refuse = [&](std::string_view cause) {
-      return DataError("{}: {} {}: {} in the column {} {}", table.source, table.line_noun, table.line_numbers[line], quote_for_message(cell),
-                                    quote_for_message(column.name), cause);
+      return DataError("{}: {} {}: {} in the column {} {}", table.source, table.line_noun,
+                       table.line_numbers[line], quote_for_message(cell),
+                       quote_for_message(column.name), cause);
     };
     const std::optional<float> number = number_in(cell, kind, table);
     if (!number && kind == ColumnKind::kNumber && !is_missing(cell)) {

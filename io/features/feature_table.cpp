@@ -150,7 +150,12 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
 
 FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide side) {
   FeatureTable table{side == FeatureSide::kUsers ? "the users' features" : "the items' features",
-                     {}, {}, {}, {}, false, "row"};
+                     {},
+                     {},
+                     {},
+                     {},
+                     false,
+                     "row"};
   if (columns.size() < 2 || columns.size() > kMostColumns || columns.front().cells.empty()) {
     throw DataError("{} need a row, and 2 to {} columns; {}", table.source, kMostColumns,
                     kFeaturesRemedy);
@@ -159,14 +164,16 @@ FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide 
   RowsById rows;
   for (size_t row = 0; row < ids.size(); ++row) {
     if (const std::optional<std::string> fault = fault_of_id(ids[row])) {
-      throw DataError("{}: row {}: the id {}; correct it, or drop the row", table.source, row, *fault);
+      throw DataError("{}: row {}: the id {}; correct it, or drop the row", table.source, row,
+                      *fault);
     }
     add_line(table, rows, ids[row], row);
   }
   std::unordered_set<std::string> names;
   for (const auto& [name, cells] : columns.subspan(1)) {
     throw_if_cancelled();
-    FeatureTable::Column& column = table.columns.emplace_back(FeatureTable::Column{lower_case(name), {}});
+    FeatureTable::Column& column =
+        table.columns.emplace_back(FeatureTable::Column{lower_case(name), {}});
     if (fault_of_id(name) || !names.insert(column.name).second) {
       throw DataError("{}: the column name {} is empty, repeated or too long; change it",
                       table.source, quote_for_message(name));

@@ -23,8 +23,8 @@ size_t size_of(const IdColumn& column) {
   return std::visit([](const auto& ids) { return ids.size(); }, column);
 }
 
-// The dictionary numbers any bytes, so it gets an integer's own, and only the distinct ones are ever
-// spelled. The highest byte is left out where it is 0, because seven bytes need no hashing.
+// The dictionary numbers any bytes, so it gets an integer's own, and only the distinct ones are
+// ever spelled. The highest byte is left out where it is 0, because seven bytes need no hashing.
 std::string_view dictionary_key(const std::integral auto& id) {
   static_assert(std::endian::native == std::endian::little);
   return {reinterpret_cast<const char*>(&id), id >> 56 == 0 ? sizeof id - 1 : sizeof id};
@@ -84,7 +84,8 @@ class ColumnLog {
     if (!first_) throw DataError("{}: it has no rows; give at least one rating", options_.name);
     log_.workspace().note_ids(users_.bytes() + items_.bytes());
     log_.set_rule(ValueRule::of(options_.name, !first_->values.empty(), options_.duplicates));
-    return build_store(std::move(log_), spelled_ids(users_, first_->users, options_.matrix_shape[0]),
+    return build_store(std::move(log_),
+                       spelled_ids(users_, first_->users, options_.matrix_shape[0]),
                        spelled_ids(items_, first_->items, options_.matrix_shape[1]));
   }
 
@@ -94,9 +95,9 @@ class ColumnLog {
     const size_t size = size_of(batch.users);
     if (size_of(batch.items) != size || (!batch.values.empty() && batch.values.size() != size) ||
         (!batch.times.empty() && batch.times.size() != size)) {
-      throw DataError("{}: the columns differ in length: {} users, {} items, {} ratings and {} times",
-                      options_.name, size, size_of(batch.items), batch.values.size(),
-                      batch.times.size());
+      throw DataError(
+          "{}: the columns differ in length: {} users, {} items, {} ratings and {} times",
+          options_.name, size, size_of(batch.items), batch.values.size(), batch.times.size());
     }
     if (size == 0) return 0;
     const auto types_of = [](const RatingColumns& of) {
@@ -132,7 +133,8 @@ class ColumnLog {
     check_rows(batch, begin, end);
     std::vector<TextRow> rows(end - begin);
     std::vector<Rating> ratings(end - begin);
-    const auto number = [&](const IdColumn& column, IdDictionary& dictionary, uint32_t Rating::*side) {
+    const auto number = [&](const IdColumn& column, IdDictionary& dictionary,
+                            uint32_t Rating::*side) {
       const auto set_keys = [&](const auto& ids) {
         for (size_t at = 0; at < rows.size(); ++at) rows[at].user = dictionary_key(ids[begin + at]);
       };
@@ -176,8 +178,9 @@ NextBatch one_batch(const RatingColumns& columns) {
 Store store_of_columns(const NextBatch& next, const ColumnOptions& options,
                        const Workspace& workspace) {
   if (std::ranges::max(options.matrix_shape) > kMaxRows) {
-    throw DataError("{}: it has more than the limit of {} rows or columns; give its entries as columns",
-                    options.name, kMaxRows);
+    throw DataError(
+        "{}: it has more than the limit of {} rows or columns; give its entries as columns",
+        options.name, kMaxRows);
   }
   ColumnLog log(options, workspace);
   while (const std::optional<RatingColumns> batch = next()) log.add(*batch);

@@ -47,7 +47,9 @@ void with_thread_limit(uint32_t threads, const std::function<void()>& work) {
   with_threads(threads, work);
 }
 
-uint32_t arena_threads() { return is_without_threads ? 1 : static_cast<uint32_t>(tbb::this_task_arena::max_concurrency()); }
+uint32_t arena_threads() {
+  return is_without_threads ? 1 : static_cast<uint32_t>(tbb::this_task_arena::max_concurrency());
+}
 
 void for_each_index(size_t count, const std::function<void(size_t)>& body) {
   const auto task = [&body, token = CancellationScope::token()](size_t n) {

@@ -31,6 +31,36 @@ TEST_F(Install, TheProgramRunsFromItsPrefix) {
   EXPECT_EQ(shell("usr/bin/tilemf train t.csv").exit_code, 0);
 }
 
+TEST_F(Install, TheManualsExampleBuildsAgainstTheLibrary) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "a sanitized library needs a sanitized program";
+#endif
+  const std::string page = read_file(source_path("docs/library.md"));
+  const auto block = [&](const std::string& language) {
+    const size_t start = page.find('\n', page.find("```" + language));
+    return page.substr(start, page.find("```", start) - start);
+  };
+  write("CMakeLists.txt", block("cmake"));
+  write("example.cpp", block("cpp"));
+  const Outcome built =
+      shell("cmake -G Ninja -B out -DCMAKE_PREFIX_PATH=$PWD/usr && cmake --build out");
+  ASSERT_EQ(built.exit_code, 0) << built.out << built.err;
+
+  write("t.csv", "user,item\nann,tea\nann,jam\nbob,tea\nbob,jam\nbob,oil\n");
+  EXPECT_THAT(shell("out/example t.csv ann").out, testing::StartsWith("oil "));
+  EXPECT_THAT(shell("out/example t.csv eve").err, testing::HasSubstr("no user 'eve'"));
+}
+
+TEST_F(Install, TheLibraryExportsOnlyWhatItsHeadersDeclare) {
+  const Outcome undeclared = shell(R"sh(
+    nm -DC --defined-only $(find usr -name libtilemf.so) | cut -c20- | sed 's/^.* for //' >symbols
+    grep -q '^tilemf::fit(' symbols && ! grep -v '^tilemf::' symbols &&
+    grep -oP '^tilemf::\K\w+' symbols | sort -u |
+      while read -r name; do grep -rqE "TILEMF_API.* $name\b" usr/include || echo "$name"; done)sh");
+  EXPECT_EQ(undeclared.exit_code, 0) << undeclared.err;
+  EXPECT_EQ(undeclared.out, "");
+}
+
 TEST_F(Install, TheManPageHasTheFlags) {
   EXPECT_THAT(shell("gzip -dc usr/share/man/man1/tilemf.1.gz").out,
               testing::HasSubstr(".B \\&\\-\\-lr\\-decay linear|none\n"));

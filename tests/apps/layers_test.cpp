@@ -52,6 +52,9 @@ TEST(Layers, IncludeOnlyWhatLiesBelowThem) {
       {"apps/cli",
        {"apps/cli/", "apps/library/program/"},
        {"oneapi/", "tbb/", "hwy/", "Eigen/", "mpi.h"}},
+      {"apps/python",
+       {"apps/python/", "apps/library/program/"},
+       {"oneapi/", "tbb/", "hwy/", "Eigen/", "spdlog/", "numpy/"}},
       {"core/include", {}, third_parties},
       {"apps/library/include", {}, third_parties}};
   for (const Layer& layer : layers) {

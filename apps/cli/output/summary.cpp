@@ -66,7 +66,8 @@ std::string describe(const std::vector<Baseline>& baselines) {
 }
 
 void print_summary(const RunSummary& summary, bool json) {
-  if (json) return print_json(summary_json(summary, job_cluster() != nullptr ? job_cluster()->size() : 1));
+  if (json)
+    return print_json(summary_json(summary, job_cluster() != nullptr ? job_cluster()->size() : 1));
   print(summary_text(summary));
 }
 

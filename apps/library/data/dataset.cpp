@@ -120,7 +120,8 @@ Dataset Dataset::read(const std::string& path, const TextOptions& options, const
 Dataset Dataset::read(const DataFile& file, const Context& context) {
   Call call(context);
   return call.run([&] {
-    return Dataset({read_file(file, call), paths_of(file).name(), call.warnings(), file.options.duplicates});
+    return Dataset(
+        {read_file(file, call), paths_of(file).name(), call.warnings(), file.options.duplicates});
   });
 }
 
@@ -133,7 +134,8 @@ Dataset Dataset::from_batches(const NextBatch& next, const ColumnOptions& option
                               const Context& context) {
   const Call call(context);
   return call.run([&] {
-    return Dataset({store_of_columns(next, options, call.workspace()), options.name, {}, options.duplicates});
+    return Dataset(
+        {store_of_columns(next, options, call.workspace()), options.name, {}, options.duplicates});
   });
 }
 

@@ -11,8 +11,9 @@
 namespace tilemf {
 namespace {
 
-std::optional<FeatureRows> read_features(const std::optional<FeatureSource>& source, FeatureSide side,
-                                         const TextOptions& options, const Call& call) {
+std::optional<FeatureRows> read_features(const std::optional<FeatureSource>& source,
+                                         FeatureSide side, const TextOptions& options,
+                                         const Call& call) {
   if (!source) return std::nullopt;
   const FeatureTable table = load_features(*source, side, options);
   std::vector<std::string> summary;
@@ -23,8 +24,8 @@ std::optional<FeatureRows> read_features(const std::optional<FeatureSource>& sou
   return encode_features(table, std::move(encoding));
 }
 
-void check_overlap(const SideFeatures& features, const FeatureRows& table,
-                   std::string_view noun, Call& call) {
+void check_overlap(const SideFeatures& features, const FeatureRows& table, std::string_view noun,
+                   Call& call) {
   const uint32_t unrated = features.ids().size() - features.rated_rows();
   const uint32_t lacking = features.rated_rows() - (table.ids.size() - unrated);
   if (lacking == features.rated_rows()) {
@@ -37,13 +38,14 @@ void check_overlap(const SideFeatures& features, const FeatureRows& table,
   if (unrated > 0)
     call.note(fmt::format("Adding {} with features and no ratings", counted(unrated, noun)));
   if (lacking == 0) return;
-  call.warn(fmt::format("{}: it lacks {} of the {} with ratings", printable(table.source), grouped(lacking),
-                        counted(features.rated_rows(), noun)));
+  call.warn(fmt::format("{}: it lacks {} of the {} with ratings", printable(table.source),
+                        grouped(lacking), counted(features.rated_rows(), noun)));
 }
 
 }  // namespace
 
-FeatureTable load_features(const FeatureSource& source, FeatureSide side, const TextOptions& options) {
+FeatureTable load_features(const FeatureSource& source, FeatureSide side,
+                           const TextOptions& options) {
   const auto* const path = std::get_if<std::string>(&source);
   return path != nullptr ? read_feature_table(*path, side, options)
                          : feature_table_of(std::get<std::vector<NamedColumn>>(source), side);

@@ -7,7 +7,8 @@
 
 namespace tilemf {
 
-FeatureTable load_features(const FeatureSource& source, FeatureSide side, const TextOptions& options);
+FeatureTable load_features(const FeatureSource& source, FeatureSide side,
+                           const TextOptions& options);
 
 // The features of one call, read and encoded.
 class FeatureTables {

@@ -139,18 +139,18 @@ std::optional<Score> last_score(const Trial& trial) {
   return trial.scores.back();
 }
 
-  // On all of the data, the winner may have to start again.
-  ModelOptions settings_to_repeat(const Tuning& result, const ModelOptions& given) {
-    ModelOptions winner = result.best.settings;
-    if (result.model && (result.model->settings().lr != winner.lr ||
-                         result.model->settings().precision == winner.precision)) {
-      return result.model->settings();
-    }
-    // 16 bits that were not asked for may prove too few there, so they are left open.
-    if (winner.precision == Precision::kInt16 && given.precision != Precision::kInt16)
-      winner.precision.reset();
-    return winner;
+// On all of the data, the winner may have to start again.
+ModelOptions settings_to_repeat(const Tuning& result, const ModelOptions& given) {
+  ModelOptions winner = result.best.settings;
+  if (result.model && (result.model->settings().lr != winner.lr ||
+                       result.model->settings().precision == winner.precision)) {
+    return result.model->settings();
   }
+  // 16 bits that were not asked for may prove too few there, so they are left open.
+  if (winner.precision == Precision::kInt16 && given.precision != Precision::kInt16)
+    winner.precision.reset();
+  return winner;
+}
 
 Json tuning_json(const Tuning& result, const std::string& command) {
   Json trials = Json::array();

@@ -84,8 +84,8 @@ std::vector<uint32_t> rows_of_users(const Audience& audience,
                                option("unknown", "popular")));
   }
   call.warn(fmt::format("{} lacks {} of the {}, such as {}; each gets {}", audience.name,
-                        grouped(missing.size()),
-                        counted(rows.size(), "user"), quote_for_message(first),
+                        grouped(missing.size()), counted(rows.size(), "user"),
+                        quote_for_message(first),
                         unknown == UnknownUsers::kSkip ? "no list" : "the most rated items"));
   return rows;
 }
@@ -144,7 +144,8 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
                           audience.factors.biases[row],
                           {own[0], own[1], own[2], elsewhere}});
         places.push_back(at - begin);
-      } else if (options.unknown == UnknownUsers::kPopular || is_in_matrix(audience.factors.ids, users[at])) {
+      } else if (options.unknown == UnknownUsers::kPopular ||
+                 is_in_matrix(audience.factors.ids, users[at])) {
         const Ranking& list = lists.rankings[first + at - begin] =
             popular.without(elsewhere, options.top);
         if (options.explain > 0) lists.because[first + at - begin].resize(list.size());
@@ -207,7 +208,8 @@ Lists Model::similar(std::span<const std::string_view> items, const ListOptions&
       }
       std::vector<Ranking> rankings = maker.recommender().recommend(owners, options.top);
       for (size_t at = begin, next = 0; at < end; ++at) {
-        if (rows[at] != kUnknownRow) lists.rankings[first + at - begin] = std::move(rankings[next++]);
+        if (rows[at] != kUnknownRow)
+          lists.rankings[first + at - begin] = std::move(rankings[next++]);
       }
     });
   });

@@ -23,13 +23,12 @@ class GrowingSide {
       throw DataError("{} was trained without {}: train it with that, or leave it out here", model,
                       given);
     }
-    table_ =
-        encode_features(load_features(*source, side, options), factors.feature_map->encoding);
+    table_ = encode_features(load_features(*source, side, options), factors.feature_map->encoding);
     features_.emplace(*table_, factors.ids);
-    call.note(
-        fmt::format("Adding {} from {}, which has {} that the model keeps as they are",
-                    counted(ids().size() - factors.rows(), of_users ? "new user" : "new item"),
-                    printable(table_->source), grouped(table_->ids.size() + factors.rows() - ids().size())));
+    call.note(fmt::format(
+        "Adding {} from {}, which has {} that the model keeps as they are",
+        counted(ids().size() - factors.rows(), of_users ? "new user" : "new item"),
+        printable(table_->source), grouped(table_->ids.size() + factors.rows() - ids().size())));
   }
   GrowingSide(const GrowingSide&) = delete;
   GrowingSide& operator=(const GrowingSide&) = delete;

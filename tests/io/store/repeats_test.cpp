@@ -121,7 +121,9 @@ TEST_F(Repeats, ColumnsWithoutValuesAreCounted) {
   const Store counted = store_of_columns(one_batch({users, items}), {}, {});
   EXPECT_FALSE(counted.stats.has_values);
   EXPECT_EQ(pairs_of(counted), (PairMap{{"a,x", {2, 0}}, {"b,x", {1, 0}}}));
-  EXPECT_EQ(store_of_columns(one_batch({users, items}), {.duplicates = Duplicates::kLatest}, {}).stats.max, 1);
+  EXPECT_EQ(store_of_columns(one_batch({users, items}), {.duplicates = Duplicates::kLatest}, {})
+                .stats.max,
+            1);
 }
 
 }  // namespace

@@ -100,6 +100,7 @@ struct Split {
   Dataset test;
 };
 
-TILEMF_API Split split(const Data& data, const SplitOptions& options = {}, const Context& context = {});
+TILEMF_API Split split(const Data& data, const SplitOptions& options = {},
+                       const Context& context = {});
 
 }  // namespace tilemf

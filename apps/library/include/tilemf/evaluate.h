@@ -49,7 +49,7 @@ struct Evaluation {
   std::vector<Message> warnings;
 };
 
-TILEMF_API Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions& options = {},
-                    const Context& context = {});
+TILEMF_API Evaluation evaluate(const Model& model, const Data& data,
+                               const EvaluateOptions& options = {}, const Context& context = {});
 
 }  // namespace tilemf

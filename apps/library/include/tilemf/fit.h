@@ -72,8 +72,8 @@ struct FitResult {
 };
 
 // The model reads what its users have seen from the training ratings, so it keeps them alive.
-TILEMF_API FitResult fit(const Data& data, const ModelOptions& options = {}, const FitOptions& run = {},
-              const Context& context = {});
+TILEMF_API FitResult fit(const Data& data, const ModelOptions& options = {},
+                         const FitOptions& run = {}, const Context& context = {});
 
 struct CrossValidationOptions {
   uint32_t folds = 5;
@@ -94,8 +94,8 @@ struct CrossValidation {
 
 // Deals the ratings into equal random folds, and validates on each a model trained on the others.
 TILEMF_API CrossValidation cross_validate(const Data& data, const ModelOptions& options = {},
-                               const CrossValidationOptions& plan = {},
-                               const Context& context = {});
+                                          const CrossValidationOptions& plan = {},
+                                          const Context& context = {});
 
 struct CheckpointInfo {
   ModelOptions settings;

@@ -29,7 +29,7 @@ struct Tuning {
 
 // Searches the rank, and the learning rates and regularization of factors and biases, where
 // `options` leave them open.
-TILEMF_API Tuning tune(const Data& data, const ModelOptions& given = {}, const TuneOptions& plan = {},
-            const Context& context = {});
+TILEMF_API Tuning tune(const Data& data, const ModelOptions& given = {},
+                       const TuneOptions& plan = {}, const Context& context = {});
 
 }  // namespace tilemf

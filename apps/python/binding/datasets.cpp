@@ -1,0 +1,99 @@
+#include "apps/python/binding/functions.h"
+#include "apps/python/binding/ids.h"
+#include "apps/python/binding/messages.h"
+#include "apps/python/binding/options.h"
+#include "apps/python/binding/runner.h"
+
+namespace tilemf::python {
+namespace {
+
+// Made from (users, items, values, times).
+struct BorrowedBatch {
+  explicit BorrowedBatch(const std::vector<Object>& columns)
+      : users(columns.at(0)), items(columns.at(1)), values(columns.at(2)), times(columns.at(3)) {}
+
+  RatingColumns columns() const {
+    return {users.column(), items.column(), values.as<float>(), times.as<int64_t>()};
+  }
+
+  BorrowedIds users;
+  BorrowedIds items;
+  BorrowedArray values;
+  BorrowedArray times;
+};
+
+}  // namespace
+
+Object read_files(const Keywords& keywords) {
+  const DataFile file = std::get<DataFile>(data_of(keywords));
+  return handle_of(
+      Runner(keywords).run([&](const Context& context) { return Dataset::read(file, context); }));
+}
+
+Object read_batches(const Keywords& keywords) {
+  ColumnOptions options{printable(keywords.required("name").text())};
+  keywords.read("duplicates", options.duplicates);
+  keywords.read("matrix_rows", options.matrix_shape[0]);
+  keywords.read("matrix_columns", options.matrix_shape[1]);
+  const Object next_batch = keywords.required("next_batch");
+  Runner runner(keywords);
+  std::optional<BorrowedBatch> batch;
+  const NextBatch next = [&] {
+    runner.in_python([&] {
+      batch.reset();
+      const Object columns = next_batch.call({});
+      if (columns.get() != Py_None) batch.emplace(columns.elements());
+    });
+    return batch ? std::optional(batch->columns()) : std::nullopt;
+  };
+  return handle_of(runner.run(
+      [&](const Context& context) { return Dataset::from_batches(next, options, context); }));
+}
+
+Object choose_columns(const Keywords& keywords) {
+  std::string columns;
+  keywords.read("columns", columns);
+  const Layout layout = frame_layout(printable(keywords.required("name").text()),
+                                     named_columns_of(keywords.required("sample")), columns);
+  for (const std::string& warning : layout.warnings) {
+    from_messages("warn").call({str_of(spelled(Message(warning)))});
+  }
+  const auto place = [&](Role role) {
+    return layout.has(role) ? int_of(layout.columns[role]) : none();
+  };
+  return tuple_of({tuple_of({place(kUser), place(kItem), place(kRating), place(kTime)}),
+                   int_of(static_cast<uint64_t>(layout.day_order))});
+}
+
+Object parse_times(const Keywords& keywords) {
+  const auto order = static_cast<DayOrder>(keywords.get<uint32_t>("day_order"));
+  std::vector<int64_t> times;
+  for (const Object& text : keywords.required("texts").elements()) {
+    const std::optional<int64_t> time = parse_time(text.text(), order);
+    if (!time) break;
+    times.push_back(*time);
+  }
+  return buffer_of(std::move(times));
+}
+
+Object split_data(const Keywords& keywords) {
+  const Data data = data_of(keywords);
+  SplitOptions options;
+  keywords.read("by", options.by);
+  keywords.read("fraction", options.fraction);
+  keywords.read("count", options.count);
+  keywords.read("seed", options.seed);
+  const Split parts =
+      Runner(keywords).run([&](const Context& context) { return split(data, options, context); });
+  return tuple_of({handle_of(parts.train), handle_of(parts.test)});
+}
+
+Object rating_rows(const Keywords& keywords) {
+  const Dataset data = held_by<Dataset>(keywords.required("handle"));
+  RatingRows rows =
+      Runner(keywords).run([&](const Context& context) { return data.rows(context); });
+  return tuple_of({buffer_of(std::move(rows.users)), buffer_of(std::move(rows.items)),
+                   buffer_of(std::move(rows.values)), buffer_of(std::move(rows.times))});
+}
+
+}  // namespace tilemf::python

@@ -1,0 +1,161 @@
+#include "apps/python/binding/runner.h"
+
+#include <csignal>
+#include <thread>
+
+#include "apps/library/program/memory_size.h"
+#include "apps/library/program/reports.h"
+#include "apps/python/binding/messages.h"
+
+namespace tilemf::python {
+namespace {
+
+constexpr std::chrono::milliseconds kTimeBetweenSignalChecks(50);
+
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  ~WithoutGil() {
+    sleeping_at_exit([this] { PyEval_RestoreThread(state_); });
+  }
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+// Python's handlers would make the library's system calls fail. oneTBB's threads inherit this.
+void leave_signals_to_python() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&signals, fault);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+}  // namespace
+
+Runner::Runner(const Keywords& keywords)
+    : context_{.observer = this},
+      on_progress_(keywords.find("on_progress")),
+      on_epoch_(keywords.find("on_epoch")) {
+  context_.stop = stop_.get_token();
+  keywords.read("threads", context_.threads);
+  keywords.read("isa", context_.isa);
+  if (keywords.find("memory")) {
+    context_.memory = parse_memory_size(keywords.get<std::string>("memory"));
+  }
+  if (!process_.has_threads) context_.threads = 1;
+}
+
+void Runner::require_threads() const {
+  if (process_.has_threads) return;
+  throw std::runtime_error(
+      "this process was forked during another call of tilemf, and can only serve the models that "
+      "it has: fork when no call is running, or use multiprocessing's 'spawn' method");
+}
+
+void Runner::run_here(const std::function<void()>& work) {
+  validate(context_);
+  context_.threads = 1;
+  {
+    const WithoutGil unlocked;
+    const std::shared_lock computing(process_.computing);
+    work();
+  }
+  for (const std::function<void()>& message : postponed_) message();
+}
+
+void Runner::help(const std::function<void()>& work) {
+  leave_signals_to_python();
+  try {
+    const std::shared_lock computing(process_.computing);
+    const std::stop_callback at_exit(process_.exiting.get_token(), [&] { stop_.request_stop(); });
+    if (process_.has_threads) {
+      const std::scoped_lock lock(process_.thread_pool);
+      keep_thread_pool();
+    }
+    work();
+  } catch (...) {
+    work_failure_ = std::current_exception();
+  }
+  job_ = nullptr;
+  callers_turn_.post();
+}
+
+void Runner::run_on_helper(const std::function<void()>& work) {
+  has_helper_ = true;
+  auto helper = std::make_unique<std::thread>([&] { help(work); });
+  ++process_.helpers;
+  for (;;) {
+    bool has_job = false;
+    {
+      const WithoutGil unlocked;
+      has_job = callers_turn_.wait_for(kTimeBetweenSignalChecks);
+      if (has_job && job_ == nullptr) {
+        helper->join();
+        --process_.helpers;
+        break;
+      }
+    }
+    attempt([&] {
+      if (sleeping_at_exit(PyErr_CheckSignals) != 0) throw PythonError();
+      if (has_job) (*job_)();
+    });
+    if (&process_ != &this_process()) {  // that code forked, and the helper stayed in the parent
+      std::ignore = helper.release();
+      if (python_failed_) throw PythonError();
+      throw std::runtime_error("a call of tilemf cannot go on in a forked process");
+    }
+    if (has_job) helpers_turn_.post();
+  }
+  if (python_failed_) throw PythonError();
+  if (work_failure_) std::rethrow_exception(work_failure_);
+}
+
+void Runner::attempt(const std::function<void()>& code) {
+  if (python_failed_) return;
+  try {
+    code();
+  } catch (...) {
+    raise_current_exception();
+    python_failed_ = true;
+    stop_.request_stop();
+  }
+}
+
+void Runner::in_python(const std::function<void()>& job) {
+  job_ = &job;
+  process_.computing.unlock_shared();
+  callers_turn_.post();
+  helpers_turn_.wait();
+  process_.computing.lock_shared();
+  if (python_failed_) throw PythonError();
+}
+
+void Runner::tell(const char* function, const Message& message) {
+  const auto job = [=] { from_messages(function).call({str_of(spelled(message))}); };
+  if (has_helper_) return in_python(job);
+  postponed_.emplace_back(job);
+}
+
+void Runner::on_read(const Reading& reading) {
+  on_note(Message(fmt::format("Read {}: {}", printable(reading.source), reading.layout)));
+}
+
+void Runner::on_progress(double share) {
+  if (!on_progress_) return;
+  in_python([&] { on_progress_.call({Object::own(PyFloat_FromDouble(share))}); });
+}
+
+bool Runner::on_epoch(const EpochReport& epoch) {
+  if (!on_epoch_) return true;
+  Json figures{{"epoch", epoch.epoch}, {"planned_epochs", epoch.planned_epochs}};
+  figures.update(scores_json(epoch.scores));
+  figures["seconds"] = epoch.seconds;
+  bool goes_on = true;
+  in_python([&] { goes_on = on_epoch_.call({str_of(figures.dump())}).get() != Py_False; });
+  return goes_on;
+}
+
+}  // namespace tilemf::python

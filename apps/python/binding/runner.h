@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+
+#include "apps/python/binding/keywords.h"
+#include "apps/python/binding/posix_semaphore.h"
+#include "apps/python/binding/process.h"
+#include "tilemf/context.h"
+
+namespace tilemf::python {
+
+// Runs one call of the library without the GIL.
+//
+// The work goes to a helper thread, which ends with the call. The calling thread meanwhile runs all
+// Python code: signal handlers, so that Ctrl-C can cancel the work, and the jobs that the helper
+// hands it, such as callbacks. An exception from either ends the call.
+class Runner : Observer {
+ public:
+  // Takes `threads`, `isa` and `memory`, and the functions `on_progress` and `on_epoch`.
+  explicit Runner(const Keywords& keywords);
+
+  // Returns work(context).
+  template <class Work>
+  auto run(const Work& work) {
+    require_threads();
+    return serve(/*brief=*/false, work);
+  }
+  // The same for work that stays out of oneTBB on one thread: predictions and lists. Brief work
+  // would take less time than a thread takes to start, and runs on the calling thread.
+  template <class Work>
+  auto serve(bool brief, const Work& work) {
+    std::optional<std::invoke_result_t<Work, Context>> result;
+    const std::function<void()> whole = [&] { result.emplace(work(context_)); };
+    if (brief) {
+      run_here(whole);
+    } else {
+      run_on_helper(whole);
+    }
+    return std::move(result).value();
+  }
+
+  // For work under run(): has the calling thread do this job, with the GIL.
+  void in_python(const std::function<void()>& job);
+
+ private:
+  void on_read(const Reading& reading) override;
+  void on_note(const Message& note) override { tell("note", note); }
+  void on_warning(const Message& warning) override { tell("warn", warning); }
+  void on_progress(double share) override;
+  bool on_epoch(const EpochReport& epoch) override;
+  // Gives the message to this function of tilemf._messages.
+  void tell(const char* function, const Message& message);
+
+  void require_threads() const;
+  void run_here(const std::function<void()>& work);
+  void run_on_helper(const std::function<void()>& work);
+  void help(const std::function<void()>& work);
+  // Runs Python code, unless some has already failed.
+  void attempt(const std::function<void()>& code);
+
+  Process& process_ = this_process();
+  Context context_;
+  std::stop_source stop_;
+  Object on_progress_;
+  Object on_epoch_;
+  bool has_helper_ = false;
+  std::vector<std::function<void()>> postponed_;  // the messages of brief work
+
+  // The two threads take turns with `job_`. A turn without one means that the work has ended.
+  Semaphore callers_turn_;
+  Semaphore helpers_turn_;
+  const std::function<void()>* job_ = nullptr;
+  std::exception_ptr work_failure_;
+  std::atomic<bool> python_failed_ = false;  // the calling thread's error indicator is then set
+};
+
+}  // namespace tilemf::python

@@ -1,0 +1,67 @@
+#include "apps/library/program/reports.h"
+#include "apps/python/binding/functions.h"
+#include "apps/python/binding/handle.h"
+#include "apps/python/binding/messages.h"
+#include "apps/python/binding/options.h"
+#include "apps/python/binding/runner.h"
+
+namespace tilemf::python {
+
+Object fit_model(const Keywords& keywords) {
+  const Data data = data_of(keywords);
+  const ModelOptions options = model_options_of(keywords);
+  FitOptions run{.valid = optional_data_of(keywords, "valid"), .features = features_of(keywords)};
+  keywords.read("holdout", run.holdout);
+  keywords.read("metric", run.metric);
+  keywords.read("patience", run.patience);
+  keywords.read("checkpoint", run.checkpoint);
+  keywords.read("resume", run.resume);
+  if (const Object old = keywords.find("warm_start")) run.warm_start = held_by<Model>(old);
+  return handle_of(Runner(keywords).run(
+      [&](const Context& context) { return fit(data, options, run, context).model; }));
+}
+
+Object tune_model(const Keywords& keywords) {
+  const Data data = data_of(keywords);
+  const ModelOptions options = model_options_of(keywords);
+  TuneOptions plan{.valid = optional_data_of(keywords, "valid"),
+                   .refit = true,
+                   .features = features_of(keywords)};
+  keywords.read("holdout", plan.holdout);
+  keywords.read("metric", plan.metric);
+  keywords.read("trials", plan.trials);
+  keywords.read("seconds", plan.seconds);
+  const Tuning result = Runner(keywords).run(
+      [&](const Context& context) { return tune(data, options, plan, context); });
+  const std::string settings =
+      describe(settings_to_repeat(result, options)).text([](const Mention& option) {
+        return as_keyword(option) + ',';
+      });
+  return tuple_of({str_of(tuning_json(result, settings).dump()), handle_of(result.model.value())});
+}
+
+Object cross_validate_model(const Keywords& keywords) {
+  const Data data = data_of(keywords);
+  const ModelOptions options = model_options_of(keywords);
+  CrossValidationOptions plan{.features = features_of(keywords)};
+  keywords.read("folds", plan.folds);
+  keywords.read("metric", plan.metric);
+  keywords.read("patience", plan.patience);
+  const CrossValidation result = Runner(keywords).run(
+      [&](const Context& context) { return cross_validate(data, options, plan, context); });
+  return str_of(summary_json({result.report, result.folds, result.deviations}, 1).dump());
+}
+
+Object evaluate_model(const Keywords& keywords) {
+  const Model model = model_of(keywords);
+  const Data data = data_of(keywords);
+  EvaluateOptions options{.filter = filter_of(keywords)};
+  keywords.read("top", options.top);
+  keywords.read("relevant", options.relevant);
+  keywords.read("known_only", options.known_only);
+  const Evaluation result = Runner(keywords).run(
+      [&](const Context& context) { return evaluate(model, data, options, context); });
+  return str_of(evaluation_json(result, options.known_only).dump());
+}
+
+}  // namespace tilemf::python

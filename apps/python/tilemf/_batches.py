@@ -1,0 +1,144 @@
+"""Ratings in memory or in Parquet, handed to the library a batch at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tilemf import _native
+from tilemf._columns import Column, Ids, Place, Texts, as_texts
+from tilemf._frames import SAMPLE_ROWS, Frame, choose_columns, rows_of
+from tilemf._messages import BadType, BadValue
+from tilemf._options import Keywords
+from tilemf._parquet import ParquetPart
+
+BATCH_ROWS = 1 << 20
+
+
+class Batch(NamedTuple):
+    source: str
+    first_row: int
+    columns: Sequence[Any]  # users, items, values and times; the last two may be None
+
+
+@dataclass
+class Table:
+    name: str
+    batches: Callable[[], Iterator[Batch]]
+    day_order: int = 0
+    matrix_shape: tuple[int, int] = 0, 0
+
+
+def _in_batches(name: str, columns: Sequence[Any]) -> Iterator[Batch]:
+    lengths = [len(column) for column in columns if column is not None]
+    if len(set(lengths)) > 1:
+        raise BadValue(f"{name}: its arrays have the lengths {lengths}; give a row for each pair")
+    for row in range(0, lengths[0], BATCH_ROWS):
+        yield Batch(name, row, [None if column is None else rows_of(column, row, row + BATCH_ROWS)
+                                for column in columns])
+
+
+def of_arrays(name: str, arrays: tuple[Any, ...]) -> Table:
+    if not 2 <= len(arrays) <= 4 or arrays[0] is None or arrays[1] is None or not all(
+        array is None or hasattr(array, "__getitem__") and hasattr(array, "__len__")
+        for array in arrays
+    ):
+        raise BadType(f"{name}: give a tuple of arrays, as (users, items[, values[, times]])")
+    return Table(name, lambda: _in_batches(name, (*arrays, None, None)[:4]))
+
+
+def of_frame(name: str, frame: Frame, columns: object) -> Table:
+    places, day_order = choose_columns(name, frame, columns)
+    chosen = [None if at is None else frame[1][at] for at in places]
+    return Table(name, lambda: _in_batches(name, chosen), day_order)
+
+
+def of_matrix(name: str, matrix: Any, adds_repeats: bool) -> Table:
+    """Every stored entry is a rating, a zero too. A matrix of booleans holds interactions."""
+    if matrix.ndim != 2:
+        raise BadType(f"{name}: give a matrix of two dimensions, with users in rows")
+
+    def batches() -> Iterator[Batch]:
+        entries = matrix
+        if adds_repeats and not getattr(matrix, "has_canonical_format", True):
+            entries = matrix.tocsr(copy=True)
+            entries.sum_duplicates()
+        entries = entries.tocoo(copy=False)
+        users, items, values = entries.row, entries.col, entries.data
+        if values.dtype == bool:
+            return _in_batches(name, (users[values], items[values], None, None))
+        if len(bad := np.flatnonzero(~np.isfinite(values))):
+            raise BadValue(f"{name}: row {users[bad[0]]}, column {items[bad[0]]}: the rating is "
+                           f"{values[bad[0]]}; correct it, or drop the entry")
+        return _in_batches(name, (users, items, values, None))
+
+    return Table(name, batches, matrix_shape=matrix.shape)
+
+
+def of_parquet(files: list[tuple[str, str]], columns: object) -> Table:
+    """Each file comes with the path that was given for it."""
+    name = files[0][1]
+
+    def parts() -> Iterator[ParquetPart]:
+        return filter(len, (ParquetPart(*file) for file in files))
+
+    if (first := next(parts(), None)) is None:
+        raise BadValue(f"{name}: it has no rows; give at least one rating")
+    places, day_order = choose_columns(name, next(first.batches(first.names, SAMPLE_ROWS)), columns)
+    chosen = [None if at is None else first.names[at] for at in places]
+
+    def batches() -> Iterator[Batch]:
+        for part in parts():
+            row = 0
+            for frame in part.batches([label for label in chosen if label is not None], BATCH_ROWS):
+                yield Batch(part.path, row, list(map(dict(zip(*frame)).get, chosen)))
+                row += len(frame[1][0])
+
+    return Table(name, batches, day_order)
+
+
+class _IdsTurnedToText(Exception):
+    pass
+
+
+class _IdColumn:
+    """The library needs one type of ids in all batches. If they have several, that is text."""
+
+    def __init__(self) -> None:
+        self.dtype: np.dtype[Any] | None = None
+        self.is_text = False
+
+    def keep_type(self, ids: Ids) -> Ids:
+        if not self.is_text and not isinstance(ids, Texts):
+            if self.dtype is None:
+                self.dtype = ids.dtype
+            if ids.dtype == self.dtype or ids.view(np.int64).min() >= 0:
+                return ids.view(self.dtype)
+        was_integer, self.is_text = self.dtype is not None and not self.is_text, True
+        if was_integer:
+            raise _IdsTurnedToText
+        return as_texts(ids)
+
+
+def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
+    user_ids, item_ids = _IdColumn(), _IdColumn()
+
+    def converted() -> Iterator[object]:
+        for source, row, (users, items, values, times) in table.batches():
+            time_place = Place(source, "time", row, "correct it, or leave the times out of `columns`")
+            yield (
+                user_ids.keep_type(Column.of(users, Place(source, "user id", row)).ids()),
+                item_ids.keep_type(Column.of(items, Place(source, "item id", row)).ids()),
+                None if values is None else Column.of(values, Place(source, "rating", row)).ratings(),
+                None if times is None else Column.of(times, time_place).times(table.day_order),
+            )
+
+    batches = converted()
+    while True:
+        try:
+            return _native.read_batches(
+                name=table.name, next_batch=lambda: next(batches, None),
+                matrix_rows=table.matrix_shape[0], matrix_columns=table.matrix_shape[1], **keywords)
+        except _IdsTurnedToText:
+            batches = converted()

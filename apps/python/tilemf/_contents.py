@@ -1,0 +1,77 @@
+"""What a Dataset and a Model share."""
+
+import json
+import os
+import tempfile
+from typing import Any, Self
+
+from tilemf import _native
+from tilemf._columns import Array
+from tilemf._messages import BadType
+from tilemf._options import Path, path_of
+from tilemf._side import Side
+
+
+class Contents:
+    """It never changes, so copies share it. A pickle holds its file."""
+
+    _handle: "_native.Handle"
+
+    def __init__(self, *_arguments: object, **_keywords: object) -> None:
+        raise BadType("get a Dataset from tilemf.read(), and a Model from tilemf.fit() or load()")
+
+    @classmethod
+    def _of(cls, handle: "_native.Handle") -> Self:
+        contents = cls.__new__(cls)
+        contents._handle = handle
+        return contents
+
+    @staticmethod
+    def _open(path: bytes) -> "_native.Handle":
+        raise NotImplementedError
+
+    def _describe(self) -> Any:
+        return json.loads(_native.describe(handle=self._handle))
+
+    # Not cached_property: before Python 3.12 that holds a lock, which a forked child could inherit.
+    def _side(self, users: bool) -> Side:
+        key = "_users" if users else "_items"
+        side: Side = self.__dict__.get(key) or self.__dict__.setdefault(key, Side(self._handle, users))
+        return side
+
+    @property
+    def user_ids(self) -> Array:
+        """The users' ids, as integers or as str, in a read-only array."""
+        return self._side(users=True).ids
+
+    @property
+    def item_ids(self) -> Array:
+        """The items' ids, as integers or as str, in a read-only array."""
+        return self._side(users=False).ids
+
+    def save(self, path: Path) -> None:
+        """Writes a file that the `tilemf` program opens too. It appears whole or not at all."""
+        _native.save(handle=self._handle, path=path_of("path", path))
+
+    def __copy__(self) -> Self:
+        return self._of(self._handle)
+
+    def __deepcopy__(self, _memo: object) -> Self:
+        return self._of(self._handle)
+
+    def __getstate__(self) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(path := os.path.join(folder, "pickled"))
+            with open(path, "rb") as file:
+                return file.read()
+
+    def __setstate__(self, state: bytes) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            with open(path := os.path.join(folder, "pickled"), "wb") as file:
+                file.write(state)
+            self._handle = self._open(os.fsencode(path))
+
+
+def describe_data(data: dict[str, Any]) -> str:
+    amount = f"{data['ratings']:,} {'ratings' if data['has_values'] else 'interactions'}"
+    return f"{amount} of {data['users']:,} users and {data['items']:,} items"

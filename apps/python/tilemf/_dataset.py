@@ -1,0 +1,151 @@
+"""Ratings, from wherever they are."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, Unpack
+
+import numpy as np
+
+from tilemf import _batches, _native
+from tilemf._columns import Array
+from tilemf._contents import Contents, describe_data
+from tilemf._frames import columns_flag, frame_of
+from tilemf._messages import BadValue, bad_option, reading
+from tilemf._options import Keywords, Path, ReadOptions, Shaped, checked, is_path, path_of
+from tilemf._packages import is_a, require
+from tilemf._parquet import parquet_files
+
+
+class Dataset(Contents):
+    """Ratings or interactions, laid out for training. `read` and `split` make them."""
+
+    @staticmethod
+    def _open(path: bytes) -> "_native.Handle":
+        return _native.read_files(data=[path])
+
+    def __len__(self) -> int:
+        return int(self._describe()["ratings"])
+
+    def __repr__(self) -> str:
+        return f"<tilemf.Dataset: {describe_data(self._describe())}>"
+
+    def _rows(self) -> list[Array]:
+        buffers = _native.rating_rows(handle=self._handle)
+        return list(map(np.frombuffer, buffers, ("int32", "int32", "float32", "int64")))
+
+    def to_scipy(self) -> Any:
+        """A CSR matrix, whose row n is `user_ids[n]` and whose column n is `item_ids[n]`."""
+        sparse = require("scipy.sparse", "to_scipy()")
+        users, items, values, _ = self._rows()
+        places = self._side(users=True).places(users), self._side(users=False).places(items)
+        return sparse.csr_matrix((values, places), shape=(len(self.user_ids), len(self.item_ids)))
+
+    def to_pandas(self) -> Any:
+        """A frame with a row for each pair, in no particular order.
+
+        Its columns are `user` and `item`; `rating`, or `count` for interactions that repeat; and
+        `timestamp` if there are times.
+        """
+        pandas = require("pandas", "to_pandas()")
+        users, items, values, times = self._rows()
+        columns = {"user": self._side(users=True).by_row[users],
+                   "item": self._side(users=False).by_row[items]}
+        if (summary := self._describe())["has_values"]:
+            columns["rating"] = values
+        elif summary["max"] > 1:
+            columns["count"] = values
+        if len(times):
+            columns["timestamp"] = times
+        return pandas.DataFrame(columns, copy=False)
+
+
+Data: TypeAlias = Dataset | Path | Sequence[Path] | Shaped | tuple[Any, ...]
+
+
+def _table_of(name: str, data: Any, keywords: Keywords) -> _batches.Table:
+    if isinstance(data, tuple):
+        return _batches.of_arrays(f"`{name}`", data)
+    if is_a(data, "scipy.sparse", "spmatrix", "sparray"):
+        return _batches.of_matrix(f"`{name}`", data, adds_repeats="duplicates" not in keywords)
+    if (frame := frame_of(data)) is not None:
+        return _batches.of_frame(f"`{name}`", frame, keywords.get("columns"))
+    wanted = "a path, a frame, a SciPy sparse matrix, or a tuple of arrays (users, items, values)"
+    if is_a(data, "polars", "LazyFrame"):
+        wanted = "the result of its collect()"
+    raise bad_option(name, data, wanted)
+
+
+def _source_of(name: str, data: Any, keywords: Keywords) -> "_native.Source":
+    if isinstance(data, Dataset):
+        return data._handle
+    parts = data if isinstance(data, list | tuple) else [data]
+    if not parts or not all(map(is_path, parts)):
+        return _batches.read_table(_table_of(name, data, keywords), keywords)
+    paths = [path_of(name, part) for part in parts]
+    found = [(root, parquet_files(root)) for root in map(os.fsdecode, paths)]
+    if not any(files for _, files in found):
+        return paths
+    if not all(files for _, files in found):
+        raise BadValue(f"`{name}`: only some of its parts are Parquet; give parts of one kind")
+    files = [(file, root) for root, files in found for file in files]
+    return _batches.read_table(_batches.of_parquet(files, keywords.get("columns")), keywords)
+
+
+def convert_data(keywords: Keywords, **data: object) -> Keywords:
+    """The keywords for the binding, with the ratings that are given. The library reads text files
+    itself, and all else is read here."""
+    converted = dict(keywords)
+    for name, value in data.items():
+        if value is not None or name == "data":
+            with reading(f"`{name}`"):
+                converted[name] = _source_of(name, value, keywords)
+    if "columns" in converted:
+        converted["columns"] = columns_flag(converted["columns"])
+    return converted
+
+
+def read(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
+    """Reads ratings or interactions once, for many runs or to save them as a store.
+
+    `data`, here and in all other functions, is any of these:
+
+    - a `Dataset`;
+    - a path that the `tilemf` program takes, or a list of the paths of one table's parts;
+    - a Parquet file or folder, which may hold more ratings than memory does;
+    - a pandas or Polars frame, or an Arrow table;
+    - a SciPy sparse matrix, with users in rows;
+    - a tuple of arrays, `(users, items[, values[, times]])`.
+
+    `columns` names the user's, the item's, the rating's and the time's column, where the names do
+    not tell. `duplicates` is what a repeated pair becomes: its "latest" value, or the "sum".
+
+    >>> read(([1, 1, 2], ["tea", "jam", "tea"], [5, 3, 4]))
+    <tilemf.Dataset: 3 ratings of 2 users and 2 items>
+    """
+    keywords = convert_data(checked("read", options, ReadOptions), data=data)
+    is_read = not isinstance(keywords["data"], list)
+    return Dataset._of(keywords["data"] if is_read else _native.read_files(**keywords))
+
+
+def split(
+    data: Data,
+    *,
+    by: Literal["random", "user", "time", "last"] = "random",
+    fraction: float | None = None,
+    count: int | None = None,
+    seed: int = 1,
+    **options: Unpack[ReadOptions],
+) -> tuple[Dataset, Dataset]:
+    """Splits ratings into a training set and a test set.
+
+    The test set is a `fraction` of them, 0.1 by default: any ("random"), a share of each user's
+    ("user"), or the latest ("time"). With "last", it is each user's latest `count`, 1 by default.
+
+    >>> train, test = split(([1, 1, 2, 2], [7, 8, 7, 8]), by="user", fraction=0.5)
+    >>> len(train), len(test)
+    (2, 2)
+    """
+    keywords = checked("split", options, ReadOptions, by=by, fraction=fraction, count=count,
+                       seed=seed)
+    train, test = _native.split(**convert_data(keywords, data=data))
+    return Dataset._of(train), Dataset._of(test)

@@ -1,0 +1,50 @@
+"""Tables of side features."""
+
+import os
+from typing import Any
+
+from tilemf._columns import Column, Place, as_array, as_texts
+from tilemf._frames import Frame, cell_text, cells_of, frame_of
+from tilemf._messages import BadValue, bad_option, reading
+from tilemf._options import Keywords, is_path, path_of
+from tilemf._packages import require
+from tilemf._parquet import parquet_files
+
+FEATURE_KEYWORDS = "item_features", "user_features"
+
+
+def _is_vector(cell: Any) -> bool:
+    return (not isinstance(cell, str) and hasattr(cell, "__len__")
+            and any("." in cell_text(part) and not isinstance(part, str) for part in cell))
+
+
+def _as_text(name: str, frame: Frame) -> list[tuple[str, list[str]]]:
+    columns: list[tuple[str, list[str]]] = []
+    for label, column in zip(*frame):
+        if not columns:
+            cells = as_array(as_texts(Column.of(column, Place(f"`{name}`", "id")).ids())).tolist()
+        elif any(map(_is_vector, cells := cells_of(column))):
+            raise BadValue(f"`{name}`: the column {label!r} holds lists of numbers, and a list "
+                           "stands for categories; give each number a column")
+        columns.append((str(label), list(map(cell_text, cells))))
+    return columns
+
+
+def _source_of(name: str, source: Any) -> object:
+    if is_path(source):
+        path = os.fsdecode(path_of(name, source))
+        if not parquet_files(path):
+            return path_of(name, source)
+        source = require("pyarrow.parquet", f"{path}: reading Parquet").read_table(path)
+    if (frame := frame_of(source)) is None:
+        raise bad_option(name, source, "a path or a frame, with the ids in its first column")
+    return _as_text(name, frame)
+
+
+def convert_features(keywords: Keywords) -> bool:
+    """Gives any features the form that the binding takes. Returns whether there are any."""
+    given = [name for name in FEATURE_KEYWORDS if name in keywords]
+    for name in given:
+        with reading(f"`{name}`"):
+            keywords[name] = _source_of(name, keywords[name])
+    return bool(given)

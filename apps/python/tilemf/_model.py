@@ -1,0 +1,230 @@
+"""A trained model, and what it serves."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, Literal, TypeAlias, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilemf import _native
+from tilemf._columns import Array, Ids, as_array, ids_of, is_one_id
+from tilemf._contents import Contents, describe_data
+from tilemf._dataset import Data, convert_data
+from tilemf._features import convert_features
+from tilemf._lists import Lists
+from tilemf._messages import bad_option, warn
+from tilemf._options import (
+    FeatureOptions,
+    Keywords,
+    ListOptions,
+    Path,
+    Resources,
+    SimilarOptions,
+    checked,
+    is_path,
+    path_of,
+)
+from tilemf._side import Side
+
+OneOrMany: TypeAlias = int | str | np.integer[Any] | Iterable[Any]
+
+
+def _filter(items: object, exclude: object) -> Keywords:
+    given = {"items": items, "exclude": exclude}
+    return {name: ids_of(name, ids) for name, ids in given.items() if ids is not None}
+
+
+class Model(Contents):
+    """A trained model, from `fit` or `load`. It never changes, and any thread may use it.
+
+    Each method that serves also takes `item_features` and `user_features`, which add the items and
+    users that are new since training, for that call.
+    """
+
+    @staticmethod
+    def _open(path: bytes) -> "_native.Handle":
+        return _native.load(path=path)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options as they were used, for `fit(data, **settings)`. Those that this kind of model
+        does not have are None."""
+        return dict(self._describe()["settings"])
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """The scores after each epoch."""
+        return list(self._describe()["history"])
+
+    @property
+    def user_factors(self) -> NDArray[np.float32]:
+        """Read-only. Row n belongs to `user_ids[n]`."""
+        return self._side(users=True).parameters()[0]
+
+    @property
+    def item_factors(self) -> NDArray[np.float32]:
+        """Read-only. Row n belongs to `item_ids[n]`."""
+        return self._side(users=False).parameters()[0]
+
+    @property
+    def user_biases(self) -> NDArray[np.float32]:
+        """Read-only, in the order of `user_ids`. Zeros in a model without biases."""
+        return self._side(users=True).parameters()[1]
+
+    @property
+    def item_biases(self) -> NDArray[np.float32]:
+        """Read-only, in the order of `item_ids`. Zeros in a model without biases."""
+        return self._side(users=False).parameters()[1]
+
+    def __repr__(self) -> str:
+        about = self._describe()
+        settings, history = about["settings"], about["history"]
+        scores = "".join(
+            f", {key.replace('_', ' ', 1)} {value:.4f}" for epoch in history[-1:]
+            for key, value in epoch.items()
+            if key.startswith(("train_", "valid_")) and key != "valid_score" and value is not None)
+        return (f"<tilemf.Model: {settings['model']} of rank {settings['rank']}, on "
+                f"{describe_data(about['data'])}; {len(history)} epochs{scores}>")
+
+    def _with_new_rows(self, keywords: Keywords) -> "Model":
+        if not convert_features(keywords):
+            return self
+        return Model._of(_native.add_new_rows(handle=self._handle, **keywords))
+
+    def _lists(self, ids: Ids, matrices: "_native.ListMatrices", one: bool, *columns: str) -> Lists:
+        owners = as_array(ids)
+        shape = len(owners), matrices[3]
+        items = self._side(users=False).by_row[np.frombuffer(matrices[0], np.int32).reshape(shape)]
+        scores = np.frombuffer(matrices[1], np.float32).reshape(shape)
+        lengths = np.frombuffer(matrices[2], np.int64)
+        if one:
+            items, scores = items[0, : lengths[0]], scores[0, : lengths[0]]
+            owners, lengths = owners.reshape(()), lengths.reshape(())
+        return Lists(owners, items, scores, lengths, (columns[0], columns[1]))
+
+    def _predict(self, users: Any, items: Any, keywords: Keywords) -> tuple[Array, int]:
+        user_ids, item_ids = ids_of("users", users), ids_of("items", items)
+        if is_one_id(users) and not is_one_id(items):
+            user_ids = ids_of("users", as_array(user_ids).repeat(len(as_array(item_ids))))
+        if is_one_id(items) and not is_one_id(users):
+            item_ids = ids_of("items", as_array(item_ids).repeat(len(as_array(user_ids))))
+        handle = self._with_new_rows(keywords)._handle
+        values, unknown = _native.predict(handle=handle, users=user_ids, items=item_ids, **keywords)
+        return np.frombuffer(values, np.float32), unknown
+
+    def predict(
+        self, users: OneOrMany, items: OneOrMany, *, clip: bool = True,
+        **options: Unpack[FeatureOptions],
+    ) -> NDArray[np.float32]:
+        """The rating or score of each pair. One id on either side goes with all of the other's.
+
+        With `clip`, ratings stay within the range of the training ratings. A pair with an unknown
+        id gets the mean, plus the bias of any known one, and there is a warning.
+
+        >>> model = tilemf.fit(([1, 1, 2], [7, 8, 7], [5, 3, 4]))
+        >>> model.predict([1, 2], [7, 8]).shape
+        (2,)
+        """
+        keywords = checked("predict", options, FeatureOptions, clip=clip)
+        values, unknown = self._predict(users, items, keywords)
+        if unknown:
+            warn(f"{unknown:,} of {len(values):,} pairs have an id that the model does not know, "
+                 "and get a baseline prediction")
+        return values.reshape(()) if is_one_id(users) and is_one_id(items) else values
+
+    def recommend(
+        self, users: OneOrMany, *, top: int = 10, items: OneOrMany | None = None,
+        exclude: OneOrMany | None = None, seen: Data | None = None,
+        unknown: Literal["error", "skip", "popular"] = "error", **options: Unpack[ListOptions],
+    ) -> Lists:
+        """Each user's `top` best items, among those that the user did not have in training.
+
+        Only `items` are listed, if they are given, and never those of `exclude`, nor the pairs of
+        `seen`. `min_ratings` leaves out rarer items, and by default follows from the model. An
+        `unknown` user is an error, or gets an empty list, or the most popular items.
+
+        >>> model = tilemf.fit(([1, 1, 2, 3], [7, 8, 7, 9]))
+        >>> model.recommend([1, 2], exclude=[8]).items.tolist()
+        [[9, -1, -1], [9, -1, -1]]
+        """
+        keywords = checked("recommend", options, ListOptions, top=top, unknown=unknown)
+        ids, model = ids_of("users", users), self._with_new_rows(keywords)
+        matrices = _native.recommend(handle=model._handle, ids=ids, **_filter(items, exclude),
+                                     **convert_data(keywords, seen=seen))
+        return model._lists(ids, matrices, is_one_id(users), "user", "item")
+
+    def recommend_new(
+        self, data: Data, *, top: int = 10, items: OneOrMany | None = None,
+        exclude: OneOrMany | None = None, seen: Data | None = None, **options: Unpack[ListOptions],
+    ) -> Lists:
+        """Lists for the users of `data`, from those ratings alone, in the order of their ids.
+
+        >>> model = tilemf.fit(([1, 1, 2], [7, 8, 7]))
+        >>> model.recommend_new((["guest"], [7]), top=1).items.tolist()
+        [[8]]
+        """
+        keywords = checked("recommend_new", options, ListOptions, top=top)
+        model = self._with_new_rows(keywords)
+        keywords = convert_data(keywords, data=data, seen=seen) | _filter(items, exclude)
+        users = _native.fold_in(handle=model._handle, **keywords)
+        ids = ids_of("data", np.sort(Side(users, users=True).ids))
+        matrices = _native.recommend(handle=model._handle, new_users=users, ids=ids, **keywords)
+        return model._lists(ids, matrices, False, "user", "item")
+
+    def similar(
+        self, items: OneOrMany, *, top: int = 10, among: OneOrMany | None = None,
+        exclude: OneOrMany | None = None, **options: Unpack[SimilarOptions],
+    ) -> Lists:
+        """For each item, the `top` others whose factors have the largest cosine with its own.
+
+        Only the items of `among` are listed, if it is given, and never those of `exclude`.
+
+        >>> model = tilemf.fit(([1, 1, 2, 2, 3], [7, 8, 7, 8, 9]))
+        >>> model.similar(7, top=1).items.tolist()
+        [8]
+        """
+        keywords = checked("similar", options, SimilarOptions, top=top)
+        ids, model = ids_of("items", items), self._with_new_rows(keywords)
+        matrices = _native.similar(handle=model._handle, ids=ids, **_filter(among, exclude),
+                                   **keywords)
+        return model._lists(ids, matrices, is_one_id(items), "item", "similar")
+
+
+def load(path: Path, **options: Unpack[Resources]) -> Model:
+    """Opens a model that the package or the `tilemf` program saved, in any release."""
+    keywords = checked("load", options, Resources)
+    return Model._of(_native.load(path=path_of("path", path), **keywords))
+
+
+def model_of(name: str, model: Any) -> Model:
+    """A model, or the one at a path."""
+    if isinstance(model, Model):
+        return model
+    if not is_path(model):
+        raise bad_option(name, model, "a Model, or the path of one")
+    return load(model)
+
+
+def evaluate(
+    model: Model | Path, data: Data, *, top: int | Iterable[int] | None = (10,),
+    items: OneOrMany | None = None, exclude: OneOrMany | None = None,
+    relevant: float | None = None, known_only: bool = False, **options: Unpack[ListOptions],
+) -> dict[str, Any]:
+    """Scores a model on ratings. The keys are those of `tilemf eval --json`.
+
+    A rating model gets `rmse` and `mae`. Lists of each length in `top` get `ndcg`, `recall` and
+    others, beside those of the most `popular` items. With `top=None`, a rating model's are not made.
+
+    >>> model = tilemf.fit(([1, 1, 2], [7, 8, 7]))
+    >>> evaluate(model, ([2], [8]))["recall"]
+    1.0
+    """
+    keywords = checked("evaluate", options, ListOptions, relevant=relevant, known_only=known_only)
+    if top is not None:
+        lengths: Any = [top] if is_one_id(top) else top
+        keywords["top"] = [length.item() if isinstance(length, np.generic) else length
+                           for length in lengths]
+    handle = model_of("model", model)._with_new_rows(keywords)._handle
+    keywords = convert_data(keywords, data=data) | _filter(items, exclude)
+    return dict(json.loads(_native.evaluate(handle=handle, **keywords)))

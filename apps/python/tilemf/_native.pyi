@@ -1,0 +1,51 @@
+"""The binding, in apps/python/binding. Further keywords are the user's options."""
+
+from collections.abc import Callable
+from typing import Any, NewType, TypeAlias
+
+from tilemf._columns import Ids
+
+Handle = NewType("Handle", object)  # of a data set, a model or folded-in users
+Buffer: TypeAlias = bytes  # for numpy.frombuffer()
+Json: TypeAlias = str
+Source: TypeAlias = Handle | list[bytes]  # a data set, or the paths of its parts
+NamedColumns: TypeAlias = list[tuple[str, list[str]]]
+# The items' rows, the scores, the lengths, and the width of the first two.
+ListMatrices: TypeAlias = tuple[Buffer, Buffer, Buffer, int]
+
+def version() -> str: ...
+def read_files(*, data: list[bytes], **options: Any) -> Handle: ...
+def read_batches(*, name: str, next_batch: Callable[[], object], **options: Any) -> Handle:
+    """`next_batch` gives (users, items, values, times), and None at the end."""
+
+def choose_columns(
+    *, name: str, sample: NamedColumns, columns: object
+) -> tuple[tuple[int | None, ...], int]:
+    """The places of the user, item, rating and time; and the order of day and month."""
+
+def parse_times(*, texts: list[str], day_order: int) -> Buffer:
+    """It stops before the first text that is no time."""
+
+def split(*, data: Source, **options: Any) -> tuple[Handle, Handle]: ...
+def rating_rows(*, handle: Handle) -> tuple[Buffer, Buffer, Buffer, Buffer]:
+    """The users' rows, the items' rows, the values and the times."""
+
+def fit(*, data: Source, **options: Any) -> Handle: ...
+def tune(*, data: Source, **options: Any) -> tuple[Json, Handle]: ...
+def cross_validate(*, data: Source, **options: Any) -> Json: ...
+def evaluate(*, handle: Handle, data: Source, **options: Any) -> Json: ...
+def predict(*, handle: Handle, users: Ids, items: Ids, **options: Any) -> tuple[Buffer, int]:
+    """The predictions, and the number of pairs with an unknown id."""
+
+def recommend(*, handle: Handle, ids: Ids, **options: Any) -> ListMatrices: ...
+def similar(*, handle: Handle, ids: Ids, **options: Any) -> ListMatrices: ...
+def fold_in(*, handle: Handle, data: Source, **options: Any) -> Handle: ...
+def add_new_rows(*, handle: Handle, **options: Any) -> Handle: ...
+def load(*, path: bytes, **options: Any) -> Handle: ...
+def save(*, handle: Handle, path: bytes) -> None: ...
+def describe(*, handle: Handle) -> Json: ...
+def ids(*, handle: Handle, users: bool) -> tuple[Any, str, int]:
+    """A buffer or a list of the ids, their NumPy type, and the size of the matrix behind them."""
+
+def factors(*, handle: Handle, users: bool) -> tuple[Buffer, int, int, Buffer]:
+    """The vectors, the floats from one to the next, the rank, and the biases."""

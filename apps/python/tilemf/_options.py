@@ -1,0 +1,110 @@
+"""The keywords that each function takes. docs/commands.md describes their flags."""
+
+import difflib
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict
+
+import numpy as np
+
+from tilemf._messages import BadType, bad_option
+
+Path: TypeAlias = str | os.PathLike[str]
+Keywords: TypeAlias = dict[str, Any]
+
+
+class Shaped(Protocol):
+    """A pandas or Polars frame, an Arrow table, or a SciPy sparse matrix."""
+
+    @property
+    def shape(self) -> Any: ...
+
+
+class Resources(TypedDict, total=False):
+    threads: int | None
+    isa: Literal["auto", "avx512", "avx2", "sse4", "neon", "scalar"] | None
+    memory: int | str | None
+
+
+class ReadOptions(Resources, total=False):
+    columns: str | Sequence[str | int | None] | None
+    duplicates: Literal["latest", "sum"] | None
+    layout: Literal["table", "lists", "netflix"] | None
+    delimiter: str | None
+    encoding: str | None
+    escape: Literal["backslash"] | None
+    skip_bad_lines: bool | None
+
+
+class FeatureOptions(Resources, total=False):
+    item_features: Path | Shaped | None
+    user_features: Path | Shaped | None
+    encoding: str | None
+
+
+class ModelOptions(TypedDict, total=False):
+    model: Literal["mf", "biased", "pmf", "bpmf", "als", "bpr"] | None
+    link: Literal["identity", "logistic"] | None
+    loss: Literal["squared", "absolute", "cross-entropy", "poisson"] | None
+    non_negative: bool | None
+    values: Literal["ignore", "stars", "counts"] | None
+    rank: int | None
+    epochs: int | None
+    lr: float | None
+    reg: float | None
+    user_reg: float | None
+    item_reg: float | None
+    unobserved_weight: float | None
+    bias_lr: float | None
+    bias_reg: float | None
+    lr_decay: Literal["linear", "none"] | None
+    init: Literal["normal", "uniform"] | None
+    init_scale: float | None
+    sigma: float | None
+    sigma_user: float | None
+    sigma_item: float | None
+    scheduler: Literal["dsgd", "hogwild"] | None
+    precision: Literal["auto", "int16", "float32"] | None
+    seed: int | None
+
+
+class TrainOptions(ModelOptions, ReadOptions, FeatureOptions, total=False):
+    metric: str | None
+
+
+class SimilarOptions(FeatureOptions, total=False):
+    min_ratings: int | None
+
+
+class ListOptions(SimilarOptions, ReadOptions, total=False):
+    pass
+
+
+def checked(function: str, given: Mapping[str, object], known: Any, **more: object) -> Keywords:
+    """The keywords for the binding: those `given`, which must be `known`, and some `more`."""
+    for name in given.keys() - known.__optional_keys__:
+        close = difflib.get_close_matches(name, [*known.__optional_keys__, *more], 1)
+        advice = f"; did you mean `{close[0]}`?" if close else ""
+        raise BadType(f"{function}() takes no keyword `{name}`{advice}")
+    keywords: Keywords = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in (*given.items(), *more.items())
+        if value is not None
+    }
+    if type(keywords.get("memory")) is int and 0 <= keywords["memory"] < 2**63:
+        keywords["memory"] = str(keywords["memory"])
+    return keywords
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def path_of(name: str, value: Any) -> bytes:
+    try:
+        path = os.fsencode(value)
+    except (TypeError, ValueError):
+        path = b""
+    if not path or b"\0" in path:
+        raise bad_option(name, value, "the path of a file")
+    return path

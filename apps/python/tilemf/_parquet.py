@@ -1,0 +1,74 @@
+"""Parquet files, and folders of them, through pyarrow."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from tilemf._frames import Frame
+from tilemf._messages import BadValue, reading
+from tilemf._packages import require
+
+
+def _is_parquet(path: str) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False  # a pipe must not be read from, and the library names what else is wrong
+    with open(path, "rb") as file:
+        return file.read(5) == b"PAR1\x15"  # the magic number, and the start of a Thrift header
+
+
+def _parts(names: list[str]) -> list[str]:
+    """Without marks such as _SUCCESS, and with part-2 before part-10."""
+    return sorted((name for name in names if not name.lower().startswith(("_", ".", "readme"))),
+                  key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name))
+
+
+def parquet_files(path: str) -> list[str]:
+    """Those at or below a path. There are none unless the first files that it holds are all such."""
+    if not os.path.isdir(path):
+        return [path] if _is_parquet(path) else []
+    files: list[str] = []
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        subfolders[:] = _parts(subfolders)
+        found = [os.path.join(folder, name) for name in _parts(names)]
+        if not files and not all(map(_is_parquet, found)):
+            return []
+        files += found
+    return files
+
+
+class ParquetPart:
+    """One file. Folders such as day=5 between `root` and it stand for columns."""
+
+    def __init__(self, path: str, root: str) -> None:
+        self.path = path
+        self._arrow = require("pyarrow", f"{path}: reading Parquet")
+        with reading(path):
+            self._file = require("pyarrow.parquet", "Parquet").ParquetFile(path)
+        stored = [name for name in self._file.schema_arrow.names if not name.startswith("__index_")]
+        self._constants: dict[str, Any] = {}
+        for folder in os.path.relpath(path, root).split(os.sep)[:-1]:
+            name, equals, text = map(unquote, folder.partition("="))
+            if equals and name not in stored:
+                value = int(text) if re.fullmatch("0|-?[1-9][0-9]{0,17}", text) else text
+                self._constants[name] = None if text == "__HIVE_DEFAULT_PARTITION__" else value
+        self.names = [*stored, *self._constants]
+
+    def __len__(self) -> int:
+        return int(self._file.metadata.num_rows)
+
+    def batches(self, names: list[str], rows: int) -> Iterator[Frame]:
+        if lacking := [name for name in names if name not in self.names]:
+            raise BadValue(f"{self.path}: it lacks the column {lacking[0]!r} of the first file; "
+                           "give files with the same columns")
+        stored = [name for name in names if name not in self._constants]
+        with reading(self.path):
+            # Asked for all row groups at once, pyarrow keeps each one's bytes to the end.
+            for group in range(self._file.num_row_groups):
+                for batch in self._file.iter_batches(rows, [group], stored, use_threads=False):
+                    yield names, [
+                        batch.column(name) if name in stored
+                        else self._arrow.repeat(self._constants[name], len(batch))
+                        for name in names
+                    ]

@@ -1,0 +1,53 @@
+"""A progress bar, for terminals and notebooks."""
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tilemf._messages import bad_option
+
+WIDTH = 30
+SECONDS_BETWEEN_DRAWS = 0.1
+
+
+class _Bar:
+    def __init__(self) -> None:
+        self.start = time.monotonic()
+        self.drawn = -math.inf
+        self.text = ""
+
+    def show(self, text: str) -> None:
+        # A notebook knows the carriage return, but no code that erases a line.
+        print(f"\r{text.ljust(len(self.text))}", end="" if text else "\r", file=sys.stderr, flush=True)
+        self.text = text
+
+    def update(self, share: float) -> None:
+        now = time.monotonic()
+        if share <= 0:
+            self.start = now
+        if now - self.drawn < SECONDS_BETWEEN_DRAWS and share < 1:
+            return
+        text = f"[{'#' * round(share * WIDTH):.<{WIDTH}}] {share:4.0%}"
+        if 0 < share < 1:
+            minutes, seconds = divmod(math.ceil((now - self.start) * (1 - share) / share), 60)
+            text += f"  {minutes}:{seconds:02} left"
+        self.show(text)
+        self.drawn = now
+
+
+@contextmanager
+def progress_bar(wanted: bool | None) -> Iterator[Callable[[float], None] | None]:
+    """Gives the function that takes the share that is done, if a bar is to be shown."""
+    if not isinstance(wanted, bool | None):
+        raise bad_option("progress", wanted, "True, False or None")
+    if wanted is None:
+        is_terminal = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
+        wanted = is_terminal or type(sys.stderr).__module__.startswith("ipykernel")
+    bar = _Bar()
+    try:
+        yield bar.update if wanted else None
+    finally:
+        if bar.text:
+            bar.show("")

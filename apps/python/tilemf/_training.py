@@ -1,0 +1,121 @@
+"""Training, tuning and cross-validation."""
+
+import json
+from collections.abc import Callable
+from typing import Any, Unpack
+
+import numpy as np
+
+from tilemf import _native
+from tilemf._dataset import Data, convert_data
+from tilemf._features import FEATURE_KEYWORDS, convert_features
+from tilemf._messages import bad_option
+from tilemf._model import Model, model_of
+from tilemf._options import Path, ReadOptions, TrainOptions, checked, path_of
+from tilemf._progress import progress_bar
+
+
+def fit(
+    data: Data,
+    *,
+    valid: Data | None = None,
+    holdout: float | None = None,
+    patience: int | None = None,
+    warm_start: Model | Path | None = None,
+    checkpoint: Path | None = None,
+    resume: Path | None = None,
+    callback: Callable[[dict[str, Any]], object] | None = None,
+    progress: bool | None = None,
+    **options: Unpack[TrainOptions],
+) -> Model:
+    """Trains a model. Whatever option is left out is chosen from the data.
+
+    `model` is "als" or "bpr" for lists, and "biased", "mf", "pmf" or "bpmf" for ratings. The default
+    is "biased", or "als" for pairs without values. `rank`, `epochs`, `lr`, `reg` and the other
+    options are those of `tilemf train --help`, and `read` says what `data` may be.
+
+    The run is judged on `valid`, or on a random `holdout` share of the data, and with `patience` it
+    keeps its best epoch. `callback` gets a dict of each epoch's figures, and ends the run by
+    returning False. A `progress` bar shows in a terminal or a notebook, unless that is False.
+
+    >>> ratings = [1, 1, 2, 2], [7, 8, 7, 9], [5, 3, 4, 1]
+    >>> model = fit(ratings, rank=2, callback=lambda figures: figures["epoch"] < 3)
+    >>> len(model.history), model.user_factors.shape
+    (3, (2, 2))
+    """
+    keywords = checked("fit", options, TrainOptions, holdout=holdout, patience=patience)
+    if warm_start is not None:
+        keywords["warm_start"] = model_of("warm_start", warm_start)._handle
+    for name, path in ("checkpoint", checkpoint), ("resume", resume):
+        if path is not None:
+            keywords[name] = path_of(name, path)
+    if callback is not None:
+        if not callable(callback):
+            raise bad_option("callback", callback, "a function of one epoch's figures")
+
+        def on_epoch(figures: str) -> bool:
+            answer = callback(json.loads(figures))
+            return answer is not False and answer is not np.False_
+
+        keywords["on_epoch"] = on_epoch
+    convert_features(keywords)
+    keywords = convert_data(keywords, data=data, valid=valid)
+    with progress_bar(progress) as on_progress:
+        return Model._of(_native.fit(on_progress=on_progress, **keywords))
+
+
+def tune(
+    data: Data,
+    *,
+    valid: Data | None = None,
+    holdout: float | None = None,
+    trials: int | None = None,
+    seconds: float | None = None,
+    progress: bool | None = None,
+    **options: Unpack[TrainOptions],
+) -> dict[str, Any]:
+    """Searches for the best settings. Those that are given stay fixed.
+
+    The keys are those of `tilemf tune --json`, where "command" is a call of `fit`, and "model", the
+    winner trained on all of `data`. The search ends after `trials` or `seconds`, by default after 30
+    trials, which are judged on `valid`, or on a `holdout` share that is 0.1 by default.
+
+    >>> result = tune(ratings, rank=4, trials=3)
+    >>> len(result["trials"]), result["model"].settings["rank"]
+    (3, 4)
+    """
+    keywords = checked("tune", options, TrainOptions, holdout=holdout, trials=trials,
+                       seconds=seconds)
+    repeated = [f"{name}={name}" if name in FEATURE_KEYWORDS else f"{name}={value!r}"
+                for name, value in keywords.items()
+                if name in FEATURE_KEYWORDS or name in ReadOptions.__optional_keys__]
+    convert_features(keywords)
+    keywords = convert_data(keywords, data=data, valid=valid)
+    with progress_bar(progress) as on_progress:
+        text, handle = _native.tune(on_progress=on_progress, **keywords)
+    result = json.loads(text)
+    arguments = ", ".join(["data", result["command"].rstrip(","), *repeated])
+    return {**result, "command": f"tilemf.fit({arguments})", "model": Model._of(handle)}
+
+
+def cross_validate(
+    data: Data,
+    *,
+    folds: int = 5,
+    patience: int | None = None,
+    progress: bool | None = None,
+    **options: Unpack[TrainOptions],
+) -> dict[str, Any]:
+    """Deals the ratings into random folds, and validates on each a model trained on the others.
+
+    The keys are those of `tilemf train --folds N --json`. "valid_score" is the folds' mean.
+
+    >>> result = cross_validate(ratings, folds=3, rank=4)
+    >>> result["metric"], len(result["folds"])
+    ('rmse', 3)
+    """
+    keywords = checked("cross_validate", options, TrainOptions, folds=folds, patience=patience)
+    convert_features(keywords)
+    keywords = convert_data(keywords, data=data)
+    with progress_bar(progress) as on_progress:
+        return dict(json.loads(_native.cross_validate(on_progress=on_progress, **keywords)))

@@ -1,0 +1,83 @@
+"""An estimator for scikit-learn."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from tilemf._frames import frame_of
+from tilemf._messages import BadValue, reading
+from tilemf._options import FeatureOptions, Path, Shaped, checked
+from tilemf._training import fit
+
+__all__ = ["Regressor"]
+
+
+def _id_columns(pairs: Any) -> tuple[Any, Any]:
+    with reading("`X`"):
+        if (frame := frame_of(pairs)) is not None:
+            columns = frame[1][-pairs.shape[-1] :]  # without a named index
+        else:
+            array = pairs if isinstance(pairs, np.ndarray) else np.array(pairs, object)
+            columns = list(np.asarray(array).T) if array.ndim == 2 else []
+    if len(columns) != 2:
+        raise BadValue("`X`: give two columns, the users' ids and then the items'")
+    return columns[0], columns[1]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Predicts ratings from two columns: the users' ids, and the items'.
+
+    Its parameters are keywords of `tilemf.fit`. After `fit`, `model_` is the `tilemf.Model`.
+
+    >>> from sklearn.model_selection import GridSearchCV, KFold
+    >>> search = GridSearchCV(Regressor(), {"rank": [2, 8]}, cv=KFold(3, shuffle=True))
+    >>> search.fit(ratings[["user", "item"]], ratings["rating"]).predict([[1, 2]]).shape
+    (1,)
+    """
+
+    model: str | None = None
+    link: str | None = None
+    loss: str | None = None
+    non_negative: bool | None = None
+    values: str | None = None
+    rank: int | None = None
+    epochs: int | None = None
+    lr: float | None = None
+    reg: float | None = None
+    user_reg: float | None = None
+    item_reg: float | None = None
+    unobserved_weight: float | None = None
+    bias_lr: float | None = None
+    bias_reg: float | None = None
+    lr_decay: str | None = None
+    init: str | None = None
+    init_scale: float | None = None
+    sigma: float | None = None
+    sigma_user: float | None = None
+    sigma_item: float | None = None
+    scheduler: str | None = None
+    precision: str | None = None
+    seed: int | None = None
+    holdout: float | None = None
+    patience: int | None = None
+    duplicates: str | None = None
+    item_features: Path | Shaped | None = None
+    user_features: Path | Shaped | None = None
+    threads: int | None = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Trains on the pairs `X` and their ratings `y`."""
+        self.model_ = fit((*_id_columns(X), y), progress=False, **self.get_params(deep=False))
+        self.n_features_in_ = 2
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float32]:
+        """As `Model.predict`, but with no warning of unknown ids, which every fold has."""
+        check_is_fitted(self, "model_")
+        keywords = checked("predict", {}, FeatureOptions, clip=True, threads=self.threads)
+        return self.model_._predict(*_id_columns(X), keywords)[0]
