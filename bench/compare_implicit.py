@@ -34,7 +34,8 @@ def matrix(users: Any, items: Any, shape: Any = None) -> Any:
 
 def read_lists(path: Path, shape: Any = None) -> Any:
     lines = [[int(word) for word in line.split()] for line in path.read_text().splitlines()]
-    return matrix(*zip(*((user, item) for user, *items in lines for item in items)), shape)
+    users, items = zip(*((user, item) for user, *own in lines for item in own))
+    return matrix(users, items, shape)
 
 
 def fit(model: Any, pairs: Any, after_epoch: Callable[[], None] = lambda: None) -> list[float]:

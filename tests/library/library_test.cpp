@@ -136,10 +136,10 @@ TEST(Library, RefusesBadRatingsByRow) {
   EXPECT_THAT(refusal("a", "x", NAN), HasSubstr("row 1: the rating nan"));
   EXPECT_THAT(refusal("a", "x", -INFINITY), HasSubstr("row 1: the rating -inf"));
   EXPECT_THAT(refusal("", "x", 1), HasSubstr("row 1: the user id is empty"));
-  EXPECT_THAT(refusal("a", "caf\xe9", 1), HasSubstr("row 1: the item id 'caf\\xe9'"));
-  EXPECT_THAT(refusal("a", std::string("x\0rank=\0", 8), 1), HasSubstr("'x\\x00rank=\\x00'"));
+  EXPECT_THAT(refusal("a", "caf\xe9", 1), HasSubstr(R"(row 1: the item id "caf\xe9")"));
+  EXPECT_THAT(refusal("a", std::string("x\0rank=\0", 8), 1), HasSubstr(R"("x\x00rank=\x00")"));
   EXPECT_THAT(refusal(std::string(1025, 'a'), "x", 1), HasSubstr("at most 1024 bytes"));
-  EXPECT_THAT(error_of([] { Columns().dataset(); }).what(), HasSubstr("no ratings"));
+  EXPECT_THAT(error_of([] { Columns().dataset(); }).what(), HasSubstr("no rows"));
   EXPECT_THAT(error_of([] {
                 Columns{{"a"}, {}, {1}}.dataset();
               }).what(),

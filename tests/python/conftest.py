@@ -55,8 +55,9 @@ def script():
             big = tuple(np.random.default_rng(1).integers(1, [3000, 2000, 6], (200_000, 3)).T)
         """
         code = textwrap.dedent(start) + textwrap.dedent(code)
-        result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True,
-                                timeout=200)
+        result = subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, timeout=200
+        )
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 

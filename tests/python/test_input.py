@@ -42,12 +42,25 @@ FORMS_OF_NUMBERS = [
     NUMBERS,
     tuple(map(float, NUMBERS)),
     list(map(decimal.Decimal, NUMBERS)),
-    *(pd.Series(NUMBERS, list("edcba"), dtype) for dtype in
-      ["Int32", "UInt64", "Float64", "category", "int16[pyarrow]", "Sparse[int]", object]),
+    *(
+        pd.Series(NUMBERS, list("edcba"), dtype)
+        for dtype in [
+            "Int32",
+            "UInt64",
+            "Float64",
+            "category",
+            "int16[pyarrow]",
+            "Sparse[int]",
+            object,
+        ]
+    ),
     pd.Index(NUMBERS),
     pd.Categorical(NUMBERS, [9, 5, 3, 2, 1]),
     pd.array(NUMBERS),
-    *(pl.Series(NUMBERS).cast(dtype) for dtype in [pl.UInt8, pl.Float32, pl.Decimal, pl.Int128]),
+    *(
+        pl.Series(NUMBERS).cast(dtype)
+        for dtype in [pl.UInt8, pl.Float32, pl.Decimal(9, 2), pl.Int128]
+    ),
     pa.chunked_array([NUMBERS[:3], NUMBERS[3:]]),
     pa.array(NUMBERS).dictionary_encode(),
 ]
@@ -78,16 +91,30 @@ def test_any_text_column_holds_ids(column):
 
 def test_ids_of_mixed_kinds_become_text():
     key = uuid.UUID(int=5)
-    assert rows(([1, 2, 3, "x", key], range(5))) == sorted(zip(["1", "2", "3", "x", str(key)], range(5)))
+    assert rows(([1, 2, 3, "x", key], range(5))) == sorted(
+        zip(["1", "2", "3", "x", str(key)], range(5))
+    )
     assert rows(([-1, 2, 2**63], [0, 0, 0])) == [("-1", 0), ("2", 0), (str(2**63), 0)]
 
 
-@pytest.mark.parametrize("column", [
-    [1, 2, 3, None], [1, 2, 3, np.nan], np.array([1, 2, 3, np.nan]), ["1", "2", "3", None],
-    np.ma.array([1, 2, 3, 4], mask=[0, 0, 0, 1]), [1, 2, 3, pd.NA],
-    *(pd.Series([1, 2, 3, None], dtype=dtype) for dtype in ["Int64", "category", float, object]),
-    pd.Series(["1", "2", "3", None]), pl.Series([1, 2, 3, None]), pa.array(["1", "2", "3", None]),
-])
+@pytest.mark.parametrize(
+    "column",
+    [
+        [1, 2, 3, None],
+        [1, 2, 3, np.nan],
+        np.array([1, 2, 3, np.nan]),
+        ["1", "2", "3", None],
+        np.ma.array([1, 2, 3, 4], mask=[0, 0, 0, 1]),
+        [1, 2, 3, pd.NA],
+        *(
+            pd.Series([1, 2, 3, None], dtype=dtype)
+            for dtype in ["Int64", "category", float, object]
+        ),
+        pd.Series(["1", "2", "3", None]),
+        pl.Series([1, 2, 3, None]),
+        pa.array(["1", "2", "3", None]),
+    ],
+)
 @pytest.mark.parametrize("at, role", enumerate(["user id", "item id", "rating", "time"]))
 def test_a_missing_cell_is_an_error_that_names_its_row(column, at, role):
     columns = [[1, 2, 3, 4]] * 4
@@ -96,16 +123,19 @@ def test_a_missing_cell_is_an_error_that_names_its_row(column, at, role):
         tilemf.read(tuple(columns))
 
 
-@pytest.mark.parametrize("users, values, cause", [
-    ([1, 2, 3.5], [1, 2, 3], "user id 3.5 is n"),
-    (np.array([1, 2, 2.0**60]), [1, 2, 3], "no integer that a float holds exactly"),
-    (["a", "b", ""], [1, 2, 3], "user id is empty"),
-    (["a", "b", "\ud800"], [1, 2, 3], "UTF-8"),
-    (["a", "b", "x" * 1025], [1, 2, 3], "at most 1024 bytes"),
-    (pd.Series(["a", "a", ["b"]]), [1, 2, 3], "neither an integer nor text"),
-    ([1, 2, 3], pd.Series(["1", "1", "good"], dtype="category"), "'good' is not a number"),
-    ([1, 2, 3], [1.0, 2.0, 1e300], "too large"),
-])
+@pytest.mark.parametrize(
+    "users, values, cause",
+    [
+        ([1, 2, 3.5], [1, 2, 3], "user id 3.5 is n"),
+        (np.array([1, 2, 2.0**60]), [1, 2, 3], "no integer that a float holds exactly"),
+        (["a", "b", ""], [1, 2, 3], "user id is empty"),
+        (["a", "b", "\ud800"], [1, 2, 3], "UTF-8"),
+        (["a", "b", "x" * 1025], [1, 2, 3], "at most 1024 bytes"),
+        (pd.Series(["a", "a", ["b"]]), [1, 2, 3], "neither an integer nor text"),
+        ([1, 2, 3], pd.Series(["1", "1", "good"], dtype="category"), "'good' is not a number"),
+        ([1, 2, 3], [1.0, 2.0, 1e300], "too large"),
+    ],
+)
 def test_a_bad_cell_is_an_error_that_names_its_row(users, values, cause):
     with pytest.raises(ValueError, match=f"row 2: .*{cause}"):
         tilemf.read((users, [1, 2, 3], values))
@@ -116,18 +146,33 @@ MOMENTS = list(map(datetime.datetime.fromisoformat, DATES))
 IN_TOKYO = pd.Series(MOMENTS).dt.tz_localize("UTC").dt.tz_convert("+09:00")
 
 
-@pytest.mark.parametrize("times", [
-    DATES, MOMENTS, pd.Series(MOMENTS), IN_TOKYO, list(IN_TOKYO), pa.array(IN_TOKYO),
-    IN_TOKYO.convert_dtypes(dtype_backend="pyarrow"), pl.Series(MOMENTS),
-    np.array(DATES, "datetime64[ms]") + 500, [1706702400.5, -0.5],
-])
+@pytest.mark.parametrize(
+    "times",
+    [
+        DATES,
+        MOMENTS,
+        pd.Series(MOMENTS),
+        IN_TOKYO,
+        list(IN_TOKYO),
+        pa.array(IN_TOKYO),
+        IN_TOKYO.convert_dtypes(dtype_backend="pyarrow"),
+        pl.Series(MOMENTS),
+        np.array(DATES, "datetime64[ms]") + 500,
+        [1706702400.5, -0.5],
+    ],
+)
 def test_times_are_seconds_since_1970(times):
     assert [row[-1] for row in rows(([1, 2], [1, 1], None, times))] == [1706702400, -1]
 
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_columns_are_chosen_by_name(make):
-    columns = {"timestamp": [9, 8, 7], "rating": [5, 4, 3], "movieId": [7, 7, 8], "userId": [1, 1, 2]}
+    columns = {
+        "timestamp": [9, 8, 7],
+        "rating": [5, 4, 3],
+        "movieId": [7, 7, 8],
+        "userId": [1, 1, 2],
+    }
     assert rows(make(columns)) == [(1, 7, 5, 9), (2, 8, 3, 7)]
     assert rows(make(columns), duplicates="sum") == [(1, 7, 9, 9), (2, 8, 3, 7)]
     for choice in "movieId,userId,-,timestamp", ["movieId", "userId", None, "timestamp"], "3,4,-,1":

@@ -14,10 +14,16 @@ from scipy import sparse
 import tilemf
 
 
-@pytest.mark.parametrize("spell, dtype", [
-    (lambda n: n - 50, np.int64), (lambda n: 2**64 - 1 - n, np.uint64), (str, object),
-    ("{:04}".format, object), ("é {}".format, object),
-])
+@pytest.mark.parametrize(
+    "spell, dtype",
+    [
+        (lambda n: n - 50, np.int64),
+        (lambda n: 2**64 - 1 - n, np.uint64),
+        (str, object),
+        ("{:04}".format, object),
+        ("é {}".format, object),
+    ],
+)
 def test_ids_come_back_as_they_went_in(ratings, spell, dtype):
     users, items = (list(map(spell, ratings[side].tolist())) for side in ("user", "item"))
     trained = tilemf.fit((users, items), rank=4)
@@ -44,15 +50,20 @@ def test_row_n_belongs_to_id_n(ratings):
 
 
 def test_a_matrix_keeps_its_order_and_its_empty_rows(ratings):
-    matrix = sparse.csr_array((ratings.rating, (2 * ratings.user + 1, 3 * ratings.item)), (250, 280))
+    matrix = sparse.csr_array(
+        (ratings.rating, (2 * ratings.user + 1, 3 * ratings.item)), (250, 280)
+    )
     trained = tilemf.fit(matrix, model="als", rank=4)
     trained.save("m")
     for model in trained, tilemf.load("m"):
         assert model.user_ids.tolist() == list(range(250))
         assert model.item_factors.shape == (280, 4)
         assert not model.user_factors[::2].any()
-        np.testing.assert_allclose(model.predict(5, range(0, 270, 3)),
-                                   model.item_factors[:270:3] @ model.user_factors[5], atol=1e-5)
+        np.testing.assert_allclose(
+            model.predict(5, range(0, 270, 3)),
+            model.item_factors[:270:3] @ model.user_factors[5],
+            atol=1e-5,
+        )
         assert model.recommend(range(250)).lengths.tolist() == [10] * 250
         assert model.recommend_new(matrix[:3]).ids.tolist() == [0, 1, 2]
 
@@ -107,18 +118,25 @@ def test_models_data_lists_and_errors_can_be_pickled(model, ratings):
     assert "title" not in str(pickle.loads(pickle.dumps(caught.value)))
 
 
-@pytest.mark.parametrize("options, kind, text", [
-    ({"rank": 0}, ValueError, "`rank=0`: give a value from 1"),
-    ({"rank": 2.5}, TypeError, "`rank` is 2.5: give an integer"),
-    ({"model": "svd"}, ValueError, "give one of 'mf', 'biased'"),
-    ({"model": "als", "bias_lr": 0.1}, ValueError, "`bias_lr=0.1` does not apply to `model='als'`"),
-    ({"patience": 2}, ValueError, "add `valid` or `holdout`"),
-    ({"epoch": 2}, TypeError, "did you mean `epochs`"),
-    ({"lr": 50.0}, ValueError, "`lr="),
-    ({"valid": "absent.csv"}, OSError, "absent.csv"),
-    ({"checkpoint": "absent/run"}, OSError, "absent"),
-    ({"rank": 1024, "memory": "1M", "model": "bpmf"}, MemoryError, "memory"),
-])
+@pytest.mark.parametrize(
+    "options, kind, text",
+    [
+        ({"rank": 0}, ValueError, "`rank=0`: give a value from 1"),
+        ({"rank": 2.5}, TypeError, "`rank` is 2.5: give an integer"),
+        ({"model": "svd"}, ValueError, "give one of 'mf', 'biased'"),
+        (
+            {"model": "als", "bias_lr": 0.1},
+            ValueError,
+            "`bias_lr=0.1` does not apply to `model='als'`",
+        ),
+        ({"patience": 2}, ValueError, "add `valid` or `holdout`"),
+        ({"epoch": 2}, TypeError, "did you mean `epochs`"),
+        ({"lr": 50.0}, ValueError, "`lr="),
+        ({"valid": "absent.csv"}, OSError, "absent.csv"),
+        ({"checkpoint": "absent/run"}, OSError, "absent"),
+        ({"rank": 1024, "memory": "1M", "model": "bpmf"}, MemoryError, "memory"),
+    ],
+)
 def test_errors_name_keywords_and_have_pythons_classes(ratings, options, kind, text):
     with pytest.raises(kind, match=text) as caught:
         tilemf.fit(ratings, **options)
@@ -127,10 +145,16 @@ def test_errors_name_keywords_and_have_pythons_classes(ratings, options, kind, t
 
 def test_a_callback_sees_each_epoch_and_can_stop_the_run(ratings):
     seen = []
-    model = tilemf.fit(ratings, holdout=0.1, epochs=4, callback=seen.append)
+    model = tilemf.fit(ratings, holdout=0.1, epochs=4, precision="float32", callback=seen.append)
     assert [each["valid_rmse"] for each in seen] == [each["valid_rmse"] for each in model.history]
-    stopped = tilemf.fit(ratings, holdout=0.1, epochs=4, checkpoint="run",
-                         callback=lambda figures: np.int64(figures["epoch"]) < 2)
+    stopped = tilemf.fit(
+        ratings,
+        holdout=0.1,
+        epochs=4,
+        precision="float32",
+        checkpoint="run",
+        callback=lambda figures: np.int64(figures["epoch"]) < 2,
+    )
     assert len(stopped.history) == 2
     resumed = tilemf.fit(ratings, holdout=0.1, resume="run")
     np.testing.assert_array_equal(resumed.user_factors, model.user_factors)

@@ -71,16 +71,21 @@ def test_lists_are_the_programs(model, program):
     Path("guest.csv").write_text("user,item,rating\n901,3,5\n900,4,5\n900,8,4\n")
     lists = model.recommend(range(120), top=40, items=set(range(0, 90, 2)))
     assert lists.lengths.min() < 40
-    assert_same_table(lists.to_pandas(),
-                      program("recommend", "m", "--all", "--top", 40, "--items", "stock"))
+    assert_same_table(
+        lists.to_pandas(), program("recommend", "m", "--all", "--top", 40, "--items", "stock")
+    )
     assert_same_table(model.similar(3).to_pandas(), program("similar", "m", "--item", 3))
-    assert_same_table(model.recommend_new(pd.read_csv("guest.csv")).to_pandas(),
-                      program("recommend", "m", "--ratings", "guest.csv"))
+    assert_same_table(
+        model.recommend_new(pd.read_csv("guest.csv")).to_pandas(),
+        program("recommend", "m", "--ratings", "guest.csv"),
+    )
 
 
 def test_reports_are_the_programs(ratings, program):
     train, test = tilemf.split(ratings, by="user", fraction=0.2)
-    program("split", "ratings.csv", "--by", "user", "--fraction", 0.2, "--train", "a", "--test", "b")
+    program(
+        "split", "ratings.csv", "--by", "user", "--fraction", 0.2, "--train", "a", "--test", "b"
+    )
     program("train", "a", "-o", "m")
     assert tilemf.evaluate(tilemf.fit(train), test) == program("eval", "m", "b", "--top", 10)
     assert tilemf.evaluate("m", test, top=None) == program("eval", "m", "b")
@@ -104,8 +109,13 @@ def test_tune_finds_the_programs_winner_and_says_how_to_repeat_it(ratings, progr
 def test_features_may_be_frames(ratings, program):
     import polars as pl
 
-    items = pd.DataFrame({"item": range(100), "tags": [f"a{n % 3}|b{n % 5}" for n in range(100)],
-                          "year": [np.nan if n % 7 == 0 else 1990 + n % 30 for n in range(100)]})
+    items = pd.DataFrame(
+        {
+            "item": range(100),
+            "tags": [f"a{n % 3}|b{n % 5}" for n in range(100)],
+            "year": [np.nan if n % 7 == 0 else 1990 + n % 30 for n in range(100)],
+        }
+    )
     items[:95].to_csv("items.csv", index=False)
     items[:95].to_parquet("items.parquet")
     program("train", "ratings.csv", "--model", "als", "--item-features", "items.csv", "-o", "m")
@@ -123,8 +133,10 @@ def test_keywords_are_the_flags_of_train_and_take_their_choices():
     from tilemf.sklearn import Regressor
 
     text = subprocess.run(["tilemf", "train", "--help"], capture_output=True, text=True).stdout
-    flags = {name.replace("-", "_"): rest
-             for name, rest in re.findall(r"^ +(?:-\w, ?)?--([a-z-]+) ?(\S*)", text, re.M)}
+    flags = {
+        name.replace("-", "_"): rest
+        for name, rest in re.findall(r"^ +(?:-\w, ?)?--([a-z-]+) ?(\S*)", text, re.M)
+    }
     known = {*TrainOptions.__optional_keys__, *tilemf.fit.__kwdefaults__}
     assert flags.keys() - known <= {"output", "plot", "folds", "json", "quiet", "verbose", "help"}
     assert known - flags.keys() == {"callback", "progress", "memory"}

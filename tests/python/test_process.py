@@ -10,25 +10,32 @@ import pytest
 import tilemf
 
 
-@pytest.mark.parametrize("call", [
-    "tilemf.fit(big, epochs=10**6)",
-    "tilemf.fit(big, model='bpmf', rank=512, epochs=10**6)",
-    "tilemf.tune(big, trials=10**6)",
-    "tilemf.cross_validate(big, epochs=10**6)",
-])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "tilemf.fit(big, epochs=10**6)",
+        "tilemf.fit(big, model='bpmf', rank=512, epochs=10**6)",
+        "tilemf.tune(big, trials=10**6)",
+        "tilemf.cross_validate(big, epochs=10**6)",
+    ],
+)
 def test_ctrl_c_ends_a_call_that_would_take_hours(script, call):
-    assert script(f"""
+    assert (
+        script(f"""
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             {call}
         except KeyboardInterrupt:
             print(len(tilemf.fit(big, epochs=2).history))
-    """) == "2"
+    """)
+        == "2"
+    )
 
 
 def test_a_forked_child_serves_and_trains(script):
-    assert script("""
+    assert (
+        script("""
         model = tilemf.fit(big, model="als", rank=8, reg=0.01)
         expected = model.recommend(range(1, 500)).items
         for _ in range(3):
@@ -37,11 +44,14 @@ def test_a_forked_child_serves_and_trains(script):
                 assert (tilemf.fit(big, **model.settings).item_factors == model.item_factors).all()
                 os._exit(0)
             print(os.wait()[1], len(tilemf.fit(big, epochs=1).history), end=" ", flush=True)
-    """) == "0 1 0 1 0 1"
+    """)
+        == "0 1 0 1 0 1"
+    )
 
 
 def test_a_child_forked_during_other_calls_serves_and_refuses_the_rest(script):
-    assert script("""
+    assert (
+        script("""
         model = tilemf.fit(big, rank=8, epochs=2)
         expected = model.recommend(range(1, 500)).items
         training = threading.Event()
@@ -64,18 +74,23 @@ def test_a_child_forked_during_other_calls_serves_and_refuses_the_rest(script):
                 os._exit(2)
             assert os.wait()[1] == 0
         print("done")
-    """) == "done"
+    """)
+        == "done"
+    )
 
 
 def test_a_child_forked_in_a_callback_gets_an_error(script):
-    assert script("""
+    assert (
+        script("""
         parent = os.getpid()
         try:
             tilemf.fit(big, epochs=1, callback=lambda figures: os.fork())
         except tilemf.Error:
             os._exit(7 if os.getpid() != parent else 1)
         print(os.waitstatus_to_exitcode(os.wait()[1]))
-    """) == "7"
+    """)
+        == "7"
+    )
 
 
 def test_threads_bind_one_call_and_other_python_threads_run_meanwhile(ratings):
@@ -98,8 +113,11 @@ def test_threads_bind_one_call_and_other_python_threads_run_meanwhile(ratings):
 def test_a_model_serves_many_threads(model, ratings):
     def job(n):
         other = tilemf.fit(ratings, rank=2, epochs=2, threads=n % 2 + 1) if n % 20 == 0 else model
-        return [other.recommend(n % 120, exclude=[n % 3]).items, other.similar([1, 2]).scores,
-                other.predict(ratings.user, ratings.item)]
+        return [
+            other.recommend(n % 120, exclude=[n % 3]).items,
+            other.similar([1, 2]).scores,
+            other.predict(ratings.user, ratings.item),
+        ]
 
     with ThreadPoolExecutor(8) as pool:
         for n, results in enumerate(list(pool.map(job, range(200)))):
@@ -108,7 +126,9 @@ def test_a_model_serves_many_threads(model, ratings):
 
 
 def test_a_thousand_rounds_do_not_grow_the_process(script):
-    megabytes, objects = map(float, script("""
+    megabytes, objects = map(
+        float,
+        script("""
         import gc
         data = [str(user % 100) for user in big[0][:3000]], big[1][:3000] % 100, big[2][:3000]
         def size_after(rounds):
@@ -126,16 +146,20 @@ def test_a_thousand_rounds_do_not_grow_the_process(script):
             return np.array([pages * os.sysconf("SC_PAGESIZE") / 2**20, sys.getallocatedblocks()])
         before = size_after(200)
         print(*size_after(1000) - before)
-    """).split())
+    """).split(),
+    )
     assert megabytes < 4  # one round's model alone is 25 KB
     assert objects < 500
 
 
 def test_only_numpy_is_required(script):
-    assert script("""
+    assert (
+        script("""
         sys.modules.update(dict.fromkeys(["pandas", "polars", "pyarrow", "scipy", "sklearn"]))
         try:
             tilemf.fit(big, epochs=1).recommend(1).to_pandas()
         except ImportError as error:
             print(error)
-    """) == "to_pandas() needs pandas: pip install pandas"
+    """)
+        == "to_pandas() needs pandas: pip install pandas"
+    )

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/families/family.h"
+
 namespace tilemf {
 namespace {
 
@@ -97,6 +99,18 @@ Json settings_json(const ModelOptions& settings, size_t epochs_run) {
       settings, without_shorthands);
   json["planned_epochs"] = json["epochs"];
   json["epochs"] = epochs_run;
+  return json;
+}
+
+Json options_json(ModelOptions settings) {
+  const Family& family = family_of(kind_of(settings));
+  for_each_option(
+      [&]<class T>(const OptionInfo& info, std::optional<T>& value) {
+        if (std::is_floating_point_v<T> && !family.takes(info.name)) value.reset();
+      },
+      settings);
+  Json json = settings_json(settings, settings.epochs.value_or(0));
+  json.erase("planned_epochs");
   return json;
 }
 

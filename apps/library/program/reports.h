@@ -31,6 +31,9 @@ Json history_json(const History& history);
 // Settings that the model does not have are null.
 Json settings_json(const ModelOptions& settings, size_t epochs_run);
 
+// The same as options for another run: numbers that the model sets itself are null too.
+Json options_json(ModelOptions settings);
+
 // What `train` reports.
 struct RunSummary {
   RunReport report;

@@ -31,10 +31,7 @@ Object describe_contents(const Keywords& keywords) {
   if (holds<Dataset>(handle))
     return str_of(ratings_json(held_by<Dataset>(handle).summary()).dump());
   const auto& model = held_by<Model>(handle);
-  const ModelOptions used = model.settings();
-  Json settings = settings_json(used, used.epochs.value_or(0));
-  settings.erase("planned_epochs");
-  const Json json{{"settings", settings},
+  const Json json{{"settings", options_json(model.settings())},
                   {"history", history_json(model.history())},
                   {"data", ratings_json(model.trained_on())}};
   return str_of(json.dump());

@@ -35,14 +35,25 @@ def _in_batches(name: str, columns: Sequence[Any]) -> Iterator[Batch]:
     if len(set(lengths)) > 1:
         raise BadValue(f"{name}: its arrays have the lengths {lengths}; give a row for each pair")
     for row in range(0, lengths[0], BATCH_ROWS):
-        yield Batch(name, row, [None if column is None else rows_of(column, row, row + BATCH_ROWS)
-                                for column in columns])
+        yield Batch(
+            name,
+            row,
+            [
+                None if column is None else rows_of(column, row, row + BATCH_ROWS)
+                for column in columns
+            ],
+        )
 
 
 def of_arrays(name: str, arrays: tuple[Any, ...]) -> Table:
-    if not 2 <= len(arrays) <= 4 or arrays[0] is None or arrays[1] is None or not all(
-        array is None or hasattr(array, "__getitem__") and hasattr(array, "__len__")
-        for array in arrays
+    if (
+        not 2 <= len(arrays) <= 4
+        or arrays[0] is None
+        or arrays[1] is None
+        or not all(
+            array is None or hasattr(array, "__getitem__") and hasattr(array, "__len__")
+            for array in arrays
+        )
     ):
         raise BadType(f"{name}: give a tuple of arrays, as (users, items[, values[, times]])")
     return Table(name, lambda: _in_batches(name, (*arrays, None, None)[:4]))
@@ -69,8 +80,10 @@ def of_matrix(name: str, matrix: Any, adds_repeats: bool) -> Table:
         if values.dtype == bool:
             return _in_batches(name, (users[values], items[values], None, None))
         if len(bad := np.flatnonzero(~np.isfinite(values))):
-            raise BadValue(f"{name}: row {users[bad[0]]}, column {items[bad[0]]}: the rating is "
-                           f"{values[bad[0]]}; correct it, or drop the entry")
+            raise BadValue(
+                f"{name}: row {users[bad[0]]}, column {items[bad[0]]}: the rating is "
+                f"{values[bad[0]]}; correct it, or drop the entry"
+            )
         return _in_batches(name, (users, items, values, None))
 
     return Table(name, batches, matrix_shape=matrix.shape)
@@ -126,11 +139,15 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
 
     def converted() -> Iterator[object]:
         for source, row, (users, items, values, times) in table.batches():
-            time_place = Place(source, "time", row, "correct it, or leave the times out of `columns`")
+            time_place = Place(
+                source, "time", row, "correct it, or leave the times out of `columns`"
+            )
             yield (
                 user_ids.keep_type(Column.of(users, Place(source, "user id", row)).ids()),
                 item_ids.keep_type(Column.of(items, Place(source, "item id", row)).ids()),
-                None if values is None else Column.of(values, Place(source, "rating", row)).ratings(),
+                None
+                if values is None
+                else Column.of(values, Place(source, "rating", row)).ratings(),
                 None if times is None else Column.of(times, time_place).times(table.day_order),
             )
 
@@ -138,7 +155,11 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
     while True:
         try:
             return _native.read_batches(
-                name=table.name, next_batch=lambda: next(batches, None),
-                matrix_rows=table.matrix_shape[0], matrix_columns=table.matrix_shape[1], **keywords)
+                name=table.name,
+                next_batch=lambda: next(batches, None),
+                matrix_rows=table.matrix_shape[0],
+                matrix_columns=table.matrix_shape[1],
+                **keywords,
+            )
         except _IdsTurnedToText:
             batches = converted()

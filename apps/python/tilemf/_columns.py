@@ -79,17 +79,20 @@ class Column:
             return cls(place, *_from_polars(column, place))
         if is_a(column, "pyarrow", "Array", "ChunkedArray"):
             return cls(place, *_from_arrow(column, place))
+        if len(shape := getattr(column, "shape", (0,))) != 1:
+            raise BadType(
+                f"{place.source}: the {place.role}s have the shape {shape}; give one dimension"
+            )
         if hasattr(column, "__array__"):
-            if (cells := np.asarray(column)).ndim != 1:
-                raise BadType(f"{place.source}: the {place.role}s have the shape {cells.shape}; "
-                              "give one dimension")
             if is_a(column, "numpy.ma", "MaskedArray"):
                 place.refuse_missing(np.ma.getmaskarray(column))
-            return cls(place, cells)
+            return cls(place, np.asarray(column).reshape(len(column)))
         if isinstance(column, Iterable) and not isinstance(column, str | bytes):
             return cls(place, _from_list(list(column)))
-        raise BadType(f"{place.source}: give the {place.role}s as an array or a list; this is "
-                      + brief(column))
+        raise BadType(
+            f"{place.source}: give the {place.role}s as an array or a list; this is "
+            + brief(column)
+        )
 
     def error(self, at: int, cause: str) -> BadValue:
         row = at if self.codes is None else int(np.argmax(self.codes == at))
@@ -103,7 +106,9 @@ class Column:
 
     def each(self, convert: Callable[[Any], T], cause: str) -> list[T]:
         results = []
-        for at, cell in enumerate(self.cells.tolist() if self.cells.dtype.kind in "SUT" else self.cells):
+        for at, cell in enumerate(
+            self.cells.tolist() if self.cells.dtype.kind in "SUT" else self.cells
+        ):
             if is_missing(cell):
                 raise self.error(at, "is missing")
             try:
@@ -120,10 +125,14 @@ class Column:
         if kind == "f":
             # Above this, a float has been rounded, and may stand for several ids.
             exact = min(2.0 ** (np.finfo(cells.dtype).nmant + 1), 2.0**62)
-            self.refuse(~(np.abs(cells) <= exact) | (np.floor(cells) != cells),
-                        "is no integer that a float holds exactly")
+            self.refuse(
+                ~(np.abs(cells) <= exact) | (np.floor(cells) != cells),
+                "is no integer that a float holds exactly",
+            )
         if kind in "iuf":
-            return self.by_row(cells, np.uint64 if kind == "u" and cells.itemsize == 8 else np.int64)
+            return self.by_row(
+                cells, np.uint64 if kind == "u" and cells.itemsize == 8 else np.int64
+            )
         ids = cells.tolist()
         if set(map(type, ids)) != {str}:
             ids = self.each(_id_of, "is neither an integer nor text")
@@ -254,8 +263,11 @@ def as_array(ids: Ids) -> Array:
 
 
 def is_one_id(value: Any) -> bool:
-    return (isinstance(value, int | str | bytes) or getattr(value, "ndim", None) == 0
-            or not isinstance(value, Iterable))
+    return (
+        isinstance(value, int | str | bytes)
+        or getattr(value, "ndim", None) == 0
+        or not isinstance(value, Iterable)
+    )
 
 
 def ids_of(name: str, value: Any) -> Ids:
@@ -265,4 +277,6 @@ def ids_of(name: str, value: Any) -> Ids:
     with reading(f"`{name}`"):
         if is_one_id(value):
             value = [value.item() if hasattr(value, "ndim") else value]
-        return Column.of(value, Place(f"`{name}`", "id", remedy="correct it, or leave it out")).ids()
+        return Column.of(
+            value, Place(f"`{name}`", "id", remedy="correct it, or leave it out")
+        ).ids()

@@ -36,7 +36,9 @@ class Contents:
     # Not cached_property: before Python 3.12 that holds a lock, which a forked child could inherit.
     def _side(self, users: bool) -> Side:
         key = "_users" if users else "_items"
-        side: Side = self.__dict__.get(key) or self.__dict__.setdefault(key, Side(self._handle, users))
+        side: Side = self.__dict__.get(key) or self.__dict__.setdefault(
+            key, Side(self._handle, users)
+        )
         return side
 
     @property

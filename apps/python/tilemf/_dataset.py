@@ -48,8 +48,10 @@ class Dataset(Contents):
         """
         pandas = require("pandas", "to_pandas()")
         users, items, values, times = self._rows()
-        columns = {"user": self._side(users=True).by_row[users],
-                   "item": self._side(users=False).by_row[items]}
+        columns = {
+            "user": self._side(users=True).by_row[users],
+            "item": self._side(users=False).by_row[items],
+        }
         if (summary := self._describe())["has_values"]:
             columns["rating"] = values
         elif summary["max"] > 1:
@@ -145,7 +147,8 @@ def split(
     >>> len(train), len(test)
     (2, 2)
     """
-    keywords = checked("split", options, ReadOptions, by=by, fraction=fraction, count=count,
-                       seed=seed)
+    keywords = checked(
+        "split", options, ReadOptions, by=by, fraction=fraction, count=count, seed=seed
+    )
     train, test = _native.split(**convert_data(keywords, data=data))
     return Dataset._of(train), Dataset._of(test)

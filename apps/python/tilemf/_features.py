@@ -14,8 +14,11 @@ FEATURE_KEYWORDS = "item_features", "user_features"
 
 
 def _is_vector(cell: Any) -> bool:
-    return (not isinstance(cell, str) and hasattr(cell, "__len__")
-            and any("." in cell_text(part) and not isinstance(part, str) for part in cell))
+    return (
+        not isinstance(cell, str)
+        and hasattr(cell, "__len__")
+        and any("." in cell_text(part) and not isinstance(part, str) for part in cell)
+    )
 
 
 def _as_text(name: str, frame: Frame) -> list[tuple[str, list[str]]]:
@@ -24,8 +27,10 @@ def _as_text(name: str, frame: Frame) -> list[tuple[str, list[str]]]:
         if not columns:
             cells = as_array(as_texts(Column.of(column, Place(f"`{name}`", "id")).ids())).tolist()
         elif any(map(_is_vector, cells := cells_of(column))):
-            raise BadValue(f"`{name}`: the column {label!r} holds lists of numbers, and a list "
-                           "stands for categories; give each number a column")
+            raise BadValue(
+                f"`{name}`: the column {label!r} holds lists of numbers, and a list "
+                "stands for categories; give each number a column"
+            )
         columns.append((str(label), list(map(cell_text, cells))))
     return columns
 

@@ -19,11 +19,15 @@ def frame_of(table: Any) -> Frame | None:
         if table.ndim == 1:
             table = table.to_frame("value" if table.name is None else table.name)
         # After groupby() or set_index(), the ids are in the index.
-        levels = [at for at, name in enumerate(table.index.names)
-                  if name is not None and name not in table.columns]
-        return ([*(table.index.names[at] for at in levels), *table.columns],
-                [*map(table.index.get_level_values, levels),
-                 *(column for _, column in table.items())])
+        levels = [
+            at
+            for at, name in enumerate(table.index.names)
+            if name is not None and name not in table.columns
+        ]
+        return (
+            [*(table.index.names[at] for at in levels), *table.columns],
+            [*map(table.index.get_level_values, levels), *(column for _, column in table.items())],
+        )
     if is_a(table, "polars", "DataFrame"):
         return table.columns, table.get_columns()
     if is_a(table, "pyarrow", "Table", "RecordBatch"):
@@ -41,7 +45,7 @@ def cell_text(cell: Any) -> str:
         return cell
     if is_missing(cell):
         return ""
-    if isinstance(cell, float | np.floating) and abs(cell) < 2**53 and cell == int(cell):
+    if isinstance(cell, float | np.floating) and abs(float(cell)) < 2**53 and cell == int(cell):
         return str(int(cell))
     if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
         return "|".join(sorted(map(cell_text, cell)))
@@ -76,6 +80,8 @@ def choose_columns(name: str, frame: Frame, columns: object) -> tuple[tuple[int 
         names[:4] = ["user", "item", "rating", "time"][: len(names)]
     if labels and len(frame[1][0]) == 0:
         raise BadValue(f"{name}: it has no rows; give at least one rating")
-    sample = [(label, [cell_text(cell)[:100] for cell in cells_of(rows_of(column, 0, SAMPLE_ROWS))])
-              for label, column in zip(names, frame[1])]
+    sample = [
+        (label, [cell_text(cell)[:100] for cell in cells_of(rows_of(column, 0, SAMPLE_ROWS))])
+        for label, column in zip(names, frame[1])
+    ]
     return _native.choose_columns(name=name, sample=sample, columns=columns_flag(columns, labels))

@@ -34,5 +34,11 @@ class Lists:
         is_listed = np.arange(items.shape[1]) < np.reshape(self.lengths, (-1, 1))
         rows, places = np.nonzero(is_listed)
         owner, item = self._columns
-        return pandas.DataFrame({owner: np.atleast_1d(self.ids)[rows], "rank": places + 1,
-                                 item: items[is_listed], "score": scores[is_listed]})
+        return pandas.DataFrame(
+            {
+                owner: np.atleast_1d(self.ids)[rows],
+                "rank": places + 1,
+                item: items[is_listed],
+                "score": scores[is_listed],
+            }
+        )

@@ -1,8 +1,8 @@
 """A trained model, and what it serves."""
 
 import json
-from collections.abc import Iterable
-from typing import Any, Literal, TypeAlias, Unpack
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypeAlias, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ from tilemf._options import (
     checked,
     is_path,
     path_of,
+    plain,
 )
 from tilemf._side import Side
 
@@ -81,11 +82,15 @@ class Model(Contents):
         about = self._describe()
         settings, history = about["settings"], about["history"]
         scores = "".join(
-            f", {key.replace('_', ' ', 1)} {value:.4f}" for epoch in history[-1:]
+            f", {key.replace('_', ' ', 1)} {value:.4f}"
+            for epoch in history[-1:]
             for key, value in epoch.items()
-            if key.startswith(("train_", "valid_")) and key != "valid_score" and value is not None)
-        return (f"<tilemf.Model: {settings['model']} of rank {settings['rank']}, on "
-                f"{describe_data(about['data'])}; {len(history)} epochs{scores}>")
+            if key.startswith(("train_", "valid_")) and key != "valid_score" and value is not None
+        )
+        return (
+            f"<tilemf.Model: {settings['model']} of rank {settings['rank']}, on "
+            f"{describe_data(about['data'])}; {len(history)} epochs{scores}>"
+        )
 
     def _with_new_rows(self, keywords: Keywords) -> "Model":
         if not convert_features(keywords):
@@ -114,7 +119,11 @@ class Model(Contents):
         return np.frombuffer(values, np.float32), unknown
 
     def predict(
-        self, users: OneOrMany, items: OneOrMany, *, clip: bool = True,
+        self,
+        users: OneOrMany,
+        items: OneOrMany,
+        *,
+        clip: bool = True,
         **options: Unpack[FeatureOptions],
     ) -> NDArray[np.float32]:
         """The rating or score of each pair. One id on either side goes with all of the other's.
@@ -129,14 +138,22 @@ class Model(Contents):
         keywords = checked("predict", options, FeatureOptions, clip=clip)
         values, unknown = self._predict(users, items, keywords)
         if unknown:
-            warn(f"{unknown:,} of {len(values):,} pairs have an id that the model does not know, "
-                 "and get a baseline prediction")
+            warn(
+                f"{unknown:,} of {len(values):,} pairs have an id that the model does not know, "
+                "and get a baseline prediction"
+            )
         return values.reshape(()) if is_one_id(users) and is_one_id(items) else values
 
     def recommend(
-        self, users: OneOrMany, *, top: int = 10, items: OneOrMany | None = None,
-        exclude: OneOrMany | None = None, seen: Data | None = None,
-        unknown: Literal["error", "skip", "popular"] = "error", **options: Unpack[ListOptions],
+        self,
+        users: OneOrMany,
+        *,
+        top: int = 10,
+        items: OneOrMany | None = None,
+        exclude: OneOrMany | None = None,
+        seen: Data | None = None,
+        unknown: Literal["error", "skip", "popular"] = "error",
+        **options: Unpack[ListOptions],
     ) -> Lists:
         """Each user's `top` best items, among those that the user did not have in training.
 
@@ -150,13 +167,23 @@ class Model(Contents):
         """
         keywords = checked("recommend", options, ListOptions, top=top, unknown=unknown)
         ids, model = ids_of("users", users), self._with_new_rows(keywords)
-        matrices = _native.recommend(handle=model._handle, ids=ids, **_filter(items, exclude),
-                                     **convert_data(keywords, seen=seen))
+        matrices = _native.recommend(
+            handle=model._handle,
+            ids=ids,
+            **_filter(items, exclude),
+            **convert_data(keywords, seen=seen),
+        )
         return model._lists(ids, matrices, is_one_id(users), "user", "item")
 
     def recommend_new(
-        self, data: Data, *, top: int = 10, items: OneOrMany | None = None,
-        exclude: OneOrMany | None = None, seen: Data | None = None, **options: Unpack[ListOptions],
+        self,
+        data: Data,
+        *,
+        top: int = 10,
+        items: OneOrMany | None = None,
+        exclude: OneOrMany | None = None,
+        seen: Data | None = None,
+        **options: Unpack[ListOptions],
     ) -> Lists:
         """Lists for the users of `data`, from those ratings alone, in the order of their ids.
 
@@ -173,8 +200,13 @@ class Model(Contents):
         return model._lists(ids, matrices, False, "user", "item")
 
     def similar(
-        self, items: OneOrMany, *, top: int = 10, among: OneOrMany | None = None,
-        exclude: OneOrMany | None = None, **options: Unpack[SimilarOptions],
+        self,
+        items: OneOrMany,
+        *,
+        top: int = 10,
+        among: OneOrMany | None = None,
+        exclude: OneOrMany | None = None,
+        **options: Unpack[SimilarOptions],
     ) -> Lists:
         """For each item, the `top` others whose factors have the largest cosine with its own.
 
@@ -186,8 +218,9 @@ class Model(Contents):
         """
         keywords = checked("similar", options, SimilarOptions, top=top)
         ids, model = ids_of("items", items), self._with_new_rows(keywords)
-        matrices = _native.similar(handle=model._handle, ids=ids, **_filter(among, exclude),
-                                   **keywords)
+        matrices = _native.similar(
+            handle=model._handle, ids=ids, **_filter(among, exclude), **keywords
+        )
         return model._lists(ids, matrices, is_one_id(items), "item", "similar")
 
 
@@ -207,9 +240,15 @@ def model_of(name: str, model: Any) -> Model:
 
 
 def evaluate(
-    model: Model | Path, data: Data, *, top: int | Iterable[int] | None = (10,),
-    items: OneOrMany | None = None, exclude: OneOrMany | None = None,
-    relevant: float | None = None, known_only: bool = False, **options: Unpack[ListOptions],
+    model: Model | Path,
+    data: Data,
+    *,
+    top: int | Sequence[int] | None = (10,),
+    items: OneOrMany | None = None,
+    exclude: OneOrMany | None = None,
+    relevant: float | None = None,
+    known_only: bool = False,
+    **options: Unpack[ListOptions],
 ) -> dict[str, Any]:
     """Scores a model on ratings. The keys are those of `tilemf eval --json`.
 
@@ -222,9 +261,8 @@ def evaluate(
     """
     keywords = checked("evaluate", options, ListOptions, relevant=relevant, known_only=known_only)
     if top is not None:
-        lengths: Any = [top] if is_one_id(top) else top
-        keywords["top"] = [length.item() if isinstance(length, np.generic) else length
-                           for length in lengths]
+        is_list = isinstance(top, list | tuple | range) or getattr(top, "ndim", 0) == 1
+        keywords["top"] = list(map(plain, cast(Any, top) if is_list else [top]))
     handle = model_of("model", model)._with_new_rows(keywords)._handle
     keywords = convert_data(keywords, data=data) | _filter(items, exclude)
     return dict(json.loads(_native.evaluate(handle=handle, **keywords)))

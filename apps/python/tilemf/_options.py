@@ -80,6 +80,11 @@ class ListOptions(SimilarOptions, ReadOptions, total=False):
     pass
 
 
+def plain(value: object) -> object:
+    """Python's own number or str for one of NumPy's."""
+    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+
+
 def checked(function: str, given: Mapping[str, object], known: Any, **more: object) -> Keywords:
     """The keywords for the binding: those `given`, which must be `known`, and some `more`."""
     for name in given.keys() - known.__optional_keys__:
@@ -87,9 +92,7 @@ def checked(function: str, given: Mapping[str, object], known: Any, **more: obje
         advice = f"; did you mean `{close[0]}`?" if close else ""
         raise BadType(f"{function}() takes no keyword `{name}`{advice}")
     keywords: Keywords = {
-        name: value.item() if isinstance(value, np.generic) else value
-        for name, value in (*given.items(), *more.items())
-        if value is not None
+        name: plain(value) for name, value in (*given.items(), *more.items()) if value is not None
     }
     if type(keywords.get("memory")) is int and 0 <= keywords["memory"] < 2**63:
         keywords["memory"] = str(keywords["memory"])

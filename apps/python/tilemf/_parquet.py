@@ -20,8 +20,10 @@ def _is_parquet(path: str) -> bool:
 
 def _parts(names: list[str]) -> list[str]:
     """Without marks such as _SUCCESS, and with part-2 before part-10."""
-    return sorted((name for name in names if not name.lower().startswith(("_", ".", "readme"))),
-                  key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name))
+    return sorted(
+        (name for name in names if not name.lower().startswith(("_", ".", "readme"))),
+        key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name),
+    )
 
 
 def parquet_files(path: str) -> list[str]:
@@ -60,15 +62,21 @@ class ParquetPart:
 
     def batches(self, names: list[str], rows: int) -> Iterator[Frame]:
         if lacking := [name for name in names if name not in self.names]:
-            raise BadValue(f"{self.path}: it lacks the column {lacking[0]!r} of the first file; "
-                           "give files with the same columns")
+            raise BadValue(
+                f"{self.path}: it lacks the column {lacking[0]!r} of the first file; "
+                "give files with the same columns"
+            )
         stored = [name for name in names if name not in self._constants]
         with reading(self.path):
             # Asked for all row groups at once, pyarrow keeps each one's bytes to the end.
             for group in range(self._file.num_row_groups):
                 for batch in self._file.iter_batches(rows, [group], stored, use_threads=False):
-                    yield names, [
-                        batch.column(name) if name in stored
-                        else self._arrow.repeat(self._constants[name], len(batch))
-                        for name in names
-                    ]
+                    yield (
+                        names,
+                        [
+                            batch.column(name)
+                            if name in stored
+                            else self._arrow.repeat(self._constants[name], len(batch))
+                            for name in names
+                        ],
+                    )

@@ -20,7 +20,9 @@ class _Bar:
 
     def show(self, text: str) -> None:
         # A notebook knows the carriage return, but no code that erases a line.
-        print(f"\r{text.ljust(len(self.text))}", end="" if text else "\r", file=sys.stderr, flush=True)
+        print(
+            f"\r{text.ljust(len(self.text))}", end="" if text else "\r", file=sys.stderr, flush=True
+        )
         self.text = text
 
     def update(self, share: float) -> None:

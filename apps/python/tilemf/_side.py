@@ -19,7 +19,7 @@ class Side:
         self._handle, self._users = handle, users
         ids, dtype, matrix_size = _native.ids(handle=handle, users=users)
         own = objects(ids) if dtype == "object" else np.frombuffer(ids, dtype)
-        padding = None if dtype == "object" else np.array(-1).astype(dtype)
+        padding = objects([None]) if dtype == "object" else np.array([-1]).astype(dtype)
         # By the library's row. The last is for row -1, which pads a short list.
         self.by_row: Array = read_only(np.append(own, padding))
         self.ids: Array = self.by_row[:-1]
@@ -28,8 +28,9 @@ class Side:
         if matrix_size and dtype != "object":
             is_added = (own < 0) | (own >= matrix_size)
             self.ids = read_only(np.append(np.arange(matrix_size, dtype=dtype), own[is_added]))
-            self._places = np.where(is_added, matrix_size + np.cumsum(is_added) - 1,
-                                    own.astype(np.int64))
+            self._places = np.where(
+                is_added, matrix_size + np.cumsum(is_added) - 1, own.astype(np.int64)
+            )
 
     def places(self, rows: Array) -> Array:
         """Where these rows of the library's are among the ids."""
@@ -48,6 +49,8 @@ class Side:
             vectors, stride, rank, biases = _native.factors(handle=self._handle, users=self._users)
             rows = len(self.by_row) - 1
             padded = np.frombuffer(vectors, np.float32, rows * stride).reshape(rows, stride)
-            self._parameters = (self._arranged(padded[:, :rank]),
-                                self._arranged(np.frombuffer(biases, np.float32, rows)))
+            self._parameters = (
+                self._arranged(padded[:, :rank]),
+                self._arranged(np.frombuffer(biases, np.float32, rows)),
+            )
         return self._parameters

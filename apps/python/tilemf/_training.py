@@ -11,7 +11,7 @@ from tilemf._dataset import Data, convert_data
 from tilemf._features import FEATURE_KEYWORDS, convert_features
 from tilemf._messages import bad_option
 from tilemf._model import Model, model_of
-from tilemf._options import Path, ReadOptions, TrainOptions, checked, path_of
+from tilemf._options import Path, ReadOptions, TrainOptions, checked, path_of, plain
 from tilemf._progress import progress_bar
 
 
@@ -36,7 +36,8 @@ def fit(
 
     The run is judged on `valid`, or on a random `holdout` share of the data, and with `patience` it
     keeps its best epoch. `callback` gets a dict of each epoch's figures, and ends the run by
-    returning False. A `progress` bar shows in a terminal or a notebook, unless that is False.
+    returning False. If the run has to start again with safer settings, so do the epochs. A
+    `progress` bar shows in a terminal or a notebook, unless that is False.
 
     >>> ratings = [1, 1, 2, 2], [7, 8, 7, 9], [5, 3, 4, 1]
     >>> model = fit(ratings, rank=2, callback=lambda figures: figures["epoch"] < 3)
@@ -84,17 +85,20 @@ def tune(
     >>> len(result["trials"]), result["model"].settings["rank"]
     (3, 4)
     """
-    keywords = checked("tune", options, TrainOptions, holdout=holdout, trials=trials,
-                       seconds=seconds)
-    repeated = [f"{name}={name}" if name in FEATURE_KEYWORDS else f"{name}={value!r}"
-                for name, value in keywords.items()
-                if name in FEATURE_KEYWORDS or name in ReadOptions.__optional_keys__]
+    keywords = checked(
+        "tune", options, TrainOptions, holdout=holdout, trials=trials, seconds=seconds
+    )
     convert_features(keywords)
     keywords = convert_data(keywords, data=data, valid=valid)
     with progress_bar(progress) as on_progress:
         text, handle = _native.tune(on_progress=on_progress, **keywords)
     result = json.loads(text)
-    arguments = ", ".join(["data", result["command"].rstrip(","), *repeated])
+    inputs = [
+        f"{name}={name}" if name in FEATURE_KEYWORDS else f"{name}={plain(value)!r}"
+        for name, value in options.items()
+        if value is not None and name in (*FEATURE_KEYWORDS, *ReadOptions.__optional_keys__)
+    ]
+    arguments = ", ".join(["data", result["command"].rstrip(","), *inputs])
     return {**result, "command": f"tilemf.fit({arguments})", "model": Model._of(handle)}
 
 
