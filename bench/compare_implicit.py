@@ -102,7 +102,8 @@ class Comparison:
         # implicit adds a column for the items' biases.
         bpr = implicit.bpr.BayesianPersonalizedRanking
         times = [(self.our_epoch(store, "bpr", 64),
-                  fit(bpr(factors=63, iterations=2, num_threads=2), pairs)[1]) for _ in self.repeats]
+                  fit(bpr(factors=63, iterations=2, num_threads=2), pairs)[1])
+                 for _ in self.repeats]
         ours, theirs = ([pairs.nnz / 1e6 / each for each in side] for side in zip(*times))
         row(f"M `bpr` samples/s, rank 64, {name}", ours, theirs)
 

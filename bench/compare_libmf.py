@@ -125,8 +125,9 @@ class Comparison:
         for our_flags, their_flags, yes_or_no in LOSSES:
             ours, theirs = [], []
             for _ in self.repeats:
-                theirs.append(self.libmf_rate(self.libmf(
-                    rank, 2, 3, *their_flags, save=False, data="signs.txt" if yes_or_no else TRAIN)))
+                data = "signs.txt" if yes_or_no else TRAIN
+                theirs.append(self.libmf_rate(
+                    self.libmf(rank, 2, 3, *their_flags, save=False, data=data)))
                 job = self.tilemf("train", "bits.store" if yes_or_no else STORE, "--rank", rank,
                                   "--threads", 2, "--epochs", 5, *our_flags)
                 ours.append(job.json()["updates_per_second"] / 1e6)
@@ -206,7 +207,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mf_train", type=full_path,
                         help="LIBMF's mf-train with AVX and OpenMP on; mf-predict lies beside it")
-    parser.add_argument("--data", type=full_path, help="ratings with integer ids [generated ml-25m]")
+    parser.add_argument("--data", type=full_path, help="ratings with integer ids [generated]")
     parser.add_argument("--tilemf", type=full_path, default=PROGRAM)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--penalties", type=float, nargs="+", help="each gets the best of these",

@@ -46,7 +46,8 @@ class Export:
         for line in words("arrays/seen.csv")[1:]:
             user, item = line.split(",")
             self.seen[user].add(item)
-        assert all(len(self.seen[id]) == arrays["user_counts"][row] for id, row in self.users.items())
+        assert all(len(self.seen[id]) == arrays["user_counts"][row]
+                   for id, row in self.users.items())
         self.ranks = self.about["model"] == "als"
         least = 1 if self.ranks else min(math.isqrt(len(self.users)), np.sort(self.counts)[-1000])
         self.usual = {id for id in self.ids if self.counts[self.items[id]] >= least}
@@ -154,7 +155,8 @@ def main() -> None:
                    model.filtered - model.seen[user] - set(test.get(user, ())))
         check_reasons(model, user, train[user], rows)
     for item, rows in similar.items():
-        check_list(model, rows, "similar", model.cosines[model.items[item]], model.filtered - {item})
+        check_list(model, rows, "similar", model.cosines[model.items[item]],
+                   model.filtered - {item})
 
     each = {row["user"]: row for row in csv.DictReader(words("each.csv"))}
     check_figures(model, read_json("eval.json"), test, model.usual, each)

@@ -84,6 +84,8 @@ def column(dice):
             memoryview,
         ]
     )
+    if array.dtype.kind not in "biuf" and make is pa.array:
+        array = np.ones(3)  # pyarrow itself crashes on some of these
     try:
         return dice.choice([array, make(dice.choice([cells, array]))])
     except Exception:

@@ -253,7 +253,7 @@ def evaluate(
     """Scores a model on ratings. The keys are those of `tilemf eval --json`.
 
     A rating model gets `rmse` and `mae`. Lists of each length in `top` get `ndcg`, `recall` and
-    others, beside those of the most `popular` items. With `top=None`, a rating model's are not made.
+    others, beside those of the most `popular` items. `top=None` skips a rating model's.
 
     >>> model = tilemf.fit(([1, 1, 2], [7, 8, 7]))
     >>> evaluate(model, ([2], [8]))["recall"]

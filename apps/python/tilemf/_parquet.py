@@ -27,7 +27,7 @@ def _parts(names: list[str]) -> list[str]:
 
 
 def parquet_files(path: str) -> list[str]:
-    """Those at or below a path. There are none unless the first files that it holds are all such."""
+    """Those at or below a path. There are none unless its first files are all Parquet."""
     if not os.path.isdir(path):
         return [path] if _is_parquet(path) else []
     files: list[str] = []

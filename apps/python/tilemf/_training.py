@@ -30,9 +30,9 @@ def fit(
 ) -> Model:
     """Trains a model. Whatever option is left out is chosen from the data.
 
-    `model` is "als" or "bpr" for lists, and "biased", "mf", "pmf" or "bpmf" for ratings. The default
-    is "biased", or "als" for pairs without values. `rank`, `epochs`, `lr`, `reg` and the other
-    options are those of `tilemf train --help`, and `read` says what `data` may be.
+    `model` is "als" or "bpr" for lists, and "biased", "mf", "pmf" or "bpmf" for ratings. The
+    default is "biased", or "als" for pairs without values. `rank`, `epochs`, `lr`, `reg` and the
+    other options are those of `tilemf train --help`, and `read` says what `data` may be.
 
     The run is judged on `valid`, or on a random `holdout` share of the data, and with `patience` it
     keeps its best epoch. `callback` gets a dict of each epoch's figures, and ends the run by
@@ -78,8 +78,8 @@ def tune(
     """Searches for the best settings. Those that are given stay fixed.
 
     The keys are those of `tilemf tune --json`, where "command" is a call of `fit`, and "model", the
-    winner trained on all of `data`. The search ends after `trials` or `seconds`, by default after 30
-    trials, which are judged on `valid`, or on a `holdout` share that is 0.1 by default.
+    winner trained on all of `data`. The search ends after `trials` or `seconds`, by default after
+    30 trials, which are judged on `valid`, or on a `holdout` share that is 0.1 by default.
 
     >>> result = tune(ratings, rank=4, trials=3)
     >>> len(result["trials"]), result["model"].settings["rank"]
