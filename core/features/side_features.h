@@ -13,6 +13,7 @@ struct FeatureRows {
   IdList ids;
   SparseRows<FeatureEntry> entries;
   std::string source{};  // for messages
+  std::vector<std::string> warnings{};
 };
 
 // Those rows, matched to the users or the items of a run. The table must outlive this.

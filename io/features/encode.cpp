@@ -6,6 +6,7 @@
 
 #include "core/limits.h"
 #include "core/number.h"
+#include "core/printable.h"
 #include "core/wording.h"
 #include "io/source/ascii.h"
 #include "io/text/head.h"
@@ -28,7 +29,7 @@ void for_each_category(std::string_view cell, const Visit& visit) {
 
 // In a column of numbers, these mean a missing value too.
 bool is_missing(std::string_view cell) {
-  return cell.empty() || is_one_of(lower_case(cell), "na n/a nan null none \\n ?");
+  return cell.empty() || is_one_of(lower_case(cell), "na n/a #n/a nan null none \\n ? -");
 }
 
 std::optional<float> number_in(std::string_view cell, ColumnKind kind, const FeatureTable& table) {
@@ -69,6 +70,19 @@ std::vector<std::string> knots_of(std::vector<float> numbers) {
   return keys;
 }
 
+// Numbers are then the codes of categories.
+bool has_several_values_a_row(const FeatureColumn& column, const FeatureTable& table) {
+  std::vector<std::string_view> values(table.ids.size());
+  for (uint32_t line = 0; line < column.cells.size(); ++line) {
+    const std::string_view cell = column.cells[line];
+    if (is_missing(cell)) continue;
+    const std::string_view earlier = std::exchange(values[table.row_of_line[line]], cell);
+    if (cell.find('|') != std::string_view::npos || (!earlier.empty() && earlier != cell))
+      return true;
+  }
+  return false;
+}
+
 struct ColumnPlan {
   ColumnKind kind;
   std::vector<std::string> keys;  // none for a column that is left out
@@ -80,12 +94,16 @@ ColumnPlan plan_column(const FeatureColumn& column, const FeatureTable& table) {
   for (uint32_t line = 0; line < column.cells.size(); ++line)
     filled += is_missing(column.cells[line]) ? 0 : 1;
   if (filled == 0) return {{}, {}, "left out, because it is empty"};
-  if (std::vector numbers = numbers_in(column, ColumnKind::kNumber, table);
-      numbers.size() == filled) {
-    std::vector<std::string> knots = knots_of(std::move(numbers));
+  const std::vector<float> numbers = numbers_in(column, ColumnKind::kNumber, table);
+  const auto as_numbers = [&] {
+    std::vector<std::string> knots = knots_of(numbers);
     std::string summary = fmt::format("numbers from {} to {}", knots.front(), knots.back());
-    return {ColumnKind::kNumber, std::move(knots), std::move(summary)};
-  }
+    return ColumnPlan{ColumnKind::kNumber, std::move(knots), std::move(summary)};
+  };
+  // A few stray cells do not make categories of numbers.
+  constexpr size_t kCellsPerStray = 10;
+  const bool has_lists = has_several_values_a_row(column, table);
+  if (!has_lists && (filled - numbers.size()) * kCellsPerStray <= filled) return as_numbers();
 
   // Each has a row, and whether it has another.
   std::map<std::string_view, std::pair<uint32_t, bool>> categories;
@@ -107,8 +125,10 @@ ColumnPlan plan_column(const FeatureColumn& column, const FeatureTable& table) {
   // A few titles repeat by chance.
   constexpr size_t kCellsPerShared = 10;
   if (sharing * kCellsPerShared < filled) {
+    if (!has_lists && 2 * numbers.size() > filled) return as_numbers();
     std::vector years = numbers_in(column, ColumnKind::kYear, table);
-    if (2 * years.size() <= filled) return {{}, {}, "left out, because it is unique to each row"};
+    if (2 * years.size() <= filled)
+      return {{}, {}, "left out, because it is unique to each row, or nearly so"};
     return {ColumnKind::kYear, knots_of(std::move(years)),
             "unique to each row, so only the year at its end is used"};
   }
@@ -126,9 +146,19 @@ ColumnPlan plan_column(const FeatureColumn& column, const FeatureTable& table) {
 
 using EntriesByRow = std::vector<std::vector<FeatureEntry>>;
 
+// For a message.
+std::string cell_at(uint32_t line, const FeatureColumn& column, const FeatureTable& table) {
+  return fmt::format("{}: {} {}: {} in the column {}", printable(table.source), table.line_noun,
+                     table.line_numbers[line], quote_for_message(column.cells[line]),
+                     quote_for_message(column.name));
+}
+
+// The lines whose cell in one column had to be taken as missing.
+using LostLines = std::vector<uint32_t>;
+
 // A row's categories in one column make a vector of length 1.
-void add_categories(const FeatureColumn& column, const FeatureTable& table, const IdList& keys,
-                    uint32_t first, uint32_t end, EntriesByRow& rows) {
+LostLines add_categories(const FeatureColumn& column, const FeatureTable& table, const IdList& keys,
+                         uint32_t first, uint32_t end, EntriesByRow& rows) {
   std::unordered_map<std::string_view, uint32_t> features;
   for (uint32_t feature = first; feature < end; ++feature) features.emplace(keys[feature], feature);
   std::vector<std::pair<uint32_t, uint32_t>> pairs;
@@ -145,29 +175,31 @@ void add_categories(const FeatureColumn& column, const FeatureTable& table, cons
   for (const auto& [row, feature] : pairs) {
     rows[row].push_back({feature, 1 / std::sqrt(static_cast<float>(counts[row]))});
   }
+  LostLines lost;
+  for (uint32_t line = 0; line < column.cells.size(); ++line) {
+    if (counts[table.row_of_line[line]] == 0 && !is_missing(column.cells[line]))
+      lost.push_back(line);
+  }
+  return lost;
 }
 
-void add_numbers(const FeatureColumn& column, ColumnKind kind, const FeatureTable& table,
-                 const IdList& keys, uint32_t first, uint32_t end, EntriesByRow& rows) {
+LostLines add_numbers(const FeatureColumn& column, ColumnKind kind, const FeatureTable& table,
+                      const IdList& keys, uint32_t first, uint32_t end, EntriesByRow& rows) {
   std::vector<double> knots(end - first);
   for (uint32_t at = first; at < end; ++at)
     knots[at - first] = parse_number<float>(keys[at]).value();
   std::vector<std::optional<float>> given(rows.size());
+  LostLines lost;
   for (uint32_t line = 0; line < column.cells.size(); ++line) {
     const std::string_view cell = column.cells[line];
-    const auto refuse = [&](std::string_view cause) {
-      return DataError("{}: {} {}: {} in the column {} {}", table.source, table.line_noun,
-                       table.line_numbers[line], quote_for_message(cell),
-                       quote_for_message(column.name), cause);
-    };
     const std::optional<float> number = number_in(cell, kind, table);
-    if (!number && kind == ColumnKind::kNumber && !is_missing(cell)) {
-      throw refuse("is not a number, as those were in training; correct it, or leave it empty");
-    }
+    if (!number && kind == ColumnKind::kNumber && !is_missing(cell)) lost.push_back(line);
     const uint32_t row = table.row_of_line[line];
     if (!number || given[row] == number) continue;
-    if (given[row])
-      throw refuse("differs from an earlier line of the same id; give each id one number");
+    if (given[row]) {
+      throw DataError("{} differs from an earlier line of the same id; give each id one number",
+                      cell_at(line, column, table));
+    }
     given[row] = number;
     const double within = std::clamp<double>(*number, knots.front(), knots.back());
     const auto above =
@@ -177,6 +209,7 @@ void add_numbers(const FeatureColumn& column, ColumnKind kind, const FeatureTabl
     if (share < 1) rows[row].push_back({first + above - 1, static_cast<float>(1 - share)});
     rows[row].push_back({first + above, static_cast<float>(share)});
   }
+  return lost;
 }
 
 }  // namespace
@@ -200,25 +233,39 @@ FeatureEncoding choose_encoding(const FeatureTable& table, std::vector<std::stri
 }
 
 FeatureRows encode_features(const FeatureTable& table,
-                            std::shared_ptr<const FeatureEncoding> encoding) {
+                            std::shared_ptr<const FeatureEncoding> encoding,
+                            const IdIndex* trained) {
   EntriesByRow rows(table.ids.size());
+  std::vector<std::string> warnings;
   for (uint32_t at = 0; at < encoding->columns.size(); ++at) {
     throw_if_cancelled();
     const auto column =
         std::ranges::find(table.columns, encoding->columns[at], &FeatureColumn::name);
     if (column == table.columns.end()) {
       throw DataError(
-          "{}: it lacks the column {}, which the model was trained with; give it the header of "
-          "that file",
+          "{}: it lacks the column {}, which the model was trained with; give it a column of "
+          "that name, in a header",
           table.source, quote_for_message(encoding->columns[at]));
     }
     const uint32_t first = encoding->first_of(at);
-    if (encoding->kinds[at] == ColumnKind::kCategories) {
-      add_categories(*column, table, encoding->keys, first, encoding->ends[at], rows);
-    } else {
-      add_numbers(*column, encoding->kinds[at], table, encoding->keys, first, encoding->ends[at],
-                  rows);
-    }
+    const uint32_t end = encoding->ends[at];
+    const bool has_categories = encoding->kinds[at] == ColumnKind::kCategories;
+    LostLines lost =
+        has_categories
+            ? add_categories(*column, table, encoding->keys, first, end, rows)
+            : add_numbers(*column, encoding->kinds[at], table, encoding->keys, first, end, rows);
+    // In training, the summary has counted the rare categories. Afterwards only new rows matter.
+    std::erase_if(lost, [&](uint32_t line) {
+      if (trained == nullptr) return has_categories;
+      return trained->find(table.ids[table.row_of_line[line]]) != kUnknownRow;
+    });
+    if (lost.empty()) continue;
+    warnings.push_back(fmt::format(
+        "{} is {}, and counts as missing ({} in all); {}", cell_at(lost.front(), *column, table),
+        has_categories ? "no category of the model's" : "not a number",
+        counted(lost.size(), "cell"),
+        has_categories ? "its own look like " + quote_for_message(encoding->keys[first])
+                       : "correct it, or leave it empty"));
   }
   std::vector<uint32_t> counts(rows.size());
   std::ranges::transform(rows, counts.begin(),
@@ -227,7 +274,7 @@ FeatureRows encode_features(const FeatureTable& table,
   for (size_t row = 0; row < rows.size(); ++row) {
     for (const FeatureEntry& entry : rows[row]) entries.push_back(row, entry);
   }
-  return {std::move(encoding), table.ids, std::move(entries), table.source};
+  return {std::move(encoding), table.ids, std::move(entries), table.source, std::move(warnings)};
 }
 
 }  // namespace tilemf

@@ -5,6 +5,7 @@
 
 #include "core/cancellation.h"
 #include "core/limits.h"
+#include "io/file/csv.h"
 #include "io/source/ascii.h"
 #include "io/source/encoding.h"
 #include "io/store/store_of_columns.h"
@@ -23,6 +24,13 @@ Wanted wanted_features(FeatureSide side) {
   if (side == FeatureSide::kUsers)
     return {"users' features", {"users.dat", "u.user"}, "users user"};
   return {"items' features", {"movies.csv", "movies.dat", "u.item"}, "movies movie items item"};
+}
+
+Error other_sides_table(const std::string& source, FeatureSide side) {
+  const bool for_users = side == FeatureSide::kUsers;
+  return DataError("{}: it seems to describe {}; give it as {}", source,
+                   for_users ? "items" : "users",
+                   option(for_users ? "item_features" : "user_features"));
 }
 
 // The names that the columns after the id have in MovieLens's files without a header. An empty one
@@ -46,13 +54,17 @@ std::vector<std::string> movielens_columns(std::string_view source, size_t width
   return {};
 }
 
-// A header has a usual name for the ids, or else no number, and no value that recurs below it.
+// A header has a usual name for the ids, or a word above ids that are numbers, or else no number
+// and no value that recurs below it.
 bool is_features_header(const Head& head, const Dialect& dialect) {
   const std::vector<Record> rows = head.sample(dialect, kSampleRows);
   const Record& first = rows.front();
-  Record id = first;
-  id.fields.resize(1);
-  if (id.blank() || known_roles(id) > 0 || lower_case(id.fields[0].text) == "id") return true;
+  if (first.fields[0].text.empty() || starts_with_id_name(first)) return true;
+  const auto has_number_for_id = [](const Record& row) { return is_number(row.fields[0]); };
+  if (rows.size() > 2 && !has_number_for_id(first) &&
+      std::all_of(rows.begin() + 1, rows.end(), has_number_for_id)) {
+    return true;
+  }
   const auto repeats_first = [&](const Record& row) {
     for (size_t at = 0; at < std::min(row.fields.size(), first.fields.size()); ++at) {
       if (!row.fields[at].text.empty() && row.fields[at].text == first.fields[at].text) return true;
@@ -62,8 +74,36 @@ bool is_features_header(const Head& head, const Dialect& dialect) {
   return !has_number(first) && std::none_of(rows.begin() + 1, rows.end(), repeats_first);
 }
 
-// Moves `head` past any header. A column that is not to be read has no name.
-std::vector<std::string> read_column_names(Head& head, const WholeTable& file) {
+// The first column, unless the header names another as this side's ids.
+size_t id_column_of(const Record& header, FeatureSide side, const std::string& source) {
+  const auto [own, other] =
+      side == FeatureSide::kUsers ? std::pair(kUser, kItem) : std::pair(kItem, kUser);
+  // A column such as "artist" or "movie" may as well be a feature.
+  const auto surely_of = [&](Role role) {
+    std::vector<size_t> columns = columns_named_for(role, header);
+    std::erase_if(columns, [&](size_t at) {
+      const std::string name = lower_case(header.fields[at].text);
+      return !name.ends_with("id") && name != kRoleNames[role];
+    });
+    return columns;
+  };
+  const bool starts_with_others = std::ranges::count(surely_of(other), 0) > 0;
+  if (starts_with_id_name(header) && !starts_with_others) return 0;
+  for (const std::vector<size_t>& columns : {surely_of(own), columns_called("id", header)}) {
+    if (!columns.empty()) return columns.front();
+  }
+  if (starts_with_others) throw other_sides_table(source, side);
+  return 0;
+}
+
+struct FeatureColumns {
+  size_t id = 0;
+  std::vector<std::string> names;  // of the others; empty for one that is not to be read
+  bool has_header = false;
+};
+
+// Moves `head` past any header.
+FeatureColumns read_columns(Head& head, const WholeTable& file, FeatureSide side) {
   const std::vector<Record> sample = head.sample(file.dialect(), 1);
   if (sample.empty()) throw DataError("{}: it is empty; {}", file.name(), kFeaturesRemedy);
   const Record& first = sample.front();
@@ -75,12 +115,16 @@ std::vector<std::string> read_column_names(Head& head, const WholeTable& file) {
   }
   const bool has_header = is_features_header(head, file.dialect());
   if (std::vector names = movielens_columns(file.name(), width); !has_header && !names.empty()) {
-    return names;
+    const bool of_users = std::ranges::count(names, "occupation") > 0;
+    if (of_users != (side == FeatureSide::kUsers)) throw other_sides_table(file.name(), side);
+    return {0, names};
   }
-  std::vector<std::string> names(width - 1);
+  FeatureColumns columns{has_header ? id_column_of(first, side, file.name()) : 0, {}, has_header};
   std::unordered_set<std::string> distinct;
-  for (size_t at = 1; at < width; ++at) {
-    std::string& name = names[at - 1] = has_header ? lower_case(first.fields[at].unescaped()) : "";
+  for (size_t at = 0; at < width; ++at) {
+    if (at == columns.id) continue;
+    std::string& name =
+        columns.names.emplace_back(has_header ? lower_case(first.fields[at].unescaped()) : "");
     if (name.empty()) name = fmt::format("column {}", at + 1);
     if (name.size() > kMaxIdBytes || !is_utf8(name) || !distinct.insert(name).second) {
       throw head.error(fmt::format(
@@ -91,7 +135,7 @@ std::vector<std::string> read_column_names(Head& head, const WholeTable& file) {
   while (has_header && head.record(file.dialect()).blank())
     head = head.after(head.record(file.dialect()));
   if (has_header) head = head.after(first);
-  return names;
+  return columns;
 }
 
 using RowsById = std::unordered_map<std::string, uint32_t>;
@@ -111,8 +155,9 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
                         kFeaturesRemedy);
   Head head = file.head();
   FeatureTable table{file.name(), {}, {}, {}, {}, file.dialect().separator == ";"};
-  for (std::string& name : read_column_names(head, file))
-    table.columns.push_back({std::move(name), {}});
+  const FeatureColumns columns = read_columns(head, file, side);
+  for (const std::string& name : columns.names) table.columns.push_back({name, {}});
+  table.has_header = columns.has_header;
 
   const size_t width = table.columns.size() + 1;
   RowsById rows;
@@ -133,13 +178,14 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
     }
     std::string_view id;
     IdStorage storage;
-    if (const auto fault =
-            read_id(record.fields[0], side == FeatureSide::kUsers ? kUser : kItem, id, storage)) {
+    if (const auto fault = read_id(record.fields[columns.id],
+                                   side == FeatureSide::kUsers ? kUser : kItem, id, storage)) {
       throw head.error(*fault + "; correct the line");
     }
     add_line(table, rows, id, head.lines_passed() + 1);
-    for (size_t at = 1; at < width; ++at)
-      table.columns[at - 1].cells.push_back(record.fields[at].unescaped());
+    for (size_t at = 0; at < table.columns.size(); ++at) {
+      table.columns[at].cells.push_back(record.fields[at < columns.id ? at : at + 1].unescaped());
+    }
   }
   if (table.ids.size() == 0)
     throw DataError("{}: it has no rows; {}", file.name(), kFeaturesRemedy);
@@ -160,7 +206,14 @@ FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide 
     throw DataError("{} need a row, and 2 to {} columns; {}", table.source, kMostColumns,
                     kFeaturesRemedy);
   }
-  const std::vector<std::string>& ids = columns.front().cells;
+  std::string names_as_csv;
+  for (const NamedColumn& column : columns) {
+    append_csv_field(names_as_csv, column.name);
+    names_as_csv += &column == &columns.back() ? '\n' : ',';
+  }
+  Record header;
+  header.split(names_as_csv, {","});
+  const std::vector<std::string>& ids = columns[id_column_of(header, side, table.source)].cells;
   RowsById rows;
   for (size_t row = 0; row < ids.size(); ++row) {
     if (const std::optional<std::string> fault = fault_of_id(ids[row])) {
@@ -170,7 +223,8 @@ FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide 
     add_line(table, rows, ids[row], row);
   }
   std::unordered_set<std::string> names;
-  for (const auto& [name, cells] : columns.subspan(1)) {
+  for (const auto& [name, cells] : columns) {
+    if (&cells == &ids) continue;
     throw_if_cancelled();
     FeatureTable::Column& column =
         table.columns.emplace_back(FeatureTable::Column{lower_case(name), {}});

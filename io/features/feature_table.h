@@ -10,7 +10,7 @@ namespace tilemf {
 
 enum class FeatureSide { kUsers, kItems };
 
-// A features file as text. Its first column has the ids, and an id may have several lines.
+// A features file as text. An id may have several lines.
 struct FeatureTable {
   struct Column {
     std::string name;
@@ -24,6 +24,7 @@ struct FeatureTable {
   std::vector<Column> columns;
   bool decimal_commas = false;
   std::string_view line_noun = "line";  // for messages
+  bool has_header = true;
 };
 
 // `path` is the file, or a MovieLens zip or folder. Of the options, the encoding and the escape
@@ -31,7 +32,7 @@ struct FeatureTable {
 FeatureTable read_feature_table(const std::string& path, FeatureSide side,
                                 const TextOptions& options);
 
-// The same from columns in memory, of which the first has the ids.
+// The same from columns in memory.
 FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide side);
 
 // The file that would be read, if `path` is a folder that has one. Otherwise `path`.

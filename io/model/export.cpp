@@ -81,6 +81,7 @@ std::string export_description(const Factorization& model) {
   const bool clips = std::isfinite(model.scoring.max);
   const nlohmann::ordered_json json({{"model", name_of(model.settings.model)},
                                      {"link", name_of(model.settings.link)},
+                                     {"loss", name_of(model.settings.loss)},
                                      {"rank", model.settings.rank},
                                      {"users", model.users.rows()},
                                      {"items", model.items.rows()},

@@ -138,6 +138,12 @@ std::vector<std::string> names_in_header(const Record& header) {
   return names;
 }
 
+bool starts_with_id_name(const Record& record) {
+  Record first = record;
+  first.fields.resize(1);
+  return known_roles(first) > 0 || lower_case(first.fields[0].text) == "id";
+}
+
 size_t known_roles(const Record& record) {
   return std::ranges::count_if(std::array{kUser, kItem, kRating},
                                [&](Role role) { return !columns_named_for(role, record).empty(); });

@@ -26,6 +26,9 @@ bool mentions_time(const Field& field);
 // The names in a header, in lower case.
 std::vector<std::string> names_in_header(const Record& header);
 
+// Whether the first field is a usual name for a column of ids.
+bool starts_with_id_name(const Record& record);
+
 // For how many of user, item and rating the record has a usual name.
 size_t known_roles(const Record& record);
 

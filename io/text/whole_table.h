@@ -16,12 +16,14 @@ class WholeTable {
 
   const std::string& name() const { return name_; }
   const Dialect& dialect() const { return dialect_; }
-  Head head() const { return {name_, text_}; }
+  // At its header or its first row, below any titles and comments.
+  Head head() const;
 
  private:
   std::string name_;
   std::string text_;
   Dialect dialect_;
+  uint64_t lines_above_ = 0;
 };
 
 }  // namespace tilemf

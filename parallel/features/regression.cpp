@@ -82,6 +82,19 @@ FeatureRegression FeatureRegression::fitted_to(const Factors& factors, uint32_t 
   return regression;
 }
 
+void FeatureRegression::centre_on_ratings(std::span<const uint32_t> counts) {
+  const auto rated = counts.first(features_.rated_rows());
+  const double ratings = std::accumulate(rated.begin(), rated.end(), 0.0);
+  std::ranges::fill(intercepts_, Line{});
+  for (uint32_t feature = 0; feature < encoding_.size(); ++feature) {
+    double sum = 0;
+    for (const auto& [row, value] : features_.rows_with(feature)) sum += double{value} * rated[row];
+    for (uint32_t line = 0; line < lines_; ++line) {
+      add_multiple(intercepts_[line], static_cast<float>(-sum / ratings), weight(feature, line));
+    }
+  }
+}
+
 std::span<Line> FeatureRegression::residuals_of(uint32_t line) {
   return std::span(residuals_).subspan(line * row_weights_.size(), row_weights_.size());
 }

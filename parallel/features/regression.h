@@ -41,6 +41,9 @@ class FeatureRegression {
 
   // The features' part of a rated row, less its weighted mean over those rows.
   Line effect(uint32_t row, uint32_t line) const;
+  // After the last sweep: sets the intercept so that the map's mean over all ratings is 0. `counts`
+  // has each row's number of them.
+  void centre_on_ratings(std::span<const uint32_t> counts);
   void write(FeatureMap& map) const;
   RunState state() { return {{"w", weights_}, {"penalties", penalties_}}; }
 

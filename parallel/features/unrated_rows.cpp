@@ -1,5 +1,6 @@
 #include "parallel/features/unrated_rows.h"
 
+#include "core/families/family.h"
 #include "parallel/features/regression.h"
 
 namespace tilemf {
@@ -7,9 +8,14 @@ namespace {
 
 // The map is fitted to the finished rows, and is not the one in the learner's prior. That one
 // explains only what the rest of the prior leaves, such as who rated what, which a new row lacks.
-void fill_from_features(const SideFeatures& features, uint32_t rank, Factors& factors) {
+void fill_from_features(const SideFeatures& features, const Settings& settings, Factors& factors) {
+  const uint32_t rank = settings.rank;
   FeatureMap& map = factors.feature_map.emplace(features.encoding(), rank);
-  FeatureRegression::fitted_to(factors, rank, features).write(map);
+  FeatureRegression regression = FeatureRegression::fitted_to(factors, rank, features);
+  // People rate what they like, so the mean row predicts too low. A row of zeros predicts what an
+  // unknown id gets, and features then only move a row from there.
+  if (!family_of(settings.model).ranks()) regression.centre_on_ratings(factors.counts);
+  regression.write(map);
   constexpr size_t kRowsPerTask = 256;
   const uint32_t first = features.rated_rows();
   for_each_range(factors.rows() - first, kRowsPerTask, [&](size_t begin, size_t end) {
@@ -35,8 +41,8 @@ class WithUnratedRows : public Learner {
   Factorization& publish() override {
     if (is_current_) return model_;
     model_.copy_numbers(learner_->publish());
-    if (features_.users) fill_from_features(*features_.users, model_.settings.rank, model_.users);
-    if (features_.items) fill_from_features(*features_.items, model_.settings.rank, model_.items);
+    if (features_.users) fill_from_features(*features_.users, model_.settings, model_.users);
+    if (features_.items) fill_from_features(*features_.items, model_.settings, model_.items);
     is_current_ = true;
     return model_;
   }

@@ -135,6 +135,8 @@ TEST_F(RealFeatures, HelpWhereTheyKnowSomethingAndDoNoHarmOtherwise) {
                          random.below(500), random.below(500));
   }
   write("noise.csv", noise);
+  EXPECT_LT(run_json(cold + " --item-features noise.csv")["valid_rmse"].get<double>(),
+            run_json(cold)["valid_rmse"].get<double>() + 0.002);
   for (const std::string model : {"als", "bpmf --rank 16"}) {
     const std::string run =
         "train " + folder + "/u1.base --valid " + folder + "/u1.test --model " + model;

@@ -35,7 +35,7 @@ endfunction()
 
 tilemf_add_fuzzer(text tables/*)
 tilemf_add_fuzzer(store ../fixtures/*.store)
-tilemf_add_fuzzer(model ../fixtures/*.model ../fixtures/*.checkpoint)
+tilemf_add_fuzzer(model ../fixtures/*.model ../fixtures/*.checkpoint models/*)
 
 # One table in each packed form. The fuzzer takes the last byte for its flags.
 set(text_seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds/text)

@@ -186,6 +186,8 @@ def test_columns_are_chosen_by_name(make):
 def test_pandas_frames_without_names_or_with_ids_in_their_index():
     assert rows(pd.DataFrame([[1, 2, 3]])) == [(1, 2, 3)]
     assert rows(pd.DataFrame([[1, 2, 3]]), columns=[1, 0, 2]) == [(2, 1, 3)]
+    with pytest.raises(ValueError, match="`columns` is 3: give the label"):
+        tilemf.read(pd.DataFrame([[1, 2, 3]]), columns=[1, 2, 3])
     clicks = pd.DataFrame({"user": [1, 1, 2], "item": [7, 7, 8]})
     assert rows(clicks.groupby(["user", "item"]).size()) == [(1, 7, 2), (2, 8, 1)]
 
@@ -202,6 +204,7 @@ def test_a_matrix_means_what_it_means_to_scipy():
     matrix = sparse.coo_array(([1.0, 2.0, 0.0], ([0, 0, 1], [1, 1, 2])))
     assert rows(matrix) == [(0, 1, 3), (1, 2, 0)]
     assert matrix.nnz == 3
+    assert rows(sparse.coo_array((np.ones(300, np.uint8), ([0] * 300, [1] * 300)))) == [(0, 1, 300)]
     assert rows(matrix.astype(bool)) == [(0, 1)]
     matrix.data[2] = np.nan
     with pytest.raises(ValueError, match="row 1, column 2"):
@@ -220,7 +223,7 @@ def test_parquet_files_and_folders(ratings):
         assert rows(source) == rows(ratings)
 
     ratings[["user", "item"]].to_parquet("export/part-3.parquet")
-    with pytest.raises(ValueError, match="part-3.parquet: it lacks the column 'rating'"):
+    with pytest.raises(ValueError, match="part-3.parquet: only one .* column 'rating'"):
         tilemf.read("export")
     os.truncate("one", 200)
     with pytest.raises(tilemf.Error, match="^one: "):

@@ -65,7 +65,12 @@ def test_a_matrix_keeps_its_order_and_its_empty_rows(ratings):
             atol=1e-5,
         )
         assert model.recommend(range(250)).lengths.tolist() == [10] * 250
-        assert model.recommend_new(matrix[:3]).ids.tolist() == [0, 1, 2]
+        # Row 1 of this slice is not user 1, whose items must not be left out.
+        guests = model.recommend_new(matrix[4:7], top=90, min_ratings=1)
+        assert guests.ids.tolist() == [0, 1, 2]
+        assert guests.lengths[1] == 90 - matrix[[5]].nnz
+        with pytest.raises(ValueError, match="no row 5"):
+            model.recommend(5, seen=matrix[[5]])
 
 
 def test_arrays_are_read_only_and_outlive_their_model(ratings):
@@ -92,7 +97,7 @@ def test_lists_leave_out_what_was_seen_and_say_where_they_end(model, ratings):
     assert best.tolist() == lists.items[0, :10].tolist()
     assert model.recommend(4, exclude=best[0]).items[0] == best[1]
     assert model.recommend(4, seen=([4], [best[0]])).items[0] == best[1]
-    assert set(model.similar(1, among={2, 3}).items) == {2, 3}
+    assert model.recommend(4, seen=([], [])).items[0] == best[0]
     assert model.recommend([]).items.shape == (0, 10)
     assert model.predict([], []).shape == (0,)
 
@@ -131,8 +136,10 @@ def test_models_data_lists_and_errors_can_be_pickled(model, ratings):
         ),
         ({"patience": 2}, ValueError, "add `valid` or `holdout`"),
         ({"epoch": 2}, TypeError, "did you mean `epochs`"),
+        ({"factors": 2}, TypeError, "did you mean `rank`"),
+        ({"delimiter": ";"}, ValueError, "`delimiter` applies to a text file"),
         ({"lr": 50.0}, ValueError, "`lr="),
-        ({"valid": "absent.csv"}, OSError, "absent.csv"),
+        ({"valid": "absent.csv"}, FileNotFoundError, "absent.csv"),
         ({"checkpoint": "absent/run"}, OSError, "absent"),
         ({"rank": 1024, "memory": "1M", "model": "bpmf"}, MemoryError, "memory"),
     ],
@@ -196,3 +203,5 @@ def test_the_estimator_works_with_scikit_learn(ratings):
         np.testing.assert_array_equal(search.predict(form), expected)
     with pytest.raises(ValueError, match="two columns"):
         search.predict(ratings)
+    with pytest.raises(ValueError, match="order of training"):
+        search.predict(ratings[["item", "user"]])

@@ -121,7 +121,9 @@ def test_features_may_be_frames(ratings, program):
     program("train", "ratings.csv", "--model", "als", "--item-features", "items.csv", "-o", "m")
     expected = tilemf.load("m")
     as_lists = items[:95].assign(tags=items.tags.str.split("|")).set_index("item")
-    for features in items[:95], as_lists, pl.read_csv("items.csv"), "items.parquet", "items.csv":
+    as_lists.rename_axis("code").to_parquet("indexed.parquet")
+    frames = items[:95], items[:95][["tags", "item", "year"]], as_lists, pl.read_csv("items.csv")
+    for features in *frames, "items.parquet", "indexed.parquet", "items.csv":
         model = tilemf.fit(ratings, model="als", item_features=features)
         np.testing.assert_array_equal(model.item_factors, expected.item_factors)
     assert expected.recommend(1, items=[99], item_features=items).items.tolist() == [99]

@@ -62,7 +62,10 @@ std::string describe(const std::vector<Baseline>& baselines) {
     parts.push_back(fmt::format(
         fmt::runtime(score.metric.judges_lists() ? "most {} {:.4f}" : "{} alone {:.4f}"), name,
         score.value));
-  return fmt::format("({})", fmt::join(parts, ", "));
+  // Another loss's own measure stands beside the RMSE.
+  const Metric metric = baselines.empty() ? Metric() : baselines.front().score.metric;
+  const bool is_plain = metric.judges_lists() || metric == Metric();
+  return fmt::format("({}{})", is_plain ? "" : label_of(metric) + " of ", fmt::join(parts, ", "));
 }
 
 void print_summary(const RunSummary& summary, bool json) {

@@ -12,16 +12,18 @@ namespace tilemf {
 namespace {
 
 std::optional<FeatureRows> read_features(const std::optional<FeatureSource>& source,
-                                         FeatureSide side, const TextOptions& options,
-                                         const Call& call) {
+                                         FeatureSide side, const TextOptions& options, Call& call) {
   if (!source) return std::nullopt;
   const FeatureTable table = load_features(*source, side, options);
   std::vector<std::string> summary;
   auto encoding = std::make_shared<const FeatureEncoding>(choose_encoding(table, summary));
-  call.note(fmt::format("Read {}: features of {}", table.source,
-                        counted(table.ids.size(), side == FeatureSide::kUsers ? "user" : "item")));
+  call.note(fmt::format("Read {}: features of {}, {} a header", table.source,
+                        counted(table.ids.size(), side == FeatureSide::kUsers ? "user" : "item"),
+                        table.has_header ? "with" : "without"));
   for (const std::string& line : summary) call.note("  " + line);
-  return encode_features(table, std::move(encoding));
+  FeatureRows rows = encode_features(table, std::move(encoding));
+  for (const std::string& warning : rows.warnings) call.warn(warning);
+  return rows;
 }
 
 void check_overlap(const SideFeatures& features, const FeatureRows& table, std::string_view noun,
@@ -51,7 +53,7 @@ FeatureTable load_features(const FeatureSource& source, FeatureSide side,
                          : feature_table_of(std::get<std::vector<NamedColumn>>(source), side);
 }
 
-FeatureTables::FeatureTables(const FeatureSources& sources, const Call& call)
+FeatureTables::FeatureTables(const FeatureSources& sources, Call& call)
     : users_(read_features(sources.users, FeatureSide::kUsers, sources.options, call)),
       items_(read_features(sources.items, FeatureSide::kItems, sources.options, call)) {}
 
@@ -80,9 +82,11 @@ uint64_t FeatureTables::fingerprint() const {
     sum = mix(sum);
     if (!*side) continue;
     const FeatureRows& rows = **side;
+    for (uint32_t row = 0; row < rows.ids.size(); ++row) sum = mix(sum + rows.entries[row].size());
     for (const std::string_view bytes :
          {std::string_view(rows.ids.text), bytes_of(rows.ids.bounds),
-          bytes_of(rows.entries.entries()), bytes_of(rows.encoding->ends)}) {
+          bytes_of(rows.entries.entries()), bytes_of(rows.encoding->ends),
+          std::string_view(rows.encoding->keys.text)}) {
       sum = mix(sum + checksum(bytes));
     }
   }

@@ -14,7 +14,7 @@ FeatureTable load_features(const FeatureSource& source, FeatureSide side,
 class FeatureTables {
  public:
   // Tells the observer how each column was taken.
-  FeatureTables(const FeatureSources& sources, const Call& call);
+  FeatureTables(const FeatureSources& sources, Call& call);
 
   // Throws UsageError if there are sources, and the model takes none.
   static void validate(const FeatureSources& sources, ModelKind model);

@@ -14,7 +14,7 @@ namespace {
 class GrowingSide {
  public:
   GrowingSide(const Factors& factors, const std::optional<FeatureSource>& source, FeatureSide side,
-              const TextOptions& options, const std::string& model, const Call& call)
+              const TextOptions& options, const std::string& model, Call& call)
       : old_(factors) {
     if (!source) return;
     const bool of_users = side == FeatureSide::kUsers;
@@ -23,12 +23,16 @@ class GrowingSide {
       throw DataError("{} was trained without {}: train it with that, or leave it out here", model,
                       given);
     }
-    table_ = encode_features(load_features(*source, side, options), factors.feature_map->encoding);
+    const IdIndex trained(factors.ids);
+    table_ = encode_features(load_features(*source, side, options), factors.feature_map->encoding,
+                             &trained);
     features_.emplace(*table_, factors.ids);
-    call.note(fmt::format(
-        "Adding {} from {}, which has {} that the model keeps as they are",
-        counted(ids().size() - factors.rows(), of_users ? "new user" : "new item"),
-        printable(table_->source), grouped(table_->ids.size() + factors.rows() - ids().size())));
+    const uint32_t added = ids().size() - factors.rows();
+    call.note(
+        fmt::format("Adding {} from {}{}", counted(added, of_users ? "new user" : "new item"),
+                    printable(table_->source),
+                    added < table_->ids.size() ? "; the model keeps the others as they are" : ""));
+    for (const std::string& warning : table_->warnings) call.warn(warning);
   }
   GrowingSide(const GrowingSide&) = delete;
   GrowingSide& operator=(const GrowingSide&) = delete;
@@ -65,7 +69,7 @@ SparseRows<uint32_t> with_more_rows(const SparseRows<uint32_t>& old, uint32_t ro
 
 Model Model::with_new_rows(const FeatureSources& features, const Context& context) const {
   if (!features.any()) return *this;
-  const Call call(context);
+  Call call(context);
   return call.run([&] {
     const State& old = *state_;
     old.check_unchanged();

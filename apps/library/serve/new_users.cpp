@@ -9,13 +9,24 @@
 #include "tilemf/titles.h"
 
 namespace tilemf {
+namespace {
+
+// The row numbers of another matrix, such as a slice of the model's, say nothing of who they are.
+std::vector<uint32_t> rows_in(const Model& model, const IdList& users) {
+  const uint32_t matrix_rows = users.form.matrix_size;
+  const bool has_own_numbers = matrix_rows > 0 && matrix_rows != model.user_ids().form.matrix_size;
+  return has_own_numbers ? std::vector(users.size(), kUnknownRow)
+                         : model.state().user_index().find_all(users);
+}
+
+}  // namespace
 
 struct NewUsers::State {
   State(Model folded_into, FoldedUsers folded, std::string source)
       : model(std::move(folded_into)),
         users(std::move(folded)),
         index(users.factors.ids),
-        rows_in_model(model.state().user_index().find_all(users.factors.ids)),
+        rows_in_model(rows_in(model, users.factors.ids)),
         name(std::move(source)) {}
 
   Model model;

@@ -18,8 +18,9 @@ void warn_of_outlier(const RatingStats& stats, Call& call) {
   if (stats.deviation == 0 || std::abs(rating - stats.mean) < kFar * stats.deviation) return;
   call.warn(fmt::format(
       "the rating {} lies {:.0f} standard deviations from the mean, and forces a low default "
-      "learning rate: correct it if it is a mistake, and train on logarithms if these are counts",
-      rating, std::abs(rating - stats.mean) / stats.deviation));
+      "learning rate: correct it if it is a mistake, and if these are counts, train on their "
+      "logarithms or make lists with {}",
+      rating, std::abs(rating - stats.mean) / stats.deviation, option("model", "als")));
 }
 
 // In words, the baseline that a model with this error does not beat.

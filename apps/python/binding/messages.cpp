@@ -1,5 +1,8 @@
 #include "apps/python/binding/messages.h"
 
+#include <cerrno>
+#include <cstring>
+
 #include "apps/library/program/support.h"
 
 namespace tilemf::python {
@@ -9,12 +12,14 @@ bool is_switch(std::string_view option) {
   return option == "non_negative" || option == "skip_bad_lines" || option == "known_only";
 }
 
-const char* class_for(ErrorCode code) {
-  switch (code) {
+const char* class_for(const Error& error) {
+  const std::string_view text = error.what();
+  switch (error.code()) {
     case ErrorCode::kBadData:
     case ErrorCode::kBadOption:
     case ErrorCode::kDiverged: return "BadValue";
-    case ErrorCode::kIo: return "FailedIo";
+    case ErrorCode::kIo:
+      return text.find(std::strerror(ENOENT)) != std::string_view::npos ? "NoSuchFile" : "FailedIo";
     case ErrorCode::kOutOfMemory: return "OutOfMemory";
     case ErrorCode::kCancelled: break;
   }
@@ -62,7 +67,7 @@ void raise_current_exception() {
   } catch (const PythonError&) {
     return;
   } catch (const Error& error) {
-    raise_as(class_for(error.code()), spelled(error.message()));
+    raise_as(class_for(error), spelled(error.message()));
   } catch (const std::bad_alloc&) {
     raise_as("OutOfMemory", "out of memory: lower `rank`, or use fewer ratings");
   } catch (const std::exception& error) {

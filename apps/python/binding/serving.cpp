@@ -72,7 +72,7 @@ Object predict_pairs(const Keywords& keywords) {
   const BorrowedIds items(keywords.required("items"));
   const bool clip = keywords.get<bool>("clip");
   if (users.size() != items.size()) {
-    throw DataError("there are {} for {}: give one of each for every pair",
+    throw DataError("the pairs have {} and {}: give one of each for every pair",
                     counted(users.size(), "user"), counted(items.size(), "item"));
   }
   uint64_t unknown = 0;

@@ -8,7 +8,7 @@ import numpy as np
 
 from tilemf import _native
 from tilemf._columns import Column, Ids, Place, Texts, as_texts
-from tilemf._frames import SAMPLE_ROWS, Frame, choose_columns, rows_of
+from tilemf._frames import Frame, choose_columns, rows_of, sample_rows
 from tilemf._messages import BadType, BadValue
 from tilemf._options import Keywords
 from tilemf._parquet import ParquetPart
@@ -51,7 +51,10 @@ def of_arrays(name: str, arrays: tuple[Any, ...]) -> Table:
         or arrays[0] is None
         or arrays[1] is None
         or not all(
-            array is None or hasattr(array, "__getitem__") and hasattr(array, "__len__")
+            array is None
+            or hasattr(array, "__getitem__")
+            and hasattr(array, "__len__")
+            and not isinstance(array, str)
             for array in arrays
         )
     ):
@@ -73,7 +76,11 @@ def of_matrix(name: str, matrix: Any, adds_repeats: bool) -> Table:
     def batches() -> Iterator[Batch]:
         entries = matrix
         if adds_repeats and not getattr(matrix, "has_canonical_format", True):
-            entries = matrix.tocsr(copy=True)
+            # In a narrow type, the sums could overflow.
+            entries = matrix.copy()
+            if matrix.dtype.kind in "iu":
+                entries.data = entries.data.astype(np.float64)
+            entries = entries.tocsr()
             entries.sum_duplicates()
         entries = entries.tocoo(copy=False)
         users, items, values = entries.row, entries.col, entries.data
@@ -98,11 +105,17 @@ def of_parquet(files: list[tuple[str, str]], columns: object) -> Table:
 
     if (first := next(parts(), None)) is None:
         raise BadValue(f"{name}: it has no rows; give at least one rating")
-    places, day_order = choose_columns(name, next(first.batches(first.names, SAMPLE_ROWS)), columns)
+    sample = next(first.batches(first.names, sample_rows(len(first.names))))
+    places, day_order = choose_columns(name, sample, columns)
     chosen = [None if at is None else first.names[at] for at in places]
 
     def batches() -> Iterator[Batch]:
         for part in parts():
+            if odd := sorted({*part.names} ^ {*first.names}):
+                raise BadValue(
+                    f"{part.path}: only one of it and {first.path} has the column {odd[0]!r}; "
+                    "give files with the same columns"
+                )
             row = 0
             for frame in part.batches([label for label in chosen if label is not None], BATCH_ROWS):
                 yield Batch(part.path, row, list(map(dict(zip(*frame)).get, chosen)))

@@ -9,6 +9,7 @@ import numpy as np
 from tilemf import _batches, _native
 from tilemf._columns import Array
 from tilemf._contents import Contents, describe_data
+from tilemf._features import FEATURE_KEYWORDS
 from tilemf._frames import columns_flag, frame_of
 from tilemf._messages import BadValue, bad_option, reading
 from tilemf._options import Keywords, Path, ReadOptions, Shaped, checked, is_path, path_of
@@ -44,7 +45,7 @@ class Dataset(Contents):
         """A frame with a row for each pair, in no particular order.
 
         Its columns are `user` and `item`; `rating`, or `count` for interactions that repeat; and
-        `timestamp` if there are times.
+        `timestamp`, in seconds, if there are times.
         """
         pandas = require("pandas", "to_pandas()")
         users, items, values, times = self._rows()
@@ -93,14 +94,39 @@ def _source_of(name: str, data: Any, keywords: Keywords) -> "_native.Source":
     return _batches.read_table(_batches.of_parquet(files, keywords.get("columns")), keywords)
 
 
+def _refuse_unused(keywords: Keywords, data: list[Any]) -> None:
+    """For a call that reads no ratings from text."""
+    unread = [each for each in data if not isinstance(each, Dataset)]
+    has_names = any(
+        is_path(each) or isinstance(each, list) or frame_of(each) is not None for each in unread
+    )
+    needs = dict.fromkeys(["layout", "delimiter", "skip_bad_lines"], "a text file")
+    if not any(isinstance(keywords.get(name), bytes) for name in FEATURE_KEYWORDS):
+        needs |= dict.fromkeys(["encoding", "escape"], "a text file")
+    if not has_names:
+        needs["columns"] = "a file or a frame"
+    if not unread:
+        needs["duplicates"] = "ratings that are not yet a Dataset"
+    for name in sorted(needs.keys() & keywords.keys()):
+        raise BadValue(f"`{name}` applies to {needs[name]}, which this call lacks: leave it out")
+
+
+def is_empty(data: Any) -> bool:
+    columns = data if isinstance(data, tuple) else (frame_of(data) or ([], []))[1]
+    with reading("the ratings"):
+        return getattr(data, "nnz", None) == 0 or (len(columns) > 0 and len(columns[0]) == 0)
+
+
 def convert_data(keywords: Keywords, **data: object) -> Keywords:
     """The keywords for the binding, with the ratings that are given. The library reads text files
     itself, and all else is read here."""
     converted = dict(keywords)
-    for name, value in data.items():
-        if value is not None or name == "data":
-            with reading(f"`{name}`"):
-                converted[name] = _source_of(name, value, keywords)
+    given = {name: value for name, value in data.items() if value is not None or name == "data"}
+    for name, value in given.items():
+        with reading(f"`{name}`"):
+            converted[name] = _source_of(name, value, keywords)
+    if not any(isinstance(converted[name], list) for name in given):
+        _refuse_unused(keywords, list(given.values()))
     if "columns" in converted:
         converted["columns"] = columns_flag(converted["columns"])
     return converted

@@ -3,12 +3,10 @@
 import os
 from typing import Any
 
-from tilemf._columns import Column, Place, as_array, as_texts
 from tilemf._frames import Frame, cell_text, cells_of, frame_of
 from tilemf._messages import BadValue, bad_option, reading
 from tilemf._options import Keywords, is_path, path_of
-from tilemf._packages import require
-from tilemf._parquet import parquet_files
+from tilemf._parquet import parquet_files, read_whole
 
 FEATURE_KEYWORDS = "item_features", "user_features"
 
@@ -22,11 +20,9 @@ def _is_vector(cell: Any) -> bool:
 
 
 def _as_text(name: str, frame: Frame) -> list[tuple[str, list[str]]]:
-    columns: list[tuple[str, list[str]]] = []
+    columns = []
     for label, column in zip(*frame):
-        if not columns:
-            cells = as_array(as_texts(Column.of(column, Place(f"`{name}`", "id")).ids())).tolist()
-        elif any(map(_is_vector, cells := cells_of(column))):
+        if any(map(_is_vector, cells := cells_of(column))):
             raise BadValue(
                 f"`{name}`: the column {label!r} holds lists of numbers, and a list "
                 "stands for categories; give each number a column"
@@ -37,12 +33,12 @@ def _as_text(name: str, frame: Frame) -> list[tuple[str, list[str]]]:
 
 def _source_of(name: str, source: Any) -> object:
     if is_path(source):
-        path = os.fsdecode(path_of(name, source))
-        if not parquet_files(path):
-            return path_of(name, source)
-        source = require("pyarrow.parquet", f"{path}: reading Parquet").read_table(path)
+        path = path_of(name, source)
+        if not parquet_files(os.fsdecode(path)):
+            return path
+        return _as_text(name, read_whole(os.fsdecode(path)))
     if (frame := frame_of(source)) is None:
-        raise bad_option(name, source, "a path or a frame, with the ids in its first column")
+        raise bad_option(name, source, "a path or a frame, with a column of ids")
     return _as_text(name, frame)
 
 

@@ -11,7 +11,6 @@ from tilemf._packages import is_a
 
 # The labels, and the columns.
 Frame = tuple[list[Any], list[Any]]
-SAMPLE_ROWS = 200
 
 
 def frame_of(table: Any) -> Frame | None:
@@ -59,17 +58,26 @@ def cells_of(column: Any) -> list[Any]:
 
 def columns_flag(columns: object, labels: list[Any] | None = None) -> object:
     """The keyword `columns` as the program takes it. It may be a list, with None for no rating."""
-    if not isinstance(columns, list | tuple):
+    if isinstance(columns, str | None):
         return columns
+    if not isinstance(columns, list | tuple):
+        raise bad_option("columns", columns, "a list: the user's, the item's and the rating's")
     entries = []
     for entry in columns:
         if not isinstance(entry, str | int | np.integer | None):
             raise bad_option("columns", entry, "names, numbers from 1, or None for no rating")
         if labels is not None and labels.count(entry) == 1:
             entry = labels.index(entry) + 1
+        elif entry is not None and labels and not all(isinstance(each, str) for each in labels):
+            raise bad_option("columns", entry, "the label of one of the frame's columns")
         text = "-" if entry is None else str(entry)
         entries.append('"' + text.replace('"', '""') + '"' if {*text} & {*',"'} else text)
     return ",".join(entries)
+
+
+def sample_rows(columns: int) -> int:
+    """It may take thousands of dates to tell the day from the month."""
+    return 20_000 // (columns + 1) + 10
 
 
 def choose_columns(name: str, frame: Frame, columns: object) -> tuple[tuple[int | None, ...], int]:
@@ -80,8 +88,9 @@ def choose_columns(name: str, frame: Frame, columns: object) -> tuple[tuple[int 
         names[:4] = ["user", "item", "rating", "time"][: len(names)]
     if labels and len(frame[1][0]) == 0:
         raise BadValue(f"{name}: it has no rows; give at least one rating")
+    rows = sample_rows(len(labels))
     sample = [
-        (label, [cell_text(cell)[:100] for cell in cells_of(rows_of(column, 0, SAMPLE_ROWS))])
+        (label, [cell_text(cell)[:100] for cell in cells_of(rows_of(column, 0, rows))])
         for label, column in zip(names, frame[1])
     ]
     return _native.choose_columns(name=name, sample=sample, columns=columns_flag(columns, labels))

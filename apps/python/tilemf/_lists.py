@@ -14,8 +14,8 @@ class Lists:
     """Items and their scores, best first, with a row for each of `ids`.
 
     A list is short where too few items are left. `lengths` says where each ends. After that the
-    score is NaN, and the item -1, or None among ids that are text. For one id, the arrays have
-    one dimension less, and no such padding.
+    score is NaN, and the item -1, in the ids' type, or None among ids that are text. For one id,
+    the arrays have one dimension less, and no such padding.
     """
 
     ids: Array  # of the users, or of the items that the lists are similar to

@@ -29,6 +29,10 @@ class FailedIo(Error, OSError):
     pass
 
 
+class NoSuchFile(FailedIo, FileNotFoundError):
+    pass
+
+
 class OutOfMemory(Error, MemoryError):
     pass
 

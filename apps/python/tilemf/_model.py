@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from tilemf import _native
 from tilemf._columns import Array, Ids, as_array, ids_of, is_one_id
 from tilemf._contents import Contents, describe_data
-from tilemf._dataset import Data, convert_data
+from tilemf._dataset import Data, convert_data, is_empty
 from tilemf._features import convert_features
 from tilemf._lists import Lists
-from tilemf._messages import bad_option, warn
+from tilemf._messages import BadValue, bad_option, warn
 from tilemf._options import (
     FeatureOptions,
     Keywords,
@@ -26,6 +26,7 @@ from tilemf._options import (
     path_of,
     plain,
 )
+from tilemf._packages import is_a
 from tilemf._side import Side
 
 OneOrMany: TypeAlias = int | str | np.integer[Any] | Iterable[Any]
@@ -34,6 +35,15 @@ OneOrMany: TypeAlias = int | str | np.integer[Any] | Iterable[Any]
 def _filter(items: object, exclude: object) -> Keywords:
     given = {"items": items, "exclude": exclude}
     return {name: ids_of(name, ids) for name, ids in given.items() if ids is not None}
+
+
+def _seen(pairs: Any, users: Ids | None = None) -> object:
+    if pairs is None or is_empty(pairs):
+        return None
+    if is_a(pairs, "scipy.sparse", "spmatrix", "sparray") and isinstance(users, np.ndarray):
+        if (last := users.max(initial=0)) >= pairs.shape[0]:
+            raise BadValue(f"`seen`: it has no row {last}; give a matrix whose row u is user u's")
+    return pairs
 
 
 class Model(Contents):
@@ -171,7 +181,7 @@ class Model(Contents):
             handle=model._handle,
             ids=ids,
             **_filter(items, exclude),
-            **convert_data(keywords, seen=seen),
+            **convert_data(keywords, seen=_seen(seen, ids)),
         )
         return model._lists(ids, matrices, is_one_id(users), "user", "item")
 
@@ -187,13 +197,15 @@ class Model(Contents):
     ) -> Lists:
         """Lists for the users of `data`, from those ratings alone, in the order of their ids.
 
+        The rows of a matrix are strangers, unless it has as many as the model was trained on.
+
         >>> model = tilemf.fit(([1, 1, 2], [7, 8, 7]))
         >>> model.recommend_new((["guest"], [7]), top=1).items.tolist()
         [[8]]
         """
         keywords = checked("recommend_new", options, ListOptions, top=top)
         model = self._with_new_rows(keywords)
-        keywords = convert_data(keywords, data=data, seen=seen) | _filter(items, exclude)
+        keywords = convert_data(keywords, data=data, seen=_seen(seen)) | _filter(items, exclude)
         users = _native.fold_in(handle=model._handle, **keywords)
         ids = ids_of("data", np.sort(Side(users, users=True).ids))
         matrices = _native.recommend(handle=model._handle, new_users=users, ids=ids, **keywords)
@@ -204,13 +216,12 @@ class Model(Contents):
         items: OneOrMany,
         *,
         top: int = 10,
-        among: OneOrMany | None = None,
         exclude: OneOrMany | None = None,
         **options: Unpack[SimilarOptions],
     ) -> Lists:
         """For each item, the `top` others whose factors have the largest cosine with its own.
 
-        Only the items of `among` are listed, if it is given, and never those of `exclude`.
+        Those of `exclude` are never listed.
 
         >>> model = tilemf.fit(([1, 1, 2, 2, 3], [7, 8, 7, 8, 9]))
         >>> model.similar(7, top=1).items.tolist()
@@ -219,7 +230,7 @@ class Model(Contents):
         keywords = checked("similar", options, SimilarOptions, top=top)
         ids, model = ids_of("items", items), self._with_new_rows(keywords)
         matrices = _native.similar(
-            handle=model._handle, ids=ids, **_filter(among, exclude), **keywords
+            handle=model._handle, ids=ids, **_filter(None, exclude), **keywords
         )
         return model._lists(ids, matrices, is_one_id(items), "item", "similar")
 

@@ -1,8 +1,8 @@
 """The keywords that each function takes. docs/commands.md describes their flags."""
 
-import difflib
 import os
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
 import numpy as np
@@ -11,6 +11,21 @@ from tilemf._messages import BadType, bad_option
 
 Path: TypeAlias = str | os.PathLike[str]
 Keywords: TypeAlias = dict[str, Any]
+
+# Ours for those of implicit, Surprise and scikit-learn, as hints.
+OTHER_PACKAGES_NAMES = {
+    "factors": "rank",
+    "n_factors": "rank",
+    "iterations": "epochs",
+    "regularization": "reg",
+    "learning_rate": "lr",
+    "alpha": "unobserved_weight",
+    "random_state": "seed",
+    "N": "top",
+    "k": "top",
+    "filter_items": "exclude",
+    "test_size": "fraction",
+}
 
 
 class Shaped(Protocol):
@@ -88,7 +103,8 @@ def plain(value: object) -> object:
 def checked(function: str, given: Mapping[str, object], known: Any, **more: object) -> Keywords:
     """The keywords for the binding: those `given`, which must be `known`, and some `more`."""
     for name in given.keys() - known.__optional_keys__:
-        close = difflib.get_close_matches(name, [*known.__optional_keys__, *more], 1)
+        ours = OTHER_PACKAGES_NAMES.get(name)
+        close = [ours] if ours else get_close_matches(name, [*known.__optional_keys__, *more], 1)
         advice = f"; did you mean `{close[0]}`?" if close else ""
         raise BadType(f"{function}() takes no keyword `{name}`{advice}")
     keywords: Keywords = {

@@ -7,8 +7,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from tilemf._frames import Frame
-from tilemf._messages import BadValue, reading
+from tilemf._messages import reading
 from tilemf._packages import require
+
+UNNAMED_INDEX = "__index_level_"
 
 
 def _is_parquet(path: str) -> bool:
@@ -40,6 +42,21 @@ def parquet_files(path: str) -> list[str]:
     return files
 
 
+def read_whole(path: str) -> Frame:
+    """A named index of pandas's comes first, as it does in a frame, and any other is left out."""
+    table = require("pyarrow.parquet", f"{path}: reading Parquet").read_table(path)
+    columns = {}
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, str):
+            columns[index] = table[index]
+        elif index["name"] is not None:  # a range, of which only the ends are stored
+            numbers = range(index["start"], index["stop"], index["step"])
+            columns[index["name"]] = require("pyarrow", "Parquet").array(numbers)
+    columns |= zip(table.schema.names, table.columns)
+    names = [name for name in columns if not str(name).startswith(UNNAMED_INDEX)]
+    return names, [columns[name] for name in names]
+
+
 class ParquetPart:
     """One file. Folders such as day=5 between `root` and it stand for columns."""
 
@@ -48,7 +65,9 @@ class ParquetPart:
         self._arrow = require("pyarrow", f"{path}: reading Parquet")
         with reading(path):
             self._file = require("pyarrow.parquet", "Parquet").ParquetFile(path)
-        stored = [name for name in self._file.schema_arrow.names if not name.startswith("__index_")]
+        stored = [
+            name for name in self._file.schema_arrow.names if not name.startswith(UNNAMED_INDEX)
+        ]
         self._constants: dict[str, Any] = {}
         for folder in os.path.relpath(path, root).split(os.sep)[:-1]:
             name, equals, text = map(unquote, folder.partition("="))
@@ -61,11 +80,6 @@ class ParquetPart:
         return int(self._file.metadata.num_rows)
 
     def batches(self, names: list[str], rows: int) -> Iterator[Frame]:
-        if lacking := [name for name in names if name not in self.names]:
-            raise BadValue(
-                f"{self.path}: it lacks the column {lacking[0]!r} of the first file; "
-                "give files with the same columns"
-            )
         stored = [name for name in names if name not in self._constants]
         with reading(self.path):
             # Asked for all row groups at once, pyarrow keeps each one's bytes to the end.

@@ -1,6 +1,7 @@
 """A progress bar, for terminals and notebooks."""
 
 import math
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from tilemf._messages import bad_option
 
 WIDTH = 30
+ROOM_FOR_FIGURES = 22
 SECONDS_BETWEEN_DRAWS = 0.1
 
 
@@ -31,7 +33,8 @@ class _Bar:
             self.start = now
         if now - self.drawn < SECONDS_BETWEEN_DRAWS and share < 1:
             return
-        text = f"[{'#' * round(share * WIDTH):.<{WIDTH}}] {share:4.0%}"
+        width = max(1, min(WIDTH, shutil.get_terminal_size().columns - ROOM_FOR_FIGURES))
+        text = f"[{'#' * round(share * width):.<{width}}] {share:4.0%}"
         if 0 < share < 1:
             minutes, seconds = divmod(math.ceil((now - self.start) * (1 - share) / share), 60)
             text += f"  {minutes}:{seconds:02} left"

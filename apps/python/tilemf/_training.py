@@ -31,8 +31,15 @@ def fit(
     """Trains a model. Whatever option is left out is chosen from the data.
 
     `model` is "als" or "bpr" for lists, and "biased", "mf", "pmf" or "bpmf" for ratings. The
-    default is "biased", or "als" for pairs without values. `rank`, `epochs`, `lr`, `reg` and the
-    other options are those of `tilemf train --help`, and `read` says what `data` may be.
+    default is "biased", or "als" for pairs without values. `read` says what `data` may be, and
+    `tilemf train --help` describes the other options:
+
+    - any model: `rank`, `epochs`, `seed`, `metric`, `threads`, `isa`, `memory`;
+    - its training: `lr`, `lr_decay`, `reg`, `user_reg`, `item_reg`, `init`, `init_scale`;
+    - ratings: `loss`, `non_negative`, `bias_lr`, `bias_reg`, `precision`, `scheduler`;
+    - "pmf": `link`, `sigma`, `sigma_user`, `sigma_item`;
+    - lists: `values`, `unobserved_weight`;
+    - "als" and "bpmf": `item_features`, `user_features`.
 
     The run is judged on `valid`, or on a random `holdout` share of the data, and with `patience` it
     keeps its best epoch. `callback` gets a dict of each epoch's figures, and ends the run by

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from tilemf._frames import frame_of
-from tilemf._messages import BadValue, reading
+from tilemf._messages import BadValue, reading, warn
 from tilemf._options import FeatureOptions, Path, Shaped, checked
 from tilemf._training import fit
 
@@ -74,10 +74,15 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Trains on the pairs `X` and their ratings `y`."""
         self.model_ = fit((*_id_columns(X), y), progress=False, **self.get_params(deep=False))
         self.n_features_in_ = 2
+        self._names = list(getattr(X, "columns", []))
+        if self.model_.settings["values"] is not None:
+            warn("this model's scores rank items, and are no ratings: judge it with `tilemf.tune`")
         return self
 
     def predict(self, X: Any) -> NDArray[np.float32]:
         """As `Model.predict`, but with no warning of unknown ids, which every fold has."""
         check_is_fitted(self, "model_")
+        if self._names and list(getattr(X, "columns", [])) == self._names[::-1]:
+            raise BadValue(f"`X`: give its columns in the order of training, {self._names}")
         keywords = checked("predict", {}, FeatureOptions, clip=True, threads=self.threads)
         return self.model_._predict(*_id_columns(X), keywords)[0]

@@ -75,12 +75,44 @@ TEST_F(FeatureFile, ColumnsAreNumbersOrCategoriesOrLeftOut) {
                        {"f", {{"price=20", 1}, {"tags=big", 1}}}}));
   EXPECT_THAT(error_from([&] { apply("id,tags\ne,red\n"); }),
               HasSubstr("lacks the column \"price\""));
-  EXPECT_THAT(error_from([&] { apply("id,tags,price\n\ne,red,ten\n"); }),
-              HasSubstr("line 3: \"ten\""));
+}
+
+TEST_F(FeatureFile, CellsThatAreLostAreNamed) {
+  std::string text = "id,price,tag\n";
+  for (int id = 0; id < 20; ++id) text += fmt::format("{0},{0},t{1}\n", id, id % 2);
+  text += "a,#N/A,t0\nb,#DIV/0!,rare\n";
+  EXPECT_EQ(learn(text)["b"].size(), 0);
+  EXPECT_EQ(summary_[0], "price: numbers from 0 to 19");
+  EXPECT_THAT(
+      encode_features(table(text), encoding_).warnings,
+      ElementsAre(HasSubstr(R"(line 23: "#DIV/0!" in the column "price" is not a number)")));
+
+  const IdList old = table(text).ids;
+  const IdIndex trained(old);
+  EXPECT_THAT(
+      encode_features(table(text + "c,ten,T1\nd,,t1|new\n"), encoding_, &trained).warnings,
+      ElementsAre(HasSubstr(R"(line 24: "ten")"), HasSubstr("counts as missing (1 cell in all)")));
+}
+
+TEST_F(FeatureFile, TitlesAndCommentsAboveATableArePassed) {
+  const std::string text = "item;tag;size\na;x;1\nb;x;2\n";
+  for (const char* above : {"sep=;\n", "# Exported, today\n#\n", "Stock;;\nMay 1, 2024\n;;\n"}) {
+    EXPECT_EQ(learn(above + text), learn(text)) << above;
+  }
+  EXPECT_EQ(learn("1,x\nitem,x\n").size(), 2);
 }
 
 TEST_F(FeatureFile, AnIdMayHaveALineForEachCategory) {
   EXPECT_EQ(learn("item,tag\na,x\nb,x\na,y\nb,y\na,x\n"), learn("item,tag\na,x|y\nb,y|x\n"));
+  EXPECT_EQ(learn("item,tag\na,1\nb,1\na,2\nb,2\n")["a"].size(), 2);
+  learn("item,size\na,1\nb,2\n");
+  EXPECT_THAT(error_from([&] { apply("item,size\nc,1\nc,2\n"); }), HasSubstr("line 3"));
+}
+
+TEST_F(FeatureFile, AHeaderMayNameAnotherColumnAsTheIds) {
+  EXPECT_EQ(learn("size,item_id,tag\n1,a,x\n2,b,x\n"), learn("sku,size,tag\na,1,x\nb,2,x\n"));
+  EXPECT_EQ(learn("code,artist\na,x\nb,x\n").count("a"), 1);
+  EXPECT_EQ(learn("doc,2020\n1,0\n2,1\n").size(), 2);
 }
 
 TEST_F(FeatureFile, AFirstRowIsNotLostToAHeader) {
@@ -94,6 +126,8 @@ TEST_F(FeatureFile, MovieLensGivesGenresAndYear) {
       learn("1::\"Caf\xE9\" (1995)::Drama\n2::Up, Too (2009)::Drama\n", "movies.dat"),
       learn("movieId,title,genres\r\n1,Cafe (1995),Drama\r\n2,\"Up, Too (2009) \",Drama\r\n"));
   EXPECT_EQ(encoding_->keys.text, "19952009Drama");
+  EXPECT_THAT(error_from([&] { learn("1|24|M|writer|85711\n", "u.user"); }),
+              HasSubstr("describe users"));
 }
 
 TEST_F(FeatureFile, BadTablesAreRefusedWithTheCause) {
@@ -101,11 +135,11 @@ TEST_F(FeatureFile, BadTablesAreRefusedWithTheCause) {
            {"", "empty"},
            {"id,tag\n", "no rows"},
            {"a\nb\n", "1 columns"},
+           {"userId,age\n1,2\n", "describe users"},
            {"id,a,A\n1,2,3\n", "repeated"},
            {"id,tag\n1,x,y\n", "line 2"},
            {"id,tag\n,x\n", "id is empty"},
            {"id,tag\n1,\xE9\n", "encoding"},
-           {"id,n\n1,2\n1,3\n", "line 3"},
            {"id,title\n1,x\n2,y\n", "unique to each row"},
            {"id,tag\n" + std::string(2000, 'x') + ",a\n", "1024 bytes"},
            {"id,tag\n1," + std::string(2 << 20, 'x'), "limit"}}) {

@@ -67,8 +67,8 @@ class TILEMF_API Dataset {
 
 using Data = std::variant<Dataset, DataFile>;
 
-// A table that describes users or items, with the id in its first column: the path of a file, or of
-// a MovieLens zip or folder; or its columns.
+// A table that describes users or items, with the ids first or under a usual name: the path of a
+// file, or of a MovieLens zip or folder; or its columns.
 using FeatureSource = std::variant<std::string, std::vector<NamedColumn>>;
 
 struct FeatureSources {
