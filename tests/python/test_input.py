@@ -129,6 +129,7 @@ def test_a_missing_cell_is_an_error_that_names_its_row(column, at, role):
         ([1, 2, 3.5], [1, 2, 3], "user id 3.5 is n"),
         (np.array([1, 2, 2.0**60]), [1, 2, 3], "no integer that a float holds exactly"),
         (["a", "b", ""], [1, 2, 3], "user id is empty"),
+        (pa.array(["a", "b", ""]), [1, 2, 3], "user id is empty"),
         (["a", "b", "\ud800"], [1, 2, 3], "UTF-8"),
         (["a", "b", "x" * 1025], [1, 2, 3], "at most 1024 bytes"),
         (pd.Series(["a", "a", ["b"]]), [1, 2, 3], "neither an integer nor text"),

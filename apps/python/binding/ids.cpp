@@ -22,22 +22,37 @@ Object integers_of(const IdList& ids) {
 
 BorrowedIds::BorrowedIds(const Object& ids) {
   if (!PyTuple_Check(ids.get())) {
-    const BorrowedArray& array = integers_.emplace(ids);
+    const BorrowedArray& array = array_.emplace(ids);
     column_ = array.is_unsigned() ? IdColumn(array.as<uint64_t>()) : IdColumn(array.as<int64_t>());
     return;
   }
   const std::vector<Object> parts = ids.elements();
-  owners_ = parts.at(0).elements();
-  texts_.resize(owners_.size());
-  std::ranges::transform(owners_, texts_.begin(), &Object::text);
-  if (parts.at(1)) {
-    const BorrowedArray codes(parts[1]);
-    std::vector<std::string_view> by_row(codes.as<int64_t>().size());
-    std::ranges::transform(codes.as<int64_t>(), by_row.begin(),
-                           [&](int64_t code) { return texts_.at(code); });
-    texts_ = std::move(by_row);
+  const BorrowedArray numbers(parts.at(1));
+  if (PyList_Check(parts[0].get())) {
+    borrow_texts(parts[0], numbers.as<int64_t>());
+  } else {
+    borrow_packed_texts(parts[0], numbers.as<int64_t>());
   }
   column_ = std::span<const std::string_view>(texts_);
+}
+
+void BorrowedIds::borrow_texts(const Object& list, std::span<const int64_t> codes) {
+  owners_ = list.elements();
+  texts_.resize(owners_.size());
+  std::ranges::transform(owners_, texts_.begin(), &Object::text);
+  if (codes.empty()) return;
+  std::vector<std::string_view> by_row(codes.size());
+  std::ranges::transform(codes, by_row.begin(), [&](int64_t code) { return texts_.at(code); });
+  texts_ = std::move(by_row);
+}
+
+void BorrowedIds::borrow_packed_texts(const Object& bytes, std::span<const int64_t> bounds) {
+  const std::span<const char> memory = array_.emplace(bytes).as<char>();
+  const std::string_view text(memory.data(), memory.size());
+  texts_.reserve(bounds.size());
+  for (size_t row = 1; row < bounds.size(); ++row) {
+    texts_.push_back(text.substr(bounds[row - 1], bounds[row] - bounds[row - 1]));
+  }
 }
 
 size_t BorrowedIds::size() const {

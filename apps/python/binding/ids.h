@@ -6,8 +6,8 @@
 
 namespace tilemf::python {
 
-// Ids as tilemf._columns gives them: an array of 64-bit integers, or a pair of a list of str and,
-// unless that has each row's own, an array of each row's place in it. Using them needs no GIL.
+// Ids as tilemf._columns gives them: an array of 64-bit integers, Texts or PackedTexts. Using them
+// needs no GIL.
 class BorrowedIds {
  public:
   explicit BorrowedIds(const Object& ids);
@@ -19,7 +19,10 @@ class BorrowedIds {
   std::vector<std::string> strings() const;
 
  private:
-  std::optional<BorrowedArray> integers_;
+  void borrow_texts(const Object& list, std::span<const int64_t> codes);
+  void borrow_packed_texts(const Object& bytes, std::span<const int64_t> bounds);
+
+  std::optional<BorrowedArray> array_;
   std::vector<Object> owners_;
   std::vector<std::string_view> texts_;
   IdColumn column_;

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tilemf import _native
-from tilemf._columns import Column, Ids, Place, Texts, as_texts
+from tilemf._columns import Column, Ids, PackedTexts, Place, as_texts, packed_texts
 from tilemf._frames import Frame, choose_columns, rows_of, sample_rows
 from tilemf._messages import BadType, BadValue
 from tilemf._options import Keywords
@@ -135,8 +135,9 @@ class _IdColumn:
         self.dtype: np.dtype[Any] | None = None
         self.is_text = False
 
-    def keep_type(self, ids: Ids) -> Ids:
-        if not self.is_text and not isinstance(ids, Texts):
+    def convert(self, column: Any, place: Place) -> Ids | PackedTexts:
+        ids = packed_texts(column) or Column.of(column, place).ids()
+        if not self.is_text and isinstance(ids, np.ndarray):
             if self.dtype is None:
                 self.dtype = ids.dtype
             if ids.dtype == self.dtype or ids.view(np.int64).min() >= 0:
@@ -144,7 +145,7 @@ class _IdColumn:
         was_integer, self.is_text = self.dtype is not None and not self.is_text, True
         if was_integer:
             raise _IdsTurnedToText
-        return as_texts(ids)
+        return as_texts(ids) if isinstance(ids, np.ndarray) else ids
 
 
 def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
@@ -156,8 +157,8 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
                 source, "time", row, "correct it, or leave the times out of `columns`"
             )
             yield (
-                user_ids.keep_type(Column.of(users, Place(source, "user id", row)).ids()),
-                item_ids.keep_type(Column.of(items, Place(source, "item id", row)).ids()),
+                user_ids.convert(users, Place(source, "user id", row)),
+                item_ids.convert(items, Place(source, "item id", row)),
                 None
                 if values is None
                 else Column.of(values, Place(source, "rating", row)).ratings(),

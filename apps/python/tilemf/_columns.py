@@ -24,6 +24,11 @@ class Texts(NamedTuple):
     codes: Array | None  # each row's place in `texts`, unless they are a row each
 
 
+class PackedTexts(NamedTuple):
+    utf8: object  # a buffer
+    bounds: Array  # row r is utf8[bounds[r]:bounds[r + 1]]
+
+
 Ids: TypeAlias = Array | Texts
 
 
@@ -248,10 +253,23 @@ def _from_arrow(column: Any, place: Place) -> tuple[Array, Array | None]:
     return objects(column.to_pylist()), None
 
 
-def as_texts(ids: Ids) -> Texts:
-    if isinstance(ids, Texts):
-        return ids
-    distinct, codes = np.unique(ids, return_inverse=True)
+def packed_texts(column: Any) -> PackedTexts | None:
+    """A column of Arrow's strings, as pandas's are too, where none is missing or needs a str."""
+    if getattr(getattr(column, "dtype", None), "storage", None) == "pyarrow":
+        column = sys.modules["pyarrow"].array(column)
+    if not is_a(column, "pyarrow", "Array", "ChunkedArray") or column.null_count:
+        return None
+    if str(column.type) not in ("string", "large_string", "string_view"):
+        return None
+    if is_a(column, "pyarrow", "ChunkedArray"):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    column = column.cast("large_string")
+    _, bounds, utf8 = column.buffers()
+    return PackedTexts(utf8, np.frombuffer(bounds, np.int64, len(column) + 1, 8 * column.offset))
+
+
+def as_texts(integers: Array) -> Texts:
+    distinct, codes = np.unique(integers, return_inverse=True)
     return Texts(list(map(str, distinct.tolist())), contiguous(codes, np.int64))
 
 
