@@ -143,6 +143,7 @@ HeldOut latest_of_each_user(const Ratings& ratings, uint32_t count, uint64_t see
   struct Age {
     int64_t time_reversed;
     uint64_t lot;
+    // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 that orderings compare with for one.
     auto operator<=>(const Age&) const = default;
   };
   const uint64_t key = stream_key(seed, Purpose::kSplit);

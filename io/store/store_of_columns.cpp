@@ -31,6 +31,12 @@ std::string_view dictionary_key(const std::integral auto& id) {
 }
 std::string_view dictionary_key(std::string_view id) { return id; }
 
+// Most ids are, and this is much quicker to ask than fault_of_id().
+bool is_short_ascii(std::string_view id) {
+  return !id.empty() && id.size() <= kMaxIdBytes &&
+         std::ranges::all_of(id, [](char byte) { return static_cast<signed char>(byte) > 0; });
+}
+
 // `column` says of which type the dictionary's keys are.
 IdList spelled_ids(const IdDictionary& dictionary, const IdColumn& column, uint32_t matrix_size) {
   const IdList keys = dictionary.ids();
@@ -112,7 +118,7 @@ class ColumnLog {
   void check_rows(const RatingColumns& batch, size_t begin, size_t end) const {
     const auto check_id = [&](const IdColumn& column, std::string_view side, size_t row) {
       const auto* const texts = std::get_if<TextColumn>(&column);
-      if (texts == nullptr) return;
+      if (texts == nullptr || is_short_ascii((*texts)[row])) return;
       if (const std::optional<std::string> fault = fault_of_id((*texts)[row])) {
         throw DataError("{}: row {}: the {} id {}; correct it, or drop the row", options_.name,
                         rows_ + row, side, *fault);

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from importlib.util import find_spec
 from numbers import Integral, Number
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 from uuid import UUID
@@ -254,9 +255,11 @@ def _from_arrow(column: Any, place: Place) -> tuple[Array, Array | None]:
 
 
 def packed_texts(column: Any) -> PackedTexts | None:
-    """A column of Arrow's strings, as pandas's are too, where none is missing or needs a str."""
+    """Strings in Arrow's layout, if they have it and none is missing. It saves making any str."""
     if getattr(getattr(column, "dtype", None), "storage", None) == "pyarrow":
         column = sys.modules["pyarrow"].array(column)
+    if is_a(column, "polars", "Series") and str(column.dtype) == "String" and find_spec("pyarrow"):
+        column = column.to_arrow()
     if not is_a(column, "pyarrow", "Array", "ChunkedArray") or column.null_count:
         return None
     if str(column.type) not in ("string", "large_string", "string_view"):

@@ -69,8 +69,9 @@ class AlsFamily : public RankingFamily {
 
   std::vector<ExtraShape> extra_shapes(const Settings& settings,
                                        uint32_t /*items*/) const override {
-    return {
-        {"item.gramian", settings.rank, 0}, {"mean_weight", 1, 0}, {"rated_items", 1, 0, kMaxRows}};
+    return {{"item.gramian", settings.rank, 0},
+            {"mean_weight", 1, 0},
+            {"rated_items", 1, 0, static_cast<float>(kMaxRows)}};
   }
 
   std::vector<float> fold_in(const Factorization& model,
