@@ -1,4 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
+find_program(TILEMF_ANY_COMPILER NAMES $ENV{CXX} c++ g++ clang++)
+if(NOT TILEMF_ANY_COMPILER AND NOT CMAKE_CXX_COMPILER AND NOT CMAKE_TOOLCHAIN_FILE)
+  message(FATAL_ERROR "tilemf cannot be built without a C++ compiler, such as Debian's g++.\n"
+                      "In a checkout, `./run setup` installs all that is needed.")
+endif()
 project(tilemf VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Matrix-factorization recommenders, trained fast on CPUs")
 

@@ -1,6 +1,9 @@
 #include "parallel/runtime/threads.h"
 
 #include <algorithm>
+#include <map>
+#include <memory>
+#include <mutex>
 
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
@@ -13,10 +16,29 @@ namespace {
 
 thread_local bool is_without_threads = false;
 
+// What keep_thread_pool() keeps.
+struct ThreadPool {
+  // An arena is freed only once a worker has been there, and on a busy machine new ones would pile
+  // up faster than that.
+  std::unique_ptr<tbb::task_arena> take_arena(int threads) {
+    const std::scoped_lock lock(mutex);
+    auto idle = idle_arenas.extract(threads);
+    return idle ? std::move(idle.mapped()) : std::make_unique<tbb::task_arena>(threads);
+  }
+  void put_back(int threads, std::unique_ptr<tbb::task_arena> arena) {
+    const std::scoped_lock lock(mutex);
+    if (handle) idle_arenas.emplace(threads, std::move(arena));
+  }
+
+  std::mutex mutex;
+  tbb::task_scheduler_handle handle;
+  std::multimap<int, std::unique_ptr<tbb::task_arena>> idle_arenas;  // by their threads
+};
+
 // It is never destroyed: in a forked process, the threads that it would end may not exist.
-tbb::task_scheduler_handle& thread_pool() {
-  static auto* const handle = new tbb::task_scheduler_handle();
-  return *handle;
+ThreadPool& thread_pool() {
+  static auto* const pool = new ThreadPool();
+  return *pool;
 }
 
 }  // namespace
@@ -30,16 +52,26 @@ void without_threads(const std::function<void()>& work) {
 }
 
 void keep_thread_pool() {
-  if (!thread_pool()) thread_pool() = tbb::task_scheduler_handle(tbb::attach());
+  ThreadPool& pool = thread_pool();
+  const std::scoped_lock lock(pool.mutex);
+  if (!pool.handle) pool.handle = tbb::task_scheduler_handle(tbb::attach());
 }
 
-bool end_thread_pool() { return !thread_pool() || tbb::finalize(thread_pool(), std::nothrow); }
+bool end_thread_pool() {
+  ThreadPool& pool = thread_pool();
+  const std::scoped_lock lock(pool.mutex);
+  pool.idle_arenas.clear();
+  return !pool.handle || tbb::finalize(pool.handle, std::nothrow);
+}
 
 void with_threads(uint32_t threads, const std::function<void()>& work) {
   // Asked for more, oneTBB prints a warning.
   const size_t allowed =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  tbb::task_arena(static_cast<int>(std::min<size_t>(threads, allowed))).execute(work);
+  const auto size = static_cast<int>(std::min<size_t>(threads, allowed));
+  std::unique_ptr<tbb::task_arena> arena = thread_pool().take_arena(size);
+  arena->execute(work);
+  thread_pool().put_back(size, std::move(arena));
 }
 
 void with_thread_limit(uint32_t threads, const std::function<void()>& work) {

@@ -14,9 +14,9 @@ void with_threads(uint32_t threads, const std::function<void()>& work);
 // is safe after any fork(). It may share out work only through the functions of this header.
 void without_threads(const std::function<void()>& work);
 
-// These two are for a front end whose process may fork, and which must keep them from running at
-// once. The first keeps oneTBB's threads from one call to the next. The second waits for them to
-// end, and returns false if they cannot, because a thread that has used them is still alive.
+// These two are for a front end whose process makes many calls and may fork.
+// The first keeps oneTBB's threads and arenas from one call to the next. The second waits for them
+// to end, and returns false if they cannot, because a thread that has used them is still alive.
 void keep_thread_pool();
 bool end_thread_pool();
 

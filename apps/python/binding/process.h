@@ -18,7 +18,6 @@ struct Process {
   // A call shares this while it runs the library's code, and never while it waits for the GIL.
   std::shared_timed_mutex computing{};
   std::atomic<int> helpers = 0;  // the helper threads that have not been joined
-  std::mutex thread_pool{};
   std::stop_source exiting{};
 };
 

@@ -71,10 +71,7 @@ void Runner::help(const std::function<void()>& work) {
   try {
     const std::shared_lock computing(process_.computing);
     const std::stop_callback at_exit(process_.exiting.get_token(), [&] { stop_.request_stop(); });
-    if (process_.has_threads) {
-      const std::scoped_lock lock(process_.thread_pool);
-      keep_thread_pool();
-    }
+    if (process_.has_threads) keep_thread_pool();
     work();
   } catch (...) {
     work_failure_ = std::current_exception();
