@@ -115,7 +115,7 @@ def test_ids_of_mixed_kinds_become_text():
         pa.array(["1", "2", "3", None]),
     ],
 )
-@pytest.mark.parametrize("at, role", enumerate(["user id", "item id", "rating", "time"]))
+@pytest.mark.parametrize("at, role", [*enumerate(["user id", "item id", "rating", "time"])])
 def test_a_missing_cell_is_an_error_that_names_its_row(column, at, role):
     columns = [[1, 2, 3, 4]] * 4
     columns[at] = column
@@ -158,7 +158,7 @@ IN_TOKYO = pd.Series(MOMENTS).dt.tz_localize("UTC").dt.tz_convert("+09:00")
         pa.array(IN_TOKYO),
         IN_TOKYO.convert_dtypes(dtype_backend="pyarrow"),
         pl.Series(MOMENTS),
-        np.array(DATES, "datetime64[ms]") + 500,
+        np.array(DATES, "datetime64[ms]") + np.timedelta64(500, "ms"),
         [1706702400.5, -0.5],
     ],
 )
