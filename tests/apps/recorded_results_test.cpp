@@ -1,5 +1,5 @@
-// Release 1's files give the results that release 1 got from them, and a seed holds out the same
-// ratings. tests/fixtures/README.md describes the records.
+// Each release's files give the results that the release got from them, and a seed holds out the
+// same ratings. tests/fixtures/README.md describes the records.
 
 #include "tests/support/program.h"
 
@@ -29,7 +29,7 @@ void expect_recorded(const Json& actual, const Json& recorded, double tolerance,
 
 class RecordedResults : public ProgramTest {
  protected:
-  RecordedResults() { shell("cp '" + source_path("tests/fixtures") + "'/v1* ."); }
+  RecordedResults() { shell("cp '" + source_path("tests/fixtures") + "'/v[0-9]* ."); }
 
   Json cases(const std::string& file) const {
     Json all = Json::parse(read(file));
@@ -51,23 +51,29 @@ class RecordedResults : public ProgramTest {
   }
 };
 
-TEST_F(RecordedResults, StoresHoldTheirRatings) {
-  for (const Json& steps : cases("v1-stores.json")) replay(steps, 0);
+// Replays the records of one release. The parameter is the prefix of that release's files.
+class RecordedFiles : public RecordedResults, public testing::WithParamInterface<std::string> {};
+
+TEST_P(RecordedFiles, StoresHoldTheirRatings) {
+  for (const Json& steps : cases(GetParam() + "-stores.json")) replay(steps, 0);
 }
 
-TEST_F(RecordedResults, ModelsPredictRecommendFoldInAndExport) {
-  for (const Json& steps : cases("v1-models.json")) replay(steps, 1e-5);
+TEST_P(RecordedFiles, ModelsPredictRecommendFoldInAndExport) {
+  for (const Json& steps : cases(GetParam() + "-models.json")) replay(steps, 1e-5);
 }
 
-TEST_F(RecordedResults, CheckpointsTrainOnToTheSameModels) {
-  const Json all = cases("v1-checkpoints.json");
+TEST_P(RecordedFiles, CheckpointsTrainOnToTheSameModels) {
+  const Json all = cases(GetParam() + "-checkpoints.json");
   for (const auto& [file, steps] : all.items()) {
     SCOPED_TRACE(file);
     // bpmf rounds its draws to bfloat16. Where a change in the last bit tips one of them over,
     // predictions move by up to 0.004. Another chain's differ by tenths.
-    replay(steps, file.starts_with("v1-bpmf") ? 5e-3 : 1e-5);
+    replay(steps, file.starts_with(GetParam() + "-bpmf") ? 5e-3 : 1e-5);
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(RecordedResults, RecordedFiles, testing::Values("v1", "v2"),
+                         [](const auto& release) { return release.param; });
 
 TEST_F(RecordedResults, ASeedHoldsOutTheSameRatings) {
   for (const Json& steps : cases("v1-splits.json")) replay(steps, 1e-7);
