@@ -4,7 +4,7 @@ if(NOT TILEMF_ANY_COMPILER AND NOT CMAKE_CXX_COMPILER AND NOT CMAKE_TOOLCHAIN_FI
   message(FATAL_ERROR "tilemf cannot be built without a C++ compiler, such as Debian's g++.\n"
                       "In a checkout, `./run setup` installs all that is needed.")
 endif()
-project(tilemf VERSION 0.2.0 LANGUAGES CXX
+project(tilemf VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Matrix-factorization recommenders, trained fast on CPUs")
 
 option(TILEMF_MPI "Let train run on several processes under mpirun" OFF)

@@ -51,6 +51,26 @@ TEST_F(Install, TheManualsExampleBuildsAgainstTheLibrary) {
   EXPECT_THAT(shell("out/example t.csv eve").err, testing::HasSubstr("no user 'eve'"));
 }
 
+TEST_F(Install, ThePackageServesProjectsThatAskForThisOrAnEarlierRelease) {
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
+    project(example CXX)
+    find_package(tilemf ${wanted} REQUIRED PATHS usr NO_DEFAULT_PATH)
+    message(STATUS "tilemf ${tilemf_VERSION} "))");
+  const auto ask_for = [&](const std::string& version) {
+    return shell("cmake -G Ninja -B out -Dwanted=" + version);
+  };
+  const std::string version_line = shell("usr/bin/tilemf --version").out;
+  const std::string name_and_version = version_line.substr(0, version_line.find('('));
+  for (const char* version : {"0.2", "0.3"}) {
+    const Outcome found = ask_for(version);
+    EXPECT_EQ(found.exit_code, 0) << found.err;
+    EXPECT_THAT(found.out, testing::HasSubstr("-- " + name_and_version));
+  }
+  const Outcome too_new = ask_for("99");
+  EXPECT_NE(too_new.exit_code, 0);
+  EXPECT_THAT(too_new.err, testing::HasSubstr("considered but not accepted"));
+}
+
 TEST_F(Install, TheLibraryExportsOnlyWhatItsHeadersDeclare) {
   const Outcome undeclared = shell(R"sh(
     nm -DC --defined-only $(find usr -name libtilemf.so) | cut -c20- | sed 's/^.* for //' >symbols
