@@ -29,6 +29,7 @@ tilemf_find(libbz2-dev BZip2)
 tilemf_find(liblzma-dev LibLZMA)
 tilemf_find(pkg-config PkgConfig)
 tilemf_find_module(libhwy-dev hwy)
+tilemf_find_module(libhwy-dev hwy-contrib)
 tilemf_find_module(libxxhash-dev xxhash)
 tilemf_find_module(libisal-dev isal)
 tilemf_find_module(libzstd-dev zstd)
@@ -37,6 +38,7 @@ if(TILEMF_PYTHON)
 endif()
 
 if(missing)
+  list(REMOVE_DUPLICATES missing)
   list(JOIN missing " " missing)
   message(FATAL_ERROR "tilemf cannot be built without these packages. On Debian or Ubuntu:\n"
                       "  sudo apt install ${missing}\n"
