@@ -41,6 +41,7 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(GNUInstallDirs)
+include(ccache.cmake)
 include(dependencies.cmake)
 
 add_subdirectory(core)

@@ -4,6 +4,9 @@ target_link_libraries(tilemf_parallel PUBLIC tilemf_core PRIVATE TBB::tbb)
 # Arm would fuse products with sums, and x86 does not. A run in int16 gives the same bits on both.
 target_compile_options(tilemf_parallel PRIVATE -ffp-contract=off)
 
+# Compiles the one file that uses MPI by itself, so that builds with and without MPI share the rest
+# through ccache.
+set_source_files_properties(cluster/mpi_cluster.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(TILEMF_MPI)
   set(MPI_CXX_SKIP_MPICXX ON) # the C API only
   find_package(MPI 3 REQUIRED COMPONENTS CXX)
