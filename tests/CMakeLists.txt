@@ -10,13 +10,26 @@ target_compile_definitions(tilemf_test_support PRIVATE
 # Tests spend their time in the libraries that they call, and compile three times faster this way.
 target_compile_options(tilemf_test_support PUBLIC -O0)
 
-# One test program for each source folder.
+# Builds one test program from a source folder, and links it to the other arguments. With SHARDS,
+# CTest runs the program as that many tests, so that a long one can use several cores.
 function(tilemf_add_tests folder)
+  cmake_parse_arguments(arg "" SHARDS "" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
-  target_link_libraries(${folder}_test PRIVATE tilemf_test_support ${ARGN})
-  add_test(NAME ${folder} COMMAND ${folder}_test)
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+  target_link_libraries(${folder}_test PRIVATE tilemf_test_support ${arg_UNPARSED_ARGUMENTS})
+  set(seed RC_PARAMS=seed=1)
+  if(NOT arg_SHARDS)
+    add_test(NAME ${folder} COMMAND ${folder}_test)
+    set_tests_properties(${folder} PROPERTIES ENVIRONMENT ${seed})
+    return()
+  endif()
+  math(EXPR last "${arg_SHARDS} - 1")
+  foreach(shard RANGE ${last})
+    add_test(NAME ${folder}_${shard} COMMAND ${folder}_test)
+    # The cost makes these long tests start first, so that short ones fill the cores at the end.
+    set_tests_properties(${folder}_${shard} PROPERTIES COST 800
+      ENVIRONMENT "${seed};GTEST_TOTAL_SHARDS=${arg_SHARDS};GTEST_SHARD_INDEX=${shard}")
+  endforeach()
 endfunction()
 
 tilemf_add_tests(core Eigen3::Eigen)
@@ -24,9 +37,8 @@ tilemf_add_tests(io TBB::tbb LibArchive::LibArchive)
 tilemf_add_tests(parallel tilemf_parallel Eigen3::Eigen)
 tilemf_add_tests(library tilemf_library TBB::tbb Eigen3::Eigen)
 tilemf_add_tests(cli tilemf_cli)
-tilemf_add_tests(apps)
+tilemf_add_tests(apps SHARDS 4)
 add_dependencies(apps_test tilemf tilemf_shared manual)
-set_tests_properties(apps PROPERTIES COST 1000) # the longest goes first
 
 if(TILEMF_PYTHON)
   add_test(NAME python COMMAND Python::Interpreter -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -37,6 +49,7 @@ endif()
 if(TILEMF_MPI)
   tilemf_add_tests(mpi tilemf_parallel)
   add_dependencies(mpi_test tilemf)
+  set_tests_properties(mpi PROPERTIES COST 1000)
 else()
   target_sources(apps_test PRIVATE no_mpi/refusal_test.cpp)
 endif()
