@@ -5,10 +5,10 @@
 
 #include "core/cancellation.h"
 #include "core/limits.h"
-#include "io/file/csv.h"
 #include "io/source/ascii.h"
 #include "io/source/encoding.h"
 #include "io/store/store_of_columns.h"
+#include "io/text/frame_layout.h"
 #include "io/text/header.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"
@@ -206,11 +206,7 @@ FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide 
     throw DataError("{} need a row, and 2 to {} columns; {}", table.source, kMostColumns,
                     kFeaturesRemedy);
   }
-  std::string names_as_csv;
-  for (const NamedColumn& column : columns) {
-    append_csv_field(names_as_csv, column.name);
-    names_as_csv += &column == &columns.back() ? '\n' : ',';
-  }
+  const std::string names_as_csv = columns_as_csv(columns, /*rows=*/0);
   Record header;
   header.split(names_as_csv, {","});
   const std::vector<std::string>& ids = columns[id_column_of(header, side, table.source)].cells;

@@ -6,12 +6,11 @@
 #include "io/text/interactions.h"
 
 namespace tilemf {
-namespace {
 
-std::string sample_as_csv(std::span<const NamedColumn> sample) {
+std::string columns_as_csv(std::span<const NamedColumn> columns, size_t rows) {
   std::string text;
-  for (size_t line = 0; line <= sample.front().cells.size(); ++line) {
-    for (const auto& [name, cells] : sample) {
+  for (size_t line = 0; line <= rows; ++line) {
+    for (const auto& [name, cells] : columns) {
       append_csv_field(text, line == 0 ? name : cells.at(line - 1));
       text += ',';
     }
@@ -20,15 +19,13 @@ std::string sample_as_csv(std::span<const NamedColumn> sample) {
   return text;
 }
 
-}  // namespace
-
 Layout frame_layout(const std::string& source, std::span<const NamedColumn> sample,
                     const std::string& columns) {
   if (sample.size() < 2) {
     throw DataError("{}: it has fewer than 2 columns; give one of users and one of items", source);
   }
   Request request({.columns = columns, .delimiter = ","}, /*only_ids=*/false);
-  const std::string text = sample_as_csv(sample);
+  const std::string text = columns_as_csv(sample, sample.front().cells.size());
   const Head head = Head(source, text).without_line_numbers();
   const Dialect dialect = request.dialects.front();
   const Record header = head.record(dialect);

@@ -14,8 +14,6 @@
 namespace tilemf {
 namespace {
 
-constexpr size_t kMaxTitleLines = 100;
-
 // Whether the record could be a row, in whatever order its columns are.
 bool has_shape_of_row(const Record& record, const Request& request) {
   return record.filled_width() >= request.roles() && (!request.ratings || has_number(record));
@@ -24,8 +22,7 @@ bool has_shape_of_row(const Record& record, const Request& request) {
 // "#tag,x,5" is a row, and "# 943 users" a comment.
 bool is_comment(const Head& head, const Request& request, const Dialect& dialect) {
   if (!head.has_comment_mark()) return false;
-  const std::string_view text = head.line_without_comment_mark();
-  if (text.empty() || is_blank(text.front())) return true;
+  if (is_plain_comment(head)) return true;
   const Record record = head.record(dialect);
   if (!has_shape_of_row(record, request)) return true;
   const size_t rating = request.numbered_columns()[kRating];
@@ -158,6 +155,11 @@ bool is_numbered_header(const Record& first, const Request& request) {
 std::string TableStart::label(size_t column) const {
   if (!header) return fmt::to_string(column + 1);
   return fmt::format("{} {}", column + 1, quote_for_message(header->fields[column].text));
+}
+
+bool is_plain_comment(const Head& head) {
+  const std::string_view text = head.line_without_comment_mark();
+  return head.has_comment_mark() && (text.empty() || is_blank(text.front()));
 }
 
 bool counts_from_zero(std::span<const Field> fields) {

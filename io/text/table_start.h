@@ -11,6 +11,8 @@ namespace tilemf {
 
 // How many rows decide the separator and the columns.
 inline constexpr size_t kSampleRows = 100;
+// How many lines are searched for a header below titles.
+inline constexpr size_t kMaxTitleLines = 100;
 
 struct TableStart {
   Dialect dialect;
@@ -21,6 +23,9 @@ struct TableStart {
   // A column's number and name, for a message.
   std::string label(size_t column) const;
 };
+
+// Whether the line has a comment mark that stands alone or before a space, as no id does.
+bool is_plain_comment(const Head& head);
 
 // Whether the fields are 0, 1, 2 and so on, as a data frame numbers its columns.
 bool counts_from_zero(std::span<const Field> fields);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "io/source/ascii.h"
 #include "io/source/encoding.h"
 #include "io/text/header.h"
 #include "io/text/request.h"
+#include "io/text/table_start.h"
 
 namespace tilemf {
 namespace {
@@ -22,15 +22,12 @@ Dialect dialect_of(const Head& first) {
 // Past any comments, and past titles too if a header with a usual name for the ids follows them.
 Head start_of_table(Head top) {
   const auto is_remark = [](const Head& at) {
-    const std::string_view text = at.line_without_comment_mark();
-    return at.line().starts_with("sep=") ||
-           (at.has_comment_mark() && (text.empty() || is_blank(text.front())));
+    return at.line().starts_with("sep=") || is_plain_comment(at);
   };
   while (is_remark(top)) top = top.next_line();
-  constexpr int kMostTitles = 100;
   size_t widest_title = 0;
   Head at = top;
-  for (int line = 0; line < kMostTitles && !at.at_end(); ++line, at = at.next_line()) {
+  for (size_t line = 0; line < kMaxTitleLines && !at.at_end(); ++line, at = at.next_line()) {
     const Record record = at.record(dialect_of(at));
     if (record.filled_width() > std::max<size_t>(widest_title, 1) && starts_with_id_name(record))
       return at;
