@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
 #include <set>
 #include <span>
 
@@ -29,6 +30,11 @@ bool is_clutter(const std::string& path) {
   return path.find("__MACOSX/") != std::string::npos || name.starts_with('.') ||
          name.starts_with("readme") || name.starts_with("licen") || name.ends_with(".md") ||
          is_one_of(name, "thumbs.db desktop.ini _success");
+}
+
+// Hadoop's tools start the names of their own records with an underscore.
+bool is_data(const fs::path& name) {
+  return !name.string().starts_with('_') && !is_one_of(name.extension().string(), ".crc .tmp");
 }
 
 std::string list_some(std::span<const std::string> paths) {
@@ -67,7 +73,7 @@ std::error_code list_files(const fs::path& folder, int depth, std::vector<fs::pa
     const bool is_lost = !entry->exists(dangling);
     if (entry->is_regular_file(dangling) || (is_lost && says_part(name))) {
       files.push_back(entry->path());
-    } else if (name.starts_with('.') || name == "_temporary") {
+    } else if (name.starts_with('.') || (name.starts_with('_') && !is_partition(name))) {
       continue;
     } else if (is_partition(name)) {
       if (const std::error_code below = list_files(entry->path(), depth, files)) return below;
@@ -76,6 +82,26 @@ std::error_code list_files(const fs::path& folder, int depth, std::vector<fs::pa
     }
   }
   return failure;
+}
+
+// The relative paths of the files that list_files() finds, without the empty ones.
+std::vector<std::string> paths_below(const std::string& folder, int depth, const Wanted& wanted) {
+  std::vector<fs::path> files;
+  if (const std::error_code failure = list_files(folder, depth, files)) {
+    throw IoError("{}: cannot list the folder, or a partition in it: {}; pass the files themselves",
+                  printable(folder), failure.message());
+  }
+  // An empty file with a usual name is what the user means, and gets its own message.
+  const auto is_spare = [&](const fs::path& file) {
+    std::error_code unknown_size;
+    return fs::file_size(file, unknown_size) == 0 &&
+           std::ranges::count(wanted.names, plain_name(file)) == 0;
+  };
+  std::vector<std::string> paths;
+  for (const fs::path& file : files) {
+    if (!is_spare(file)) paths.push_back(file.lexically_relative(folder));
+  }
+  return paths;
 }
 
 // The text with replace(digits) in the place of each run of digits.
@@ -116,11 +142,9 @@ bool are_parts(const std::vector<std::string>& paths, bool have_usual_prefix) {
   return tables.size() == 1 && patterns.size() == 1 && has_counter;
 }
 
-// The wanted table: one file, or its parts in order.
-std::vector<std::string> choose_files(const std::string& container, std::vector<std::string> paths,
-                                      const Wanted& wanted) {
+// Drops the clutter, and sorts the other paths so that part 10 comes after part 9.
+std::vector<std::string> sorted_without_clutter(std::vector<std::string> paths) {
   std::erase_if(paths, is_clutter);
-  // Part 10 comes after part 9.
   std::vector<std::pair<std::string, std::string>> keyed;
   keyed.reserve(paths.size());
   for (const std::string& path : paths) {
@@ -129,7 +153,13 @@ std::vector<std::string> choose_files(const std::string& container, std::vector<
   }
   std::ranges::sort(keyed);
   std::ranges::transform(keyed, paths.begin(), [](const auto& entry) { return entry.second; });
+  return paths;
+}
 
+// The wanted table: one file, or its parts in order.
+std::vector<std::string> choose_files(const std::string& container, std::vector<std::string> paths,
+                                      const Wanted& wanted) {
+  paths = sorted_without_clutter(std::move(paths));
   const auto has_usual_prefix = [&](const fs::path& name) {
     return std::ranges::any_of(wanted.prefixes,
                                [&](auto prefix) { return name.string().starts_with(prefix); });
@@ -140,10 +170,6 @@ std::vector<std::string> choose_files(const std::string& container, std::vector<
   const auto has_usual_stem = [&](const fs::path& name) {
     return is_one_of(name.stem().string(), wanted.stems) &&
            is_one_of(name.extension().string(), ".csv .tsv .dat .txt");
-  };
-  // Hadoop's tools start the names of their own records with an underscore.
-  const auto is_data = [](const fs::path& name) {
-    return !name.string().starts_with('_') && !is_one_of(name.extension().string(), ".crc .tmp");
   };
   const bool by_prefix = narrow_to(paths, has_usual_prefix);
   // A usual name in one partition does not make the others needless.
@@ -184,23 +210,16 @@ std::string find_in_folder(const std::string& folder, const Wanted& wanted) {
 }
 
 std::vector<std::string> find_parts_in_folder(const std::string& folder, const Wanted& wanted) {
-  std::vector<fs::path> files;
-  if (const std::error_code failure = list_files(folder, 1, files)) {
-    throw IoError("{}: cannot list the folder, or a partition in it: {}; pass the files themselves",
-                  printable(folder), failure.message());
-  }
-  // An empty file with a usual name is what the user means, and gets its own message.
-  const auto is_spare = [&](const fs::path& file) {
-    std::error_code unknown_size;
-    return fs::file_size(file, unknown_size) == 0 &&
-           std::ranges::count(wanted.names, plain_name(file)) == 0;
-  };
-  std::vector<std::string> paths;
-  for (const fs::path& file : files) {
-    if (!is_spare(file)) paths.push_back(file.lexically_relative(folder));
-  }
-  paths = choose_files(printable(folder), std::move(paths), wanted);
+  std::vector<std::string> paths =
+      choose_files(printable(folder), paths_below(folder, 1, wanted), wanted);
   for (std::string& path : paths) path = fs::path(folder) / path;
+  return paths;
+}
+
+std::vector<std::string> data_files_below(const std::string& folder) {
+  std::vector<std::string> paths =
+      sorted_without_clutter(paths_below(folder, std::numeric_limits<int>::max(), {}));
+  std::erase_if(paths, [](const std::string& path) { return !is_data(plain_name(path)); });
   return paths;
 }
 

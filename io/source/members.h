@@ -24,4 +24,8 @@ std::string find_in_folder(const std::string& folder, const Wanted& wanted);
 // The same, or else the files that are parts of one table, in the order of their numbers.
 std::vector<std::string> find_parts_in_folder(const std::string& folder, const Wanted& wanted);
 
+// The relative paths of all files that may be parts, at any depth and in the same order. This is
+// for Parquet, where a folder is one table whatever its files are called.
+std::vector<std::string> data_files_below(const std::string& folder);
+
 }  // namespace tilemf

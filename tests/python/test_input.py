@@ -212,6 +212,32 @@ def test_a_matrix_means_what_it_means_to_scipy():
         tilemf.read(matrix)
 
 
+def test_columns_apply_to_parquet_parts_in_a_list_or_a_tuple():
+    for name, who in ("a", 1), ("b", 2):
+        pd.DataFrame({"what": [7], "who": [who], "stars": [5]}).to_parquet(name)
+    for parts in ["a", "b"], ("a", "b"):
+        assert rows(parts, columns=["who", "what", "stars"]) == [(1, 7, 5), (2, 7, 5)]
+    with pytest.raises(ValueError, match="`columns` applies to a file or a frame"):
+        tilemf.read(([1], [7]), columns=["who", "what"])
+
+
+def test_a_parquet_folder_is_read_in_order_at_any_depth_and_without_clutter():
+    os.makedirs("export/2024/01")
+    os.makedirs("export/_delta_log")
+    parts = ("2024/01/x9", 1, 1), ("2024/01/x10", 1, 2), ("other", 2, 3), ("_delta_log/0", 3, 4)
+    for name, user, rating in parts:
+        pd.DataFrame({"user": [user], "item": [7], "rating": [rating]}).to_parquet(f"export/{name}")
+    for name in "LICENSE", "_metadata", "other.crc", ".hidden":
+        with open(f"export/{name}", "w") as file:
+            file.write("no ratings")
+    assert rows("export") == [(1, 7, 2), (2, 7, 3)]
+
+    pd.DataFrame({"user": [5], "item": [6], "rating": [4]}).to_csv(
+        "export/ratings.csv", index=False
+    )
+    assert rows("export") == [(5, 6, 4)]
+
+
 def test_parquet_files_and_folders(ratings):
     ratings = ratings[:60]
     ratings.iloc[::-1].sample(frac=1, random_state=1).to_parquet("one", row_group_size=7)

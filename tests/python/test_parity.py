@@ -60,7 +60,7 @@ def test_stores_open_on_both_sides(ratings, program):
 @pytest.mark.parametrize("name", ["biased", "logistic", "bpmf"])
 def test_models_of_release_1_predict_as_they_did(name):
     recorded = pd.read_csv(FIXTURES / f"v1-{name}.csv")
-    with pytest.warns(tilemf.TilemfWarning, match="6 of 12 pairs"):
+    with pytest.warns(tilemf.TilemfWarning, match=r"6 of 12 pairs .* the user, \d the item"):
         predicted = tilemf.load(FIXTURES / f"v1-{name}.model").predict(recorded.user, recorded.item)
     np.testing.assert_allclose(predicted, recorded.prediction, rtol=1e-5)
 
@@ -127,6 +127,11 @@ def test_features_may_be_frames(ratings, program):
         model = tilemf.fit(ratings, model="als", item_features=features)
         np.testing.assert_array_equal(model.item_factors, expected.item_factors)
     assert expected.recommend(1, items=[99], item_features=items).items.tolist() == [99]
+    guest = pd.DataFrame({"what": [3], "who": [900], "stars": [5]})
+    lists = expected.recommend_new(
+        guest, columns=["who", "what", "stars"], items=[99], item_features=items
+    )
+    assert lists.items[:, 0].tolist() == [99]
     with pytest.raises(ValueError, match="give each number a column"):
         tilemf.fit(ratings, model="als", item_features=items.assign(tags=[[0.5, 0.25]] * 100))
 

@@ -1,6 +1,10 @@
 // The headers in this folder are what the tilemf program and the Python package need besides the
 // public interface, and are never installed. This one lends them the plumbing of the layers below.
+// tests/apps/layers_test.cpp lists the names that they may use.
 #pragma once
+
+#include <algorithm>
+#include <atomic>
 
 #include "core/error.h"                 // errors with formatted messages
 #include "core/number.h"                // parse_number
@@ -13,9 +17,47 @@
 #include "io/file/output_file.h"        // OutputFile, and checks of outputs
 #include "io/file/table.h"              // Table
 #include "io/source/encoding.h"         // is_utf8
+#include "io/source/members.h"          // data_files_below
 #include "io/store/read_pairs.h"        // read_pairs, ratings_files
 #include "io/text/frame_layout.h"       // frame_layout, parse_time
 #include "io/text/id_file.h"            // read_id_file
 #include "io/text/titles.h"             // titles_file
 #include "parallel/runtime/budget.h"    // usable_cpus, usable_memory
 #include "parallel/runtime/threads.h"   // with_thread_limit, end_thread_pool
+#include "tilemf/model.h"
+
+namespace tilemf {
+
+// Counts predicted pairs by which of their ids the model knows. Any thread may add to it.
+class KnownCounts {
+ public:
+  void add(std::span<const Known> pairs) {
+    for (size_t kind = 0; kind < counts_.size(); ++kind) {
+      counts_[kind] += std::ranges::count(pairs, static_cast<Known>(kind));
+    }
+  }
+
+  uint64_t pairs() const { return count(Known::kBoth) + unknown(); }
+
+  // The warning about unknown ids. It is empty if there were none.
+  std::string warning() const {
+    if (unknown() == 0) return {};
+    return fmt::format(
+        "{} of {} pairs have an id that the model does not know ({} the user, {} the item), and "
+        "get a baseline prediction{}",
+        grouped(unknown()), grouped(pairs()), grouped(count(Known::kNone) + count(Known::kItem)),
+        grouped(count(Known::kNone) + count(Known::kUser)),
+        count(Known::kBoth) == 0 ? "; check the columns, and that ids are spelled as in training"
+                                 : "");
+  }
+
+ private:
+  uint64_t count(Known known) const { return counts_[static_cast<size_t>(known)]; }
+  uint64_t unknown() const {
+    return count(Known::kNone) + count(Known::kUser) + count(Known::kItem);
+  }
+
+  std::array<std::atomic<uint64_t>, names_of(Known{}).size()> counts_{};
+};
+
+}  // namespace tilemf

@@ -30,6 +30,15 @@ Object read_files(const Keywords& keywords) {
       Runner(keywords).run([&](const Context& context) { return Dataset::read(file, context); }));
 }
 
+Object folder_files(const Keywords& keywords) {
+  Object paths = Object::own(PyList_New(0));
+  for (const std::string& path : data_files_below(keywords.get<std::string>("folder"))) {
+    const Object text = Object::own(PyUnicode_DecodeFSDefault(path.c_str()));
+    if (PyList_Append(paths.get(), text.get()) != 0) throw PythonError();
+  }
+  return paths;
+}
+
 Object read_batches(const Keywords& keywords) {
   ColumnOptions options{printable(keywords.required("name").text())};
   keywords.read("duplicates", options.duplicates);

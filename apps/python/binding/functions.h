@@ -7,6 +7,7 @@ namespace tilemf::python {
 
 // datasets.cpp
 Object read_files(const Keywords& keywords);
+Object folder_files(const Keywords& keywords);
 Object read_batches(const Keywords& keywords);
 Object choose_columns(const Keywords& keywords);
 Object parse_times(const Keywords& keywords);

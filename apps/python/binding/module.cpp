@@ -29,6 +29,7 @@ Object library_version(const Keywords& /*keywords*/) { return str_of(version());
 PyObject* make_module() {
   static PyMethodDef methods[] = {method<library_version>("version"),
                                   method<read_files>("read_files"),
+                                  method<folder_files>("folder_files"),
                                   method<read_batches>("read_batches"),
                                   method<choose_columns>("choose_columns"),
                                   method<parse_times>("parse_times"),

@@ -75,7 +75,7 @@ Object predict_pairs(const Keywords& keywords) {
     throw DataError("the pairs have {} and {}: give one of each for every pair",
                     counted(users.size(), "user"), counted(items.size(), "item"));
   }
-  uint64_t unknown = 0;
+  KnownCounts counts;
   const auto work = [&](const Context& context) {
     constexpr size_t kPairsAtOnce = size_t{1} << 18;
     std::vector<float> values;
@@ -87,13 +87,13 @@ Object predict_pairs(const Keywords& keywords) {
       const Predictions some = model.predict(users.texts(begin, end, user_storage),
                                              items.texts(begin, end, item_storage), clip, context);
       values.insert(values.end(), some.values.begin(), some.values.end());
-      unknown += some.known.size() - std::ranges::count(some.known, Known::kBoth);
+      counts.add(some.known);
     }
     return values;
   };
   constexpr size_t kBriefPairs = 4096;
   const Object values = buffer_of(Runner(keywords).serve(users.size() <= kBriefPairs, work));
-  return tuple_of({values, int_of(unknown)});
+  return tuple_of({values, str_of(counts.warning())});
 }
 
 Object recommend_items(const Keywords& keywords) {

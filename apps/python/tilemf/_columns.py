@@ -283,6 +283,12 @@ def as_array(ids: Ids) -> Array:
     return objects(ids.texts) if ids.codes is None else objects(ids.texts)[ids.codes]
 
 
+def count_of(ids: Ids) -> int:
+    if not isinstance(ids, Texts):
+        return len(ids)
+    return len(ids.texts if ids.codes is None else ids.codes)
+
+
 def is_one_id(value: Any) -> bool:
     return (
         isinstance(value, int | str | bytes)

@@ -9,11 +9,11 @@ import numpy as np
 from tilemf import _batches, _native
 from tilemf._columns import Array
 from tilemf._contents import Contents, describe_data
-from tilemf._features import FEATURE_KEYWORDS
+from tilemf._features import FEATURE_KEYWORDS, convert_features
 from tilemf._frames import columns_flag, frame_of
 from tilemf._messages import BadValue, bad_option, reading
 from tilemf._options import Keywords, Path, ReadOptions, Shaped, checked, is_path, path_of
-from tilemf._packages import is_a, require
+from tilemf._packages import is_a, is_matrix, require
 from tilemf._parquet import parquet_files
 
 
@@ -63,49 +63,50 @@ class Dataset(Contents):
 
 
 Data: TypeAlias = Dataset | Path | Sequence[Path] | Shaped | tuple[Any, ...]
+# Parquet counts as a frame, and a matrix as arrays.
+Kind: TypeAlias = Literal["dataset", "text", "frame", "arrays"]
 
 
-def _table_of(name: str, data: Any, keywords: Keywords) -> _batches.Table:
+def _table_of(name: str, data: Any, keywords: Keywords) -> tuple[_batches.Table, Kind]:
     if isinstance(data, tuple):
-        return _batches.of_arrays(f"`{name}`", data)
-    if is_a(data, "scipy.sparse", "spmatrix", "sparray"):
-        return _batches.of_matrix(f"`{name}`", data, adds_repeats="duplicates" not in keywords)
+        return _batches.of_arrays(f"`{name}`", data), "arrays"
+    if is_matrix(data):
+        adds_repeats = "duplicates" not in keywords
+        return _batches.of_matrix(f"`{name}`", data, adds_repeats), "arrays"
     if (frame := frame_of(data)) is not None:
-        return _batches.of_frame(f"`{name}`", frame, keywords.get("columns"))
+        return _batches.of_frame(f"`{name}`", frame, keywords.get("columns")), "frame"
     wanted = "a path, a frame, a SciPy sparse matrix, or a tuple of arrays (users, items, values)"
     if is_a(data, "polars", "LazyFrame"):
         wanted = "the result of its collect()"
     raise bad_option(name, data, wanted)
 
 
-def _source_of(name: str, data: Any, keywords: Keywords) -> "_native.Source":
+def _source_of(name: str, data: Any, keywords: Keywords) -> tuple["_native.Source", Kind]:
     if isinstance(data, Dataset):
-        return data._handle
+        return data._handle, "dataset"
     parts = data if isinstance(data, list | tuple) else [data]
     if not parts or not all(map(is_path, parts)):
-        return _batches.read_table(_table_of(name, data, keywords), keywords)
+        table, kind = _table_of(name, data, keywords)
+        return _batches.read_table(table, keywords), kind
     paths = [path_of(name, part) for part in parts]
     found = [(root, parquet_files(root)) for root in map(os.fsdecode, paths)]
     if not any(files for _, files in found):
-        return paths
+        return paths, "text"
     if not all(files for _, files in found):
         raise BadValue(f"`{name}`: only some of its parts are Parquet; give parts of one kind")
     files = [(file, root) for root, files in found for file in files]
-    return _batches.read_table(_batches.of_parquet(files, keywords.get("columns")), keywords)
+    table = _batches.of_parquet(files, keywords.get("columns"))
+    return _batches.read_table(table, keywords), "frame"
 
 
-def _refuse_unused(keywords: Keywords, data: list[Any]) -> None:
+def _refuse_unused(keywords: Keywords, kinds: set[Kind]) -> None:
     """For a call that reads no ratings from text."""
-    unread = [each for each in data if not isinstance(each, Dataset)]
-    has_names = any(
-        is_path(each) or isinstance(each, list) or frame_of(each) is not None for each in unread
-    )
     needs = dict.fromkeys(["layout", "delimiter", "skip_bad_lines"], "a text file")
     if not any(isinstance(keywords.get(name), bytes) for name in FEATURE_KEYWORDS):
         needs |= dict.fromkeys(["encoding", "escape"], "a text file")
-    if not has_names:
+    if "frame" not in kinds:
         needs["columns"] = "a file or a frame"
-    if not unread:
+    if kinds <= {"dataset"}:
         needs["duplicates"] = "ratings that are not yet a Dataset"
     for name in sorted(needs.keys() & keywords.keys()):
         raise BadValue(f"`{name}` applies to {needs[name]}, which this call lacks: leave it out")
@@ -118,15 +119,17 @@ def is_empty(data: Any) -> bool:
 
 
 def convert_data(keywords: Keywords, **data: object) -> Keywords:
-    """The keywords for the binding, with the ratings that are given. The library reads text files
-    itself, and all else is read here."""
-    converted = dict(keywords)
-    given = {name: value for name, value in data.items() if value is not None or name == "data"}
-    for name, value in given.items():
-        with reading(f"`{name}`"):
-            converted[name] = _source_of(name, value, keywords)
-    if not any(isinstance(converted[name], list) for name in given):
-        _refuse_unused(keywords, list(given.values()))
+    """The keywords for the binding, with any features and the ratings that are given. The library
+    reads text files itself, and all else is read here."""
+    converted = convert_features(keywords)
+    kinds: set[Kind] = set()
+    for name, value in data.items():
+        if value is not None or name == "data":
+            with reading(f"`{name}`"):
+                converted[name], kind = _source_of(name, value, keywords)
+            kinds.add(kind)
+    if "text" not in kinds:
+        _refuse_unused(converted, kinds)
     if "columns" in converted:
         converted["columns"] = columns_flag(converted["columns"])
     return converted

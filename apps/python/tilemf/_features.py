@@ -42,10 +42,11 @@ def _source_of(name: str, source: Any) -> object:
     return _as_text(name, frame)
 
 
-def convert_features(keywords: Keywords) -> bool:
-    """Gives any features the form that the binding takes. Returns whether there are any."""
-    given = [name for name in FEATURE_KEYWORDS if name in keywords]
-    for name in given:
-        with reading(f"`{name}`"):
-            keywords[name] = _source_of(name, keywords[name])
-    return bool(given)
+def convert_features(keywords: Keywords) -> Keywords:
+    """A copy of the keywords, with any features in the form that the binding takes."""
+    converted = dict(keywords)
+    for name in FEATURE_KEYWORDS:
+        if name in keywords:
+            with reading(f"`{name}`"):
+                converted[name] = _source_of(name, keywords[name])
+    return converted

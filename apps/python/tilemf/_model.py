@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilemf import _native
-from tilemf._columns import Array, Ids, as_array, ids_of, is_one_id
+from tilemf._columns import Array, Ids, as_array, count_of, ids_of, is_one_id
 from tilemf._contents import Contents, describe_data
 from tilemf._dataset import Data, convert_data, is_empty
-from tilemf._features import convert_features
+from tilemf._features import FEATURE_KEYWORDS, convert_features
 from tilemf._lists import Lists
 from tilemf._messages import BadValue, bad_option, warn
 from tilemf._options import (
@@ -26,7 +26,7 @@ from tilemf._options import (
     path_of,
     plain,
 )
-from tilemf._packages import is_a
+from tilemf._packages import is_matrix
 from tilemf._side import Side
 
 OneOrMany: TypeAlias = int | str | np.integer[Any] | Iterable[Any]
@@ -40,7 +40,7 @@ def _filter(items: object, exclude: object) -> Keywords:
 def _seen(pairs: Any, users: Ids | None = None) -> object:
     if pairs is None or is_empty(pairs):
         return None
-    if is_a(pairs, "scipy.sparse", "spmatrix", "sparray") and isinstance(users, np.ndarray):
+    if is_matrix(pairs) and isinstance(users, np.ndarray):
         if (last := users.max(initial=0)) >= pairs.shape[0]:
             raise BadValue(f"`seen`: it has no row {last}; give a matrix whose row u is user u's")
     return pairs
@@ -103,7 +103,8 @@ class Model(Contents):
         )
 
     def _with_new_rows(self, keywords: Keywords) -> "Model":
-        if not convert_features(keywords):
+        """Adds the new rows of any features in `keywords`, which are already converted."""
+        if keywords.keys().isdisjoint(FEATURE_KEYWORDS):
             return self
         return Model._of(_native.add_new_rows(handle=self._handle, **keywords))
 
@@ -118,15 +119,15 @@ class Model(Contents):
             owners, lengths = owners.reshape(()), lengths.reshape(())
         return Lists(owners, items, scores, lengths, (columns[0], columns[1]))
 
-    def _predict(self, users: Any, items: Any, keywords: Keywords) -> tuple[Array, int]:
+    def _predict(self, users: Any, items: Any, keywords: Keywords) -> tuple[Array, str]:
         user_ids, item_ids = ids_of("users", users), ids_of("items", items)
         if is_one_id(users) and not is_one_id(items):
-            user_ids = ids_of("users", as_array(user_ids).repeat(len(as_array(item_ids))))
+            user_ids = ids_of("users", as_array(user_ids).repeat(count_of(item_ids)))
         if is_one_id(items) and not is_one_id(users):
-            item_ids = ids_of("items", as_array(item_ids).repeat(len(as_array(user_ids))))
-        handle = self._with_new_rows(keywords)._handle
-        values, unknown = _native.predict(handle=handle, users=user_ids, items=item_ids, **keywords)
-        return np.frombuffer(values, np.float32), unknown
+            item_ids = ids_of("items", as_array(item_ids).repeat(count_of(user_ids)))
+        handle = self._with_new_rows(convert_features(keywords))._handle
+        values, warning = _native.predict(handle=handle, users=user_ids, items=item_ids, **keywords)
+        return np.frombuffer(values, np.float32), warning
 
     def predict(
         self,
@@ -146,12 +147,9 @@ class Model(Contents):
         (2,)
         """
         keywords = checked("predict", options, FeatureOptions, clip=clip)
-        values, unknown = self._predict(users, items, keywords)
-        if unknown:
-            warn(
-                f"{unknown:,} of {len(values):,} pairs have an id that the model does not know, "
-                "and get a baseline prediction"
-            )
+        values, warning = self._predict(users, items, keywords)
+        if warning:
+            warn(warning)
         return values.reshape(()) if is_one_id(users) and is_one_id(items) else values
 
     def recommend(
@@ -176,13 +174,10 @@ class Model(Contents):
         [[9, -1, -1], [9, -1, -1]]
         """
         keywords = checked("recommend", options, ListOptions, top=top, unknown=unknown)
-        ids, model = ids_of("users", users), self._with_new_rows(keywords)
-        matrices = _native.recommend(
-            handle=model._handle,
-            ids=ids,
-            **_filter(items, exclude),
-            **convert_data(keywords, seen=_seen(seen, ids)),
-        )
+        ids = ids_of("users", users)
+        keywords = convert_data(keywords, seen=_seen(seen, ids)) | _filter(items, exclude)
+        model = self._with_new_rows(keywords)
+        matrices = _native.recommend(handle=model._handle, ids=ids, **keywords)
         return model._lists(ids, matrices, is_one_id(users), "user", "item")
 
     def recommend_new(
@@ -204,8 +199,8 @@ class Model(Contents):
         [[8]]
         """
         keywords = checked("recommend_new", options, ListOptions, top=top)
-        model = self._with_new_rows(keywords)
         keywords = convert_data(keywords, data=data, seen=_seen(seen)) | _filter(items, exclude)
+        model = self._with_new_rows(keywords)
         users = _native.fold_in(handle=model._handle, **keywords)
         ids = ids_of("data", np.sort(Side(users, users=True).ids))
         matrices = _native.recommend(handle=model._handle, new_users=users, ids=ids, **keywords)
@@ -227,11 +222,9 @@ class Model(Contents):
         >>> model.similar(7, top=1).items.tolist()
         [8]
         """
-        keywords = checked("similar", options, SimilarOptions, top=top)
-        ids, model = ids_of("items", items), self._with_new_rows(keywords)
-        matrices = _native.similar(
-            handle=model._handle, ids=ids, **_filter(None, exclude), **keywords
-        )
+        keywords = checked("similar", options, SimilarOptions, top=top) | _filter(None, exclude)
+        ids, model = ids_of("items", items), self._with_new_rows(convert_features(keywords))
+        matrices = _native.similar(handle=model._handle, ids=ids, **keywords)
         return model._lists(ids, matrices, is_one_id(items), "item", "similar")
 
 
@@ -274,6 +267,7 @@ def evaluate(
     if top is not None:
         is_list = isinstance(top, list | tuple | range) or getattr(top, "ndim", 0) == 1
         keywords["top"] = list(map(plain, cast(Any, top) if is_list else [top]))
-    handle = model_of("model", model)._with_new_rows(keywords)._handle
+    model = model_of("model", model)
     keywords = convert_data(keywords, data=data) | _filter(items, exclude)
+    handle = model._with_new_rows(keywords)._handle
     return dict(json.loads(_native.evaluate(handle=handle, **keywords)))

@@ -13,6 +13,10 @@ def is_a(value: object, module: str, *classes: str) -> bool:
     return any(isinstance(value, getattr(loaded, name, ())) for name in classes)
 
 
+def is_matrix(value: object) -> bool:
+    return is_a(value, "scipy.sparse", "spmatrix", "sparray")
+
+
 def require(module: str, purpose: str) -> Any:
     try:
         return import_module(module)

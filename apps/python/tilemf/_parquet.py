@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from tilemf import _native
 from tilemf._frames import Frame
 from tilemf._messages import reading
 from tilemf._packages import require
@@ -20,26 +21,15 @@ def _is_parquet(path: str) -> bool:
         return file.read(5) == b"PAR1\x15"  # the magic number, and the start of a Thrift header
 
 
-def _parts(names: list[str]) -> list[str]:
-    """Without marks such as _SUCCESS, and with part-2 before part-10."""
-    return sorted(
-        (name for name in names if not name.lower().startswith(("_", ".", "readme"))),
-        key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name),
-    )
-
-
 def parquet_files(path: str) -> list[str]:
-    """Those at or below a path. There are none unless its first files are all Parquet."""
-    if not os.path.isdir(path):
-        return [path] if _is_parquet(path) else []
-    files: list[str] = []
-    for folder, subfolders, names in os.walk(path, followlinks=True):
-        subfolders[:] = _parts(subfolders)
-        found = [os.path.join(folder, name) for name in _parts(names)]
-        if not files and not all(map(_is_parquet, found)):
-            return []
-        files += found
-    return files
+    """Those at or below a path. There are none unless its topmost files are all Parquet."""
+    files = [path]
+    if os.path.isdir(path):
+        files = [
+            os.path.join(path, part) for part in _native.folder_files(folder=os.fsencode(path))
+        ]
+    top = min(map(os.path.dirname, files), key=lambda folder: folder.count(os.sep), default="")
+    return files if all(_is_parquet(file) for file in files if os.path.dirname(file) == top) else []
 
 
 def read_whole(path: str) -> Frame:

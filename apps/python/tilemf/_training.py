@@ -8,7 +8,7 @@ import numpy as np
 
 from tilemf import _native
 from tilemf._dataset import Data, convert_data
-from tilemf._features import FEATURE_KEYWORDS, convert_features
+from tilemf._features import FEATURE_KEYWORDS
 from tilemf._messages import bad_option
 from tilemf._model import Model, model_of
 from tilemf._options import Path, ReadOptions, TrainOptions, checked, path_of, plain
@@ -66,7 +66,6 @@ def fit(
             return answer is not False and answer is not np.False_
 
         keywords["on_epoch"] = on_epoch
-    convert_features(keywords)
     keywords = convert_data(keywords, data=data, valid=valid)
     with progress_bar(progress) as on_progress:
         return Model._of(_native.fit(on_progress=on_progress, **keywords))
@@ -95,7 +94,6 @@ def tune(
     keywords = checked(
         "tune", options, TrainOptions, holdout=holdout, trials=trials, seconds=seconds
     )
-    convert_features(keywords)
     keywords = convert_data(keywords, data=data, valid=valid)
     with progress_bar(progress) as on_progress:
         text, handle = _native.tune(on_progress=on_progress, **keywords)
@@ -126,7 +124,6 @@ def cross_validate(
     ('rmse', 3)
     """
     keywords = checked("cross_validate", options, TrainOptions, folds=folds, patience=patience)
-    convert_features(keywords)
     keywords = convert_data(keywords, data=data)
     with progress_bar(progress) as on_progress:
         return dict(json.loads(_native.cross_validate(on_progress=on_progress, **keywords)))
