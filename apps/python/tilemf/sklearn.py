@@ -1,7 +1,7 @@
 """An estimator for scikit-learn."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import make_dataclass
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tilemf._frames import frame_of
 from tilemf._messages import BadValue, reading, warn
-from tilemf._options import FeatureOptions, Path, Shaped, checked
+from tilemf._options import FeatureOptions, ModelOptions, Path, Shaped, checked
 from tilemf._training import fit
 
 __all__ = ["Regressor"]
@@ -28,8 +28,21 @@ def _id_columns(pairs: Any) -> tuple[Any, Any]:
     return columns[0], columns[1]
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class _Parameters(ModelOptions, total=False):
+    holdout: float | None
+    patience: int | None
+    duplicates: str | None
+    item_features: Path | Shaped | None
+    user_features: Path | Shaped | None
+    threads: int | None
+
+
+# This makes an __init__ that names each parameter, because scikit-learn reads its signature.
+_fields = [(name, hint, None) for name, hint in _Parameters.__annotations__.items()]
+_Fields: Any = make_dataclass("_Fields", _fields, kw_only=True, repr=False, eq=False)
+
+
+class Regressor(_Fields, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Predicts ratings from two columns: the users' ids, and the items'.
 
     Its parameters are keywords of `tilemf.fit`. After `fit`, `model_` is the `tilemf.Model`.
@@ -40,35 +53,9 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     (1,)
     """
 
-    model: str | None = None
-    link: str | None = None
-    loss: str | None = None
-    non_negative: bool | None = None
-    values: str | None = None
-    rank: int | None = None
-    epochs: int | None = None
-    lr: float | None = None
-    reg: float | None = None
-    user_reg: float | None = None
-    item_reg: float | None = None
-    unobserved_weight: float | None = None
-    bias_lr: float | None = None
-    bias_reg: float | None = None
-    lr_decay: str | None = None
-    init: str | None = None
-    init_scale: float | None = None
-    sigma: float | None = None
-    sigma_user: float | None = None
-    sigma_item: float | None = None
-    scheduler: str | None = None
-    precision: str | None = None
-    seed: int | None = None
-    holdout: float | None = None
-    patience: int | None = None
-    duplicates: str | None = None
-    item_features: Path | Shaped | None = None
-    user_features: Path | Shaped | None = None
-    threads: int | None = None
+    if TYPE_CHECKING:
+
+        def __init__(self, **parameters: Unpack[_Parameters]) -> None: ...
 
     def fit(self, X: Any, y: Any) -> Self:
         """Trains on the pairs `X` and their ratings `y`."""
