@@ -127,12 +127,17 @@ TEST_F(Ranking, DefaultsReachTheDocumentedFigures) {
   const Json ml1m = run_json("train " + real_data("ml-1m/train.dat") + " --model als --valid " +
                              real_data("ml-1m/probe.dat"));
   EXPECT_EQ(ml1m["values"], "stars");
-  EXPECT_GE(ml1m["valid_score"], 0.305);
+  // Instruction sets round differently, which moves a score by less than this.
+  constexpr double kSlack = 0.001;
+  EXPECT_GE(ml1m["valid_score"], 0.3140 - kSlack);
   EXPECT_GE(over_popular(real_data("ml-latest-small") + " --model als --holdout 0.1"), 2);
   const std::string lastfm =
       real_data("lastfm/train.tsv") + " --valid " + real_data("lastfm/test.tsv");
-  EXPECT_GE(over_popular(lastfm + " --model als"), 9);
-  EXPECT_GE(over_popular(lastfm + " --model bpr"), 8);
+  for (const auto& [model, documented] : {std::pair{"als", 0.1849}, {"bpr", 0.1780}}) {
+    const Json run = run_json("train " + lastfm + " --model " + model);
+    EXPECT_GE(run["valid_score"], documented - kSlack) << model;
+    EXPECT_NEAR(run["baselines"]["popular_ndcg@10"], 0.0137, 0.0001);
+  }
 }
 
 }  // namespace

@@ -8,6 +8,11 @@
 #include <unistd.h>
 
 namespace tilemf::test {
+namespace {
+
+bool inputs_are_valid = false;
+
+}  // namespace
 
 const std::string& file_holding(std::span<const uint8_t> bytes, size_t slot) {
   // Coverage must follow from the input alone.
@@ -26,6 +31,12 @@ void report_if_broken(std::string_view rule) {
   if (rule.empty()) return;
   fmt::print(stderr, "broken rule: {}\n", rule);
   std::abort();
+}
+
+void expect_valid_inputs() { inputs_are_valid = true; }
+
+void report_refusal(std::string_view message) {
+  if (inputs_are_valid) report_if_broken(fmt::format("a valid file opens ({})", message));
 }
 
 }  // namespace tilemf::test

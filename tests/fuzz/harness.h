@@ -13,4 +13,11 @@ const std::string& file_holding(std::span<const uint8_t> bytes, size_t slot = 0)
 // Aborts, which libFuzzer counts as a finding, unless `rule` is empty.
 void report_if_broken(std::string_view rule);
 
+// Makes each later refusal a broken rule. Seeds are valid files, unlike what libFuzzer makes of
+// them.
+void expect_valid_inputs();
+
+// Takes the message with which a reader refused its input.
+void report_refusal(std::string_view message);
+
 }  // namespace tilemf::test

@@ -20,8 +20,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     }
     const TrainedModel file = open_model(path);
     test::report_if_broken(test::broken_rule(file));
-  } catch (const Error&) {
-    // Refused.
+  } catch (const Error& error) {
+    test::report_refusal(error.what());
   }
   return 0;
 }

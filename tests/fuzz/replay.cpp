@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "tests/fuzz/harness.h"
 #include "tests/support/files.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
@@ -14,6 +15,7 @@ int main(int argc, char** argv) {
     std::fputs("give one folder, which holds inputs\n", stderr);
     return 2;
   }
+  tilemf::test::expect_valid_inputs();
   try {
     for (const auto& file : std::filesystem::directory_iterator(argv[1])) {
       std::fprintf(stderr, "%s\n", file.path().c_str());

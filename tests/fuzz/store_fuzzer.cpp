@@ -9,8 +9,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tilemf;
   try {
     test::report_if_broken(test::broken_rule(open_store(test::file_holding({data, size}))));
-  } catch (const Error&) {
-    // Refused.
+  } catch (const Error& error) {
+    test::report_refusal(error.what());
   }
   return 0;
 }

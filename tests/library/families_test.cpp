@@ -161,6 +161,7 @@ TEST_P(EveryModel, KeepsOldUsersThroughAWarmStart) {
   const std::vector<std::string_view> users{"u0", "u211"};
   const Lists lists = model.recommend(users, {.top = 5});
   for (size_t at = 0; at < users.size(); ++at) {
+    ASSERT_EQ(lists.rankings[at].size(), 5) << users[at];
     for (const ScoredItem& entry : lists.rankings[at]) {
       EXPECT_EQ(number_of(model.item_ids()[entry.item]) % 2, number_of(users[at]) % 2) << users[at];
     }
@@ -170,6 +171,8 @@ TEST_P(EveryModel, KeepsOldUsersThroughAWarmStart) {
 TEST_P(EveryModel, CrossValidatesAndTunes) {
   const CrossValidation folds = cross_validate(data_, GetParam(), {.folds = 2});
   ASSERT_EQ(folds.folds.size(), 2);
+  // Lists have the most popular items to beat, and ratings the biases and the mean.
+  ASSERT_EQ(folds.report.outcome.baselines.size(), trained().ranks() ? 1 : 2);
   for (const Baseline& baseline : folds.report.outcome.baselines) {
     EXPECT_LT(folds.report.outcome.scores.valid.front().loss(), baseline.score.loss())
         << baseline.name;

@@ -46,16 +46,24 @@ class Threads : public testing::TestWithParam<uint32_t> {};
 TEST_P(Threads, DsgdGivesEachStripeTheSerialOrder) {
   for (const auto& [users, items, order] : kGrids) {
     const EpochPlan plan = plan_grid(users, items, order);
-    const auto histories = [&, rows = users, columns = items](uint32_t threads) {
-      std::vector<uint64_t> stripes(rows + columns);
-      run_on(threads, plan, Scheduler::kDsgd, [&](uint32_t /*pass*/, uint32_t user, uint32_t item) {
-        const uint64_t both = mix(stripes[user] + mix(stripes[rows + item] + item) + user);
-        stripes[user] = both;
-        stripes[rows + item] = both + 1;
-      });
-      return stripes;
+    // Each stripe keeps a hash of all the blocks that came before, in their order.
+    const auto add_block = [rows = users](std::vector<uint64_t>& stripes, uint32_t user,
+                                          uint32_t item) {
+      const uint64_t both = mix(stripes[user] + mix(stripes[rows + item] + item) + user);
+      stripes[user] = both;
+      stripes[rows + item] = both + 1;
     };
-    EXPECT_EQ(histories(GetParam()), histories(1)) << users << " x " << items;
+    std::vector<uint64_t> serial(users + items);
+    for (const Pass& pass : plan.passes) {
+      for (uint32_t place = pass.first; place < pass.end(); ++place) {
+        add_block(serial, pass.user_stripe, plan.item_order[place]);
+      }
+    }
+    std::vector<uint64_t> scheduled(users + items);
+    run_on(
+        GetParam(), plan, Scheduler::kDsgd,
+        [&](uint32_t /*pass*/, uint32_t user, uint32_t item) { add_block(scheduled, user, item); });
+    EXPECT_EQ(scheduled, serial) << users << " x " << items;
   }
 }
 
