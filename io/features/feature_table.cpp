@@ -154,7 +154,7 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
   const WholeTable file(path, wanted_features(side), options.encoding, options.escape,
                         kFeaturesRemedy);
   Head head = file.head();
-  FeatureTable table{file.name(), {}, {}, {}, {}, file.dialect().separator == ";"};
+  FeatureTable table{.source = file.name(), .decimal_commas = file.dialect().separator == ";"};
   const FeatureColumns columns = read_columns(head, file, side);
   for (const std::string& name : columns.names) table.columns.push_back({name, {}});
   table.has_header = columns.has_header;
@@ -195,13 +195,9 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
 }
 
 FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide side) {
-  FeatureTable table{side == FeatureSide::kUsers ? "the users' features" : "the items' features",
-                     {},
-                     {},
-                     {},
-                     {},
-                     false,
-                     "row"};
+  FeatureTable table{
+      .source = side == FeatureSide::kUsers ? "the users' features" : "the items' features",
+      .line_noun = "row"};
   if (columns.size() < 2 || columns.size() > kMostColumns || columns.front().cells.empty()) {
     throw DataError("{} need a row, and 2 to {} columns; {}", table.source, kMostColumns,
                     kFeaturesRemedy);

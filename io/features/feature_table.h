@@ -18,10 +18,10 @@ struct FeatureTable {
   };
 
   std::string source;
-  IdList ids;  // each once
-  std::vector<uint32_t> row_of_line;
-  std::vector<uint64_t> line_numbers;
-  std::vector<Column> columns;
+  IdList ids{};  // each once
+  std::vector<uint32_t> row_of_line{};
+  std::vector<uint64_t> line_numbers{};
+  std::vector<Column> columns{};
   bool decimal_commas = false;
   std::string_view line_noun = "line";  // for messages
   bool has_header = true;

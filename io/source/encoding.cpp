@@ -46,15 +46,6 @@ size_t convert_some(iconv_t converter, std::string_view bytes, std::string& text
   return bytes.size() - in_left;
 }
 
-// Some encodings hold a letter back, to see whether an accent follows. Appends that to `text`.
-void flush_converter(iconv_t converter, std::string& text) {
-  std::array<char, 64> buffer;
-  char* out = buffer.data();
-  size_t out_left = buffer.size();
-  iconv(converter, nullptr, nullptr, &out, &out_left);
-  text.append(buffer.data(), out);
-}
-
 class Transcoder final : public ByteStream {
  public:
   Transcoder(std::unique_ptr<ByteStream> input, const std::string& encoding)
@@ -75,7 +66,8 @@ class Transcoder final : public ByteStream {
       if (used == 0) text_ += '\xff';
       input_->skip(used > 0 ? used : std::min(unit_bytes_, block.size()));
     }
-    if (text_.empty()) flush_converter(converter_, text_);
+    // Some encodings hold a letter back, to see whether an accent follows. Null input flushes it.
+    if (text_.empty()) convert_some(converter_, {}, text_);
     const size_t count = text_.copy(into.data(), into.size());
     text_.erase(0, count);
     return count;
