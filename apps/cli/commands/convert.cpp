@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/flags/shared_flags.h"

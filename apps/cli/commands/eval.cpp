@@ -3,6 +3,7 @@
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/output/json.h"
+#include "apps/cli/output/result_table.h"
 #include "tilemf/evaluate.h"
 
 namespace tilemf {
@@ -35,14 +36,11 @@ void save_per_user(const UserFigures& figures, const std::string& path) {
   std::vector<std::string> columns{"user", "ratings"};
   if (!figures.relevant.empty()) columns.emplace_back("relevant");
   for (const Metric& metric : figures.metrics) columns.push_back(metric.name());
-  OutputFile file(path);
-  Table table({columns.begin(), columns.end()}, TableStyle::kCsv,
-              [&](std::string_view text) { file.write(text); });
+  ResultTable table({columns.begin(), columns.end()}, /*json=*/false, path);
   constexpr size_t kUsersPerPart = 1024;
   const std::vector<uint32_t> order = rows_by_id(figures.users);
-  table.add(order.size() / kUsersPerPart + 1, [&](size_t part, TableRows& rows) {
-    const auto rest = std::span(order).subspan(part * kUsersPerPart);
-    for (const uint32_t user : rest.first(std::min(rest.size(), kUsersPerPart))) {
+  table.add(order.size(), kUsersPerPart, [&](size_t begin, size_t end, TableRows& rows) {
+    for (const uint32_t user : std::span(order).subspan(begin, end - begin)) {
       rows.id(figures.users[user]).number(figures.ratings[user]);
       if (!figures.relevant.empty()) rows.number(figures.relevant[user]);
       const size_t width = figures.metrics.size();
@@ -52,8 +50,6 @@ void save_per_user(const UserFigures& figures, const std::string& path) {
     }
   });
   table.finish();
-  file.publish();
-  log_info(fmt::format("Saved {}", path));
 }
 
 class Eval : public Command {

@@ -1,4 +1,3 @@
-
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"

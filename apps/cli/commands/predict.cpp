@@ -31,9 +31,8 @@ class Predict : public Command {
         Model::load(model_, context()).with_new_rows(features_.files(input_.text), context());
     ResultTable table({"user", "item", "prediction", "known"}, json(), output_);
     const TextReport report = read_pairs(pairs_, input_.text, [&](const RowBatch& batch) {
-      table.add((batch.rows.size() + kPartPairs - 1) / kPartPairs, [&](size_t n, TableRows& rows) {
-        const auto rest = batch.rows.subspan(n * kPartPairs);
-        score(model, rest.first(std::min(rest.size(), kPartPairs)), rows);
+      table.add(batch.rows.size(), kPartPairs, [&](size_t begin, size_t end, TableRows& rows) {
+        score(model, batch.rows.subspan(begin, end - begin), rows);
       });
     });
     table.finish();

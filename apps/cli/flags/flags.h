@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <vector>
 
+#include <fmt/ranges.h>
+
 #include "apps/library/program/support.h"
 #include "tilemf/metric.h"
 #include "tilemf/names.h"
@@ -26,10 +28,7 @@ struct Flag {
 
 template <class Enum>
 std::string choices_of() {
-  std::string choices;
-  for (const std::string_view name : names_of(Enum{})) choices.append(name) += '|';
-  choices.pop_back();
-  return choices;
+  return fmt::to_string(fmt::join(names_of(Enum{}), "|"));
 }
 
 // Numbers are read here, because CLI11 takes "nan", reads 010 as 8 and wraps -1 round.

@@ -13,8 +13,6 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
 
-#include "apps/library/program/support.h"
-
 namespace tilemf {
 namespace {
 

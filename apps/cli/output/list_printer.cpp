@@ -52,10 +52,8 @@ void ListPrinter::print(std::span<const std::string_view> owners, ListOptions op
     if (first == 0) filter_flags_.log_candidates(some.candidates, some.min_ratings, *model_);
     constexpr size_t kRowsPerPart = size_t{1} << 12;
     const size_t per_part = kRowsPerPart / std::min(top_, some.candidates) + 1;
-    table.add((some.rankings.size() - 1) / per_part + 1, [&](size_t part, TableRows& rows) {
-      const size_t end = std::min(some.rankings.size(), (part + 1) * per_part);
-      for (size_t at = part * per_part; at < end; ++at)
-        add_rows(owners[first + at], some, at, rows);
+    table.add(some.rankings.size(), per_part, [&](size_t begin, size_t end, TableRows& rows) {
+      for (size_t at = begin; at < end; ++at) add_rows(owners[first + at], some, at, rows);
     });
   };
   table.finish({{"min_ratings", make(options).min_ratings}});

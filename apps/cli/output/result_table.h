@@ -14,8 +14,12 @@ class ResultTable {
   // `path` is empty for standard output.
   ResultTable(const std::vector<std::string_view>& columns, bool json, const std::string& path);
 
-  void add(size_t parts, const std::function<void(size_t, TableRows&)>& fill) {
-    table_.add(parts, fill);
+  // Cuts [0, count) into parts, and calls fill(begin, end, rows) for each, on any thread.
+  template <class Fill>
+  void add(size_t count, size_t per_part, const Fill& fill) {
+    table_.add((count + per_part - 1) / per_part, [&](size_t part, TableRows& rows) {
+      fill(part * per_part, std::min(count, (part + 1) * per_part), rows);
+    });
   }
   // As Table::finish(). Where JSON goes to a file, standard output gets an object that says so.
   void finish(const std::map<std::string_view, uint64_t>& settings = {});

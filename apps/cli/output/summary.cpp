@@ -7,7 +7,6 @@
 #include "apps/cli/output/log_observer.h"
 #include "apps/cli/plot/chart.h"
 #include "apps/cli/process/job.h"
-#include "apps/library/program/support.h"
 
 namespace tilemf {
 namespace {
