@@ -32,32 +32,30 @@ namespace tilemf {
 class KnownCounts {
  public:
   void add(std::span<const Known> pairs) {
-    for (size_t kind = 0; kind < counts_.size(); ++kind) {
-      counts_[kind] += std::ranges::count(pairs, static_cast<Known>(kind));
-    }
+    const auto neither = std::ranges::count(pairs, Known::kNone);
+    pairs_ += pairs.size();
+    known_ += std::ranges::count(pairs, Known::kBoth);
+    unknown_users_ += neither + std::ranges::count(pairs, Known::kItem);
+    unknown_items_ += neither + std::ranges::count(pairs, Known::kUser);
   }
 
-  uint64_t pairs() const { return count(Known::kBoth) + unknown(); }
+  uint64_t pairs() const { return pairs_; }
 
   // The warning about unknown ids. It is empty if there were none.
   std::string warning() const {
-    if (unknown() == 0) return {};
+    if (known_ == pairs_) return {};
     return fmt::format(
         "{} of {} pairs have an id that the model does not know ({} the user, {} the item), and "
         "get a baseline prediction{}",
-        grouped(unknown()), grouped(pairs()), grouped(count(Known::kNone) + count(Known::kItem)),
-        grouped(count(Known::kNone) + count(Known::kUser)),
-        count(Known::kBoth) == 0 ? "; check the columns, and that ids are spelled as in training"
-                                 : "");
+        grouped(pairs_ - known_), grouped(pairs_), grouped(unknown_users_), grouped(unknown_items_),
+        known_ == 0 ? "; check the columns, and that ids are spelled as in training" : "");
   }
 
  private:
-  uint64_t count(Known known) const { return counts_[static_cast<size_t>(known)]; }
-  uint64_t unknown() const {
-    return count(Known::kNone) + count(Known::kUser) + count(Known::kItem);
-  }
-
-  std::array<std::atomic<uint64_t>, names_of(Known{}).size()> counts_{};
+  std::atomic<uint64_t> pairs_ = 0;
+  std::atomic<uint64_t> known_ = 0;
+  std::atomic<uint64_t> unknown_users_ = 0;
+  std::atomic<uint64_t> unknown_items_ = 0;
 };
 
 }  // namespace tilemf

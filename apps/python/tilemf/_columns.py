@@ -24,6 +24,10 @@ class Texts(NamedTuple):
     texts: list[str]
     codes: Array | None  # each row's place in `texts`, unless they are a row each
 
+    @property
+    def size(self) -> int:
+        return len(self.texts if self.codes is None else self.codes)
+
 
 class PackedTexts(NamedTuple):
     utf8: object  # a buffer
@@ -281,12 +285,6 @@ def as_array(ids: Ids) -> Array:
     if not isinstance(ids, Texts):
         return ids.copy()
     return objects(ids.texts) if ids.codes is None else objects(ids.texts)[ids.codes]
-
-
-def count_of(ids: Ids) -> int:
-    if not isinstance(ids, Texts):
-        return len(ids)
-    return len(ids.texts if ids.codes is None else ids.codes)
 
 
 def is_one_id(value: Any) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilemf import _native
-from tilemf._columns import Array, Ids, as_array, count_of, ids_of, is_one_id
+from tilemf._columns import Array, Ids, as_array, ids_of, is_one_id
 from tilemf._contents import Contents, describe_data
 from tilemf._dataset import Data, convert_data, is_empty
 from tilemf._features import FEATURE_KEYWORDS, convert_features
@@ -122,9 +122,9 @@ class Model(Contents):
     def _predict(self, users: Any, items: Any, keywords: Keywords) -> tuple[Array, str]:
         user_ids, item_ids = ids_of("users", users), ids_of("items", items)
         if is_one_id(users) and not is_one_id(items):
-            user_ids = ids_of("users", as_array(user_ids).repeat(count_of(item_ids)))
+            user_ids = ids_of("users", as_array(user_ids).repeat(item_ids.size))
         if is_one_id(items) and not is_one_id(users):
-            item_ids = ids_of("items", as_array(item_ids).repeat(count_of(user_ids)))
+            item_ids = ids_of("items", as_array(item_ids).repeat(user_ids.size))
         handle = self._with_new_rows(convert_features(keywords))._handle
         values, warning = _native.predict(handle=handle, users=user_ids, items=item_ids, **keywords)
         return np.frombuffer(values, np.float32), warning
