@@ -6,7 +6,6 @@
 #include <benchmark/benchmark.h>
 #include <unistd.h>
 
-#include "core/ratings/sparse_rows.h"
 #include "io/store/build_store.h"
 #include "io/store/write_ratings.h"
 
@@ -30,17 +29,9 @@ void count_ratings(benchmark::State& state) {
 
 // From numbered ratings, which come user by user, within a budget of this many MiB.
 void store_build(benchmark::State& state) {
-  const Store& store = store_input().store;
-  std::vector<std::vector<Rating>> batches(store.users.stripes());
-  for (uint32_t stripe = 0; stripe < batches.size(); ++stripe) {
-    SparseRows<Rating> rows;
-    gather_by_user(store, stripe, rows, std::identity());
-    batches[stripe].assign(rows.entries().begin(), rows.entries().end());
-  }
   for ([[maybe_unused]] const auto round : state) {
-    RatingLog log({static_cast<uint64_t>(state.range(0)) << 20, store_input().folder});
-    for (size_t at = 0; at < batches.size(); ++at) log.append(at, batches[at], true);
-    benchmark::DoNotOptimize(build_store(std::move(log), *store.users.ids, *store.items.ids));
+    const Workspace workspace{static_cast<uint64_t>(state.range(0)) << 20, store_input().folder};
+    benchmark::DoNotOptimize(stores_of_sides(store_input().store.events, "", workspace));
   }
   count_ratings(state);
 }

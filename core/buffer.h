@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 namespace tilemf {
 
@@ -46,5 +47,15 @@ class Buffer {
  private:
   Pages pages_;
 };
+
+// The first `size` elements of a buffer that is reused, and so never shrinks.
+template <class T>
+std::span<T> room_in(std::vector<T>& buffer, size_t size) {
+  if (buffer.size() < size) {
+    buffer = std::vector<T>();  // before the larger one is made
+    buffer.resize(size + size / 16);
+  }
+  return std::span(buffer).first(size);
+}
 
 }  // namespace tilemf

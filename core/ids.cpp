@@ -34,8 +34,16 @@ std::vector<uint32_t> IdIndex::find_all(const IdList& ids) const {
   return rows;
 }
 
-IdForm joined(const IdForm& a, const IdForm& b) {
-  return {a.digits_are_text || b.digits_are_text, std::max(a.matrix_size, b.matrix_size)};
+std::vector<uint32_t> add_missing(IdList& ids, const IdList& more) {
+  std::vector<uint32_t> rows = IdIndex(ids).find_all(more);
+  for (uint32_t at = 0; at < more.size(); ++at) {
+    if (rows[at] != kUnknownRow) continue;
+    rows[at] = ids.size();
+    ids.push_back(more[at]);
+  }
+  ids.form = {ids.form.digits_are_text || more.form.digits_are_text,
+              std::max(ids.form.matrix_size, more.form.matrix_size)};
+  return rows;
 }
 
 bool is_in_matrix(const IdList& ids, std::string_view id) {

@@ -31,8 +31,8 @@ class IdIndex {
   std::unique_ptr<Map> rows_;
 };
 
-// The form of a list that joins two.
-IdForm joined(const IdForm& a, const IdForm& b);
+// Appends to `ids` those of `more` that it lacks, and returns the row of each of `more`.
+std::vector<uint32_t> add_missing(IdList& ids, const IdList& more);
 
 // Whether the id numbers a row of the matrix that these ids came from, be it empty or not.
 bool is_in_matrix(const IdList& ids, std::string_view id);

@@ -202,14 +202,14 @@ void Synthesizer::pick_items(uint32_t user, std::vector<bool>& taken,
   std::ranges::sort(picks);
 }
 
-void Synthesizer::generate(uint32_t first_user, uint32_t end_user, std::vector<Rating>& out) const {
+EventReader Synthesizer::reader() const {
   constexpr float kMean = 3.56F;
   constexpr float kNoiseDeviation = 0.72F;
   constexpr int64_t kFirstTime = 820'454'400;  // 1996, and 24 years on
   constexpr uint32_t kTimeSpan = 757'000'000;
-  std::vector<bool> taken(shape_.items);
-  std::vector<uint32_t> picks;
-  for (uint32_t user = first_user; user < end_user; ++user) {
+  return [this, taken = std::vector<bool>(shape_.items), picks = std::vector<uint32_t>(),
+          out = std::vector<Event>()](uint32_t user) mutable {
+    out.clear();
     pick_items(user, taken, picks);
     const Taste p = draw_taste(true, user);
     Random random(stream_key(seed_, Purpose::kSynth, kNoise, user));
@@ -220,10 +220,13 @@ void Synthesizer::generate(uint32_t first_user, uint32_t end_user, std::vector<R
           std::inner_product(p.begin(), p.begin() + kRank, q.begin(), kMean + p[kRank] + q[kRank]) +
           kNoiseDeviation * bell(random);
       const float stars = std::round(exact / shape_.star_step) * shape_.star_step;
-      out.push_back({user, item, std::clamp(stars, shape_.star_step, 5.0F),
-                     kFirstTime + joined + random.below((kTimeSpan - joined) / 8 + 1)});
+      out.push_back({.user = user,
+                     .item = item,
+                     .value = std::clamp(stars, shape_.star_step, 5.0F),
+                     .time = kFirstTime + joined + random.below((kTimeSpan - joined) / 8 + 1)});
     }
-  }
+    return std::span(out);
+  };
 }
 
 }  // namespace tilemf

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/ratings/ratings.h"
+#include "core/events/events.h"
 
 namespace tilemf {
 
@@ -37,8 +37,8 @@ class Synthesizer {
 
   std::span<const uint32_t> user_counts() const { return user_counts_; }
 
-  // Appends the ratings of some users, by user and then by item. Any thread may ask for any users.
-  void generate(uint32_t first_user, uint32_t end_user, std::vector<Rating>& out) const;
+  // Generates any user's ratings, in the order of their items. This must outlive the reader.
+  EventReader reader() const;
 
  private:
   static constexpr size_t kRank = 15;

@@ -16,7 +16,7 @@ void validate_threads(uint32_t threads) {
 
 void validate(const Context& context) { [[maybe_unused]] const Call call(context); }
 
-Call::Call(const Context& context, Cluster* cluster)
+Call::Call(const Context& context, Cluster& cluster)
     : context_(context), cluster_(cluster), kernels_(&kernels_for(context.isa)) {
   if (context.threads) validate_threads(*context.threads);
 }
@@ -43,6 +43,11 @@ Workspace Call::workspace() const {
 Observer& Call::observer() const {
   static Observer nobody;
   return context_.observer != nullptr ? *context_.observer : nobody;
+}
+
+void Call::warn(std::string text) {
+  if (std::ranges::count(warnings_, text, &Message::marked) > 0) return;
+  observer().on_warning(warnings_.emplace_back(std::move(text)));
 }
 
 }  // namespace tilemf

@@ -6,19 +6,18 @@
 #include "core/cancellation.h"
 #include "core/kernels/kernels.h"
 #include "io/store/workspace.h"
+#include "parallel/cluster/cluster.h"
 #include "parallel/runtime/threads.h"
 #include "tilemf/context.h"
 
 namespace tilemf {
-
-class Cluster;
 
 // One call of the library: its context made ready, and the warnings that it has given.
 class Call {
  public:
   // Throws UsageError. The context, and the cluster of processes that share the call, must outlive
   // it.
-  explicit Call(const Context& context, Cluster* cluster = nullptr);
+  explicit Call(const Context& context, Cluster& cluster = single_process());
 
   // Returns work(), which runs with the call's threads and can be cancelled.
   template <class Work>
@@ -37,13 +36,13 @@ class Call {
   void use_isa(Isa isa) { kernels_ = &kernels_for(isa); }
   uint64_t memory() const;
   Workspace workspace() const;
-  // Null for a process that works alone.
-  Cluster* cluster() const { return cluster_; }
+  Cluster& cluster() const { return cluster_; }
 
   Observer& observer() const;
   // These take marked text (core/error.h).
   void note(std::string text) const { observer().on_note(Message(std::move(text))); }
-  void warn(std::string text) { observer().on_warning(warnings_.emplace_back(std::move(text))); }
+  // A call that prepares its data more than once gives each warning once.
+  void warn(std::string text);
   const std::vector<Message>& warnings() const { return warnings_; }
 
  private:
@@ -61,7 +60,7 @@ class Call {
   void execute(const std::function<void()>& work, bool alone) const;
 
   const Context& context_;
-  Cluster* cluster_;
+  Cluster& cluster_;
   const Kernels* kernels_;
   std::vector<Message> warnings_;
 };

@@ -22,6 +22,16 @@ const Family& family_of(ModelKind kind) {
   __builtin_unreachable();
 }
 
+std::string models_where(const std::function<bool(ModelKind)>& holds) {
+  std::string names;
+  for (size_t at = 0; at < names_of(ModelKind{}).size(); ++at) {
+    const auto kind = static_cast<ModelKind>(at);
+    if (holds(kind)) names += fmt::format("{}{}", names.empty() ? "" : ", ", name_of(kind));
+  }
+  const size_t last = names.rfind(", ");
+  return last == std::string::npos ? names : names.replace(last, 1, " or");
+}
+
 Family::Family(Options options) : options_(std::move(options)) {
   options_.taken.insert(options_.taken.end(), {"model", "rank", "epochs", "seed"});
 }

@@ -1,21 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/model/factorization.h"
+#include "core/model/history.h"
 #include "core/model/settings.h"
 #include "tilemf/metric.h"
 
 namespace tilemf {
-
-// A rating of one of a model's item rows.
-struct ItemRating {
-  uint32_t item = 0;
-  float value = 0;
-};
 
 // All that is particular to a kind of model, except how it is trained: that is its LearnerFactory,
 // in `parallel`. Nothing outside a family's own folders asks which kind a model is.
@@ -67,15 +63,17 @@ class Family {
 
   // Whether its scores only order each user's items. Otherwise they predict ratings.
   virtual bool ranks() const { return false; }
+  // Whether its models hold their users' whole events, and not just which items they had. A warm
+  // start then trains on the old events too, and fold-in adds to a known user's.
+  virtual bool keeps_events() const { return false; }
   virtual bool takes_features() const { return false; }
   virtual bool has_biases() const = 0;
   virtual Scoring scoring(const Settings& settings, const RatingStats& stats) const = 0;
   // What its models hold besides factors and biases.
   virtual std::vector<ExtraShape> extra_shapes(const Settings& settings, uint32_t items) const = 0;
-  // The factors, and after them the bias, that minimize the model's objective for a new user with
-  // these ratings. The items stay as they are.
-  virtual std::vector<float> fold_in(const Factorization& model,
-                                     std::span<const ItemRating> ratings) const = 0;
+  // The factors, and after them the bias, that minimize the model's objective for a user with
+  // these events. The items stay as they are.
+  virtual std::vector<float> fold_in(const Factorization& model, const UserEvents& user) const = 0;
   // For each of the `listed` items, what each of a user's ratings does for its score. By default it
   // is the cosine of the two items if the user liked theirs, and otherwise 0.
   virtual std::vector<std::vector<double>> influences(const Factorization& model,
@@ -91,5 +89,8 @@ class Family {
 };
 
 const Family& family_of(ModelKind kind);
+
+// For a message: the names of the models for which holds(kind) is true, as "mf, biased or pmf".
+std::string models_where(const std::function<bool(ModelKind)>& holds);
 
 }  // namespace tilemf

@@ -11,6 +11,7 @@ class RankingFamily : public Family {
   using Family::Family;
 
   bool ranks() const final { return true; }
+  bool keeps_events() const final { return true; }
   void validate(const ModelOptions& /*options*/) const override {}
   Settings choose_warm_settings(const ModelOptions& options, const Ratings& ratings,
                                 const Settings& old, bool small_update) const override;

@@ -4,6 +4,7 @@
 
 #include "core/features/feature_map.h"
 #include "core/ratings/sparse_rows.h"
+#include "core/ratings/ratings.h"
 
 namespace tilemf {
 

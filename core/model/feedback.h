@@ -27,15 +27,6 @@ inline float strength(float value, Values values, const RatingStats& trained) {
 // The mean of the ratings' strengths, each to this power.
 double mean_strength(const Ratings& ratings, Values values, int power = 1);
 
-// One of some later ratings' values, on a model's own scale. To a model of stars, a pair without a
-// value is a liked one.
-inline float value_for(const Factorization& model, const RatingStats& later, float value) {
-  return !later.has_values && model.settings.values == Values::kStars ? model.stats.max : value;
-}
-
-// Whether a model holds the values of its training pairs, so that it can be trained on them again.
-inline bool keeps_values(const Settings& settings) { return settings.values != Values::kIgnore; }
-
 // The lowest value at which a user counts as liking an item, for any model.
 float lowest_liked(const Settings& settings, const RatingStats& trained);
 

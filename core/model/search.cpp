@@ -41,8 +41,8 @@ class CompassSearch {
         axes_(options),
         defaults_(choose_settings(options, ratings)) {}
 
-  void run() {
-    Settings first = defaults_;
+  void run(Settings first) {
+    if (axes_.reg && defaults_.user_reg > 0) reg_share_ = first.user_reg / defaults_.user_reg;
     judge(first);
     if (axes_.lr) lr_share_ = first.lr / defaults_.lr;
     if (first.lr != defaults_.lr) visited_.push_back(settings_at(best_));
@@ -109,7 +109,7 @@ class CompassSearch {
       settings = choose_settings(options, ratings_);
     }
     if (axes_.reg) {
-      settings.user_reg = rounded(settings.user_reg * std::exp2(point[kRegAxis]));
+      settings.user_reg = rounded(settings.user_reg * reg_share_ * std::exp2(point[kRegAxis]));
       settings.item_reg = settings.user_reg;
     }
     if (axes_.bias_reg)
@@ -122,7 +122,9 @@ class CompassSearch {
   const Judge& judge_;
   SearchAxes axes_;
   Settings defaults_;
-  double lr_share_ = 1;  // of its default, in the first trial as it ended
+  // The first trial's learning rate and regularization, as it ended, over those of the rules.
+  double lr_share_ = 1;
+  double reg_share_ = 1;
   Octaves best_{};
   std::vector<Settings> visited_;
   bool out_of_budget_ = false;
@@ -142,8 +144,9 @@ SearchAxes::SearchAxes(const ModelOptions& options)
       bias_reg(family_of(kind_of(options)).takes("bias_reg") && !options.bias_reg && !options.reg) {
 }
 
-void search_settings(const ModelOptions& options, const Ratings& ratings, const Judge& judge) {
-  CompassSearch(options, ratings, judge).run();
+void search_settings(const ModelOptions& options, const Ratings& ratings, const Settings& first,
+                     const Judge& judge) {
+  CompassSearch(options, ratings, judge).run(first);
 }
 
 }  // namespace tilemf

@@ -27,9 +27,10 @@ enum class Verdict { kBetter, kWorse, kOutOfBudget };
 // first, the search goes on from there.
 using Judge = std::function<Verdict(Settings&)>;
 
-// A compass search in the logarithms of the axes. It starts at the settings that
+// A compass search in the logarithms of the axes. It starts at `first`, the settings that
 // training would choose, follows one axis as long as that is better, then the next, and then takes
 // shorter strides. It ends when the shortest find nothing better. No settings are judged twice.
-void search_settings(const ModelOptions& options, const Ratings& ratings, const Judge& judge);
+void search_settings(const ModelOptions& options, const Ratings& ratings, const Settings& first,
+                     const Judge& judge);
 
 }  // namespace tilemf

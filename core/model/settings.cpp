@@ -49,13 +49,9 @@ std::optional<GivenOption> foreign_option(const ModelOptions& options, ModelKind
 
 [[noreturn]] void refuse_for_model(std::string_view name, const std::string& given,
                                    ModelKind kind) {
-  std::vector<std::string_view> takers;
-  for (size_t at = 0; at < names_of(kind).size(); ++at) {
-    const auto other = static_cast<ModelKind>(at);
-    if (family_of(other).takes(name)) takers.push_back(name_of(other));
-  }
   throw UsageError("{} does not apply to {}, only to {}: drop it or change the model", given,
-                   mention("model", kind), fmt::join(takers, ", "));
+                   mention("model", kind),
+                   models_where([&](ModelKind other) { return family_of(other).takes(name); }));
 }
 
 }  // namespace

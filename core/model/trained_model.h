@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/events/events.h"
 #include "core/model/factorization.h"
-#include "core/model/seen_items.h"
 #include "tilemf/metric.h"
 
 namespace tilemf {
@@ -10,14 +10,10 @@ namespace tilemf {
 struct TrainedModel {
   Factorization model;
   History history;  // up to the epoch that gave the model
-  SeenItems seen;
-  // By user, the items whose ratings were held out of training. Lists leave them out too, but
-  // evaluation does not. It has no rows if there are none.
-  SparseRows<uint32_t> held_out{};
-
-  std::span<const uint32_t> held_out_of(uint32_t user) const {
-    return held_out.rows() > 0 ? held_out[user] : std::span<const uint32_t>();
-  }
+  // What its users have done. A model whose family keeps_events() has the whole log, and any other
+  // only each user's distinct items. Lists leave out held-out events too, but evaluation does not.
+  // The log's rows are the model's, and then the users and items that only held-out events have.
+  Events events;
 };
 
 }  // namespace tilemf

@@ -34,8 +34,8 @@ uint32_t default_min_ratings(const Factorization& model) {
   return std::min(*last_kept, static_cast<uint32_t>(std::sqrt(model.users.rows())));
 }
 
-Ranking PopularLists::without(std::span<const uint32_t> left_out, uint32_t top) {
-  marks_.replace(left_out);
+Ranking PopularLists::without(std::vector<uint32_t> left_out, uint32_t top) {
+  marks_.replace(std::move(left_out));
   Ranking list;
   for (size_t at = 0; at < candidates_.size() && list.size() < top; ++at) {
     const uint32_t item = candidates_[at];

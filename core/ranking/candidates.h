@@ -27,16 +27,16 @@ class ItemMarks {
  public:
   explicit ItemMarks(size_t items) : marked_(items) {}
 
-  void replace(std::span<const uint32_t> items) {
+  void replace(std::vector<uint32_t> items) {
     for (const uint32_t item : items_) marked_[item] = false;
     for (const uint32_t item : items) marked_[item] = true;
-    items_ = items;
+    items_ = std::move(items);
   }
   bool has(uint32_t item) const { return item != kUnknownRow && marked_[item]; }
 
  private:
   std::vector<bool> marked_;
-  std::span<const uint32_t> items_;
+  std::vector<uint32_t> items_;
 };
 
 // Lists of the most rated items, whose scores are their numbers of ratings. One serves one thread.
@@ -46,7 +46,7 @@ class PopularLists {
   PopularLists(const Factors& items, std::span<const uint32_t> candidates)
       : items_(items), candidates_(candidates), marks_(items.rows()) {}
 
-  Ranking without(std::span<const uint32_t> left_out, uint32_t top);
+  Ranking without(std::vector<uint32_t> left_out, uint32_t top);
 
  private:
   const Factors& items_;

@@ -35,12 +35,11 @@ class Recommender::SeenByTile {
     std::vector<Mark> marks;
     size_t count = 0;
     for (uint32_t index = 0; index < users.size(); ++index) {
-      for (const std::span<const uint32_t> items : users[index].left_out) {
-        if (marks.size() < count + items.size()) marks.resize(2 * (count + items.size()));
-        for (const uint32_t item : items) {
-          marks[count] = {index, recommender.slot_by_item_[item]};
-          count += marks[count].slot != kUnknownRow;
-        }
+      const std::vector<uint32_t>& items = users[index].left_out;
+      if (marks.size() < count + items.size()) marks.resize(2 * (count + items.size()));
+      for (const uint32_t item : items) {
+        marks[count] = {index, recommender.slot_by_item_[item]};
+        count += marks[count].slot != kUnknownRow;
       }
     }
     marks.resize(count);

@@ -16,7 +16,7 @@ namespace tilemf {
 struct ListOwner {
   const float* vector = nullptr;
   float bias = 0;
-  std::array<std::span<const uint32_t>, 4> left_out{};  // item rows, from several sources
+  std::vector<uint32_t> left_out{};  // item rows, which may repeat
 };
 
 // What orders a list: the model's score, or the cosine of the two vectors, which is 0 if either is.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -24,6 +25,10 @@ struct Axis {
 
   uint32_t rows() const { return static_cast<uint32_t>(counts.size()); }
   uint32_t stripes() const { return static_cast<uint32_t>(stripe_bounds.size() - 1); }
+  uint32_t stripe_of(uint32_t row) const {
+    return static_cast<uint32_t>(std::ranges::upper_bound(stripe_bounds, row) -
+                                 stripe_bounds.begin() - 1);
+  }
 };
 
 // Where a block starts in the columns. The next block's start is where it ends.
@@ -50,14 +55,18 @@ struct Block {
     return first_item + items[at < fans * kFanSize ? at / kFanSize : at - fans * (kFanSize - 1)];
   }
   float value(size_t at) const { return values[codes != nullptr ? codes[at] : at]; }
+
+  // Calls visit(item, first, count) for each run of ratings that share an item, which is a fan or a
+  // single. The item counts from `first_item`. Only the kernels walk a block in any other way.
+  template <class Visit>
+  void for_each_run(Visit&& visit) const {
+    for (size_t at = 0; at < fans; ++at) visit(items[at], at * kFanSize, kFanSize);
+    for (size_t at = 0; at < singles; ++at) visit(items[fans + at], fans * kFanSize + at, 1U);
+  }
 };
 
-struct Rating {
-  uint32_t user = 0;
-  uint32_t item = 0;
-  float value = 0;
-  int64_t time = 0;  // 0 where the ratings have no times
-};
+// Whose rows a walk over the ratings goes by.
+enum class By { kUser, kItem };
 
 // A view of ratings in blocks, wherever they lie. Every row has a rating, and no pair has two.
 // Blocks follow each other by user stripe, and within that by item stripe.
@@ -70,17 +79,10 @@ struct Ratings {
   std::span<const uint16_t> item_column;
   std::span<const uint8_t> codes;  // empty where `values` has one entry a rating
   std::span<const float> values;
-  // The halves of each rating's time. The high halves are left out where all are 0.
-  std::span<const uint32_t> times_low;
-  std::span<const uint32_t> times_high;
 
   uint64_t size() const { return stats.ratings; }
   DataSummary summary() const { return {stats, users.rows(), items.rows()}; }
-  bool has_times() const { return !times_low.empty(); }
-  int64_t time(uint64_t at) const {
-    const uint64_t high = times_high.empty() ? 0 : times_high[at];
-    return has_times() ? static_cast<int64_t>(high << 32 | times_low[at]) : 0;
-  }
+  float value(uint64_t place) const { return values[codes.empty() ? place : codes[place]]; }
 
   const BlockStart* start(uint32_t user_stripe, uint32_t item_stripe) const {
     return &block_starts[size_t{user_stripe} * items.stripes() + item_stripe];
@@ -101,22 +103,24 @@ struct Ratings {
             .levels = codes.empty() ? 0 : values.size()};
   }
 
-  // Calls visit(Rating) for each rating of a user stripe, in the stored order.
+  // Calls visit(row, partner, place) for each rating of one stripe of users or of items, in the
+  // stored order. The partner is the row on the other side, and the place is that in the columns.
   template <class Visit>
-  void for_each_in_stripe(uint32_t user_stripe, Visit&& visit) const {
+  void for_each_in_stripe(By by, uint32_t stripe, Visit&& visit) const {
     throw_if_cancelled();
-    for (uint32_t item_stripe = 0; item_stripe < items.stripes(); ++item_stripe) {
-      const Block part = block(user_stripe, item_stripe);
-      const uint64_t first = start(user_stripe, item_stripe)->rating;
-      for (size_t at = 0; at < part.size(); ++at) {
-        visit(Rating{part.user(at), part.item(at), part.value(at), time(first + at)});
-      }
+    const bool by_user = by == By::kUser;
+    for (uint32_t across = 0; across < (by_user ? items : users).stripes(); ++across) {
+      const auto [of_users, of_items] =
+          by_user ? std::pair(stripe, across) : std::pair(across, stripe);
+      const Block part = block(of_users, of_items);
+      const uint64_t first_place = start(of_users, of_items)->rating;
+      part.for_each_run([&](uint32_t offset, size_t first, uint32_t count) {
+        const uint32_t item = part.first_item + offset;
+        for (size_t at = first; at < first + count; ++at) {
+          visit(by_user ? part.user(at) : item, by_user ? item : part.user(at), first_place + at);
+        }
+      });
     }
-  }
-
-  template <class Visit>
-  void for_each(Visit&& visit) const {
-    for (uint32_t stripe = 0; stripe < users.stripes(); ++stripe) for_each_in_stripe(stripe, visit);
   }
 };
 

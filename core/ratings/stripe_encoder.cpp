@@ -6,13 +6,15 @@
 
 namespace tilemf {
 
-void StripeEncoder::encode(std::span<const Rating> ratings, bool has_times, uint32_t first_user,
-                           uint32_t users, std::span<const uint32_t> item_bounds,
-                           EncodedStripe& out) {
-  sort_by_user(ratings, has_times, first_user, users);
-  sort_by_item(item_bounds.back());
-  drop_repeats(has_times ? ratings : ratings.first(0), first_user, out.repeats);
+void StripeEncoder::add(uint32_t user, std::span<const Event> pairs) {
+  entries_.resize(entries_.size() + pairs.size());
+  std::ranges::transform(pairs, entries_.end() - std::ssize(pairs), [user](const Event& pair) {
+    return Entry{pair.item, user, pair.value};
+  });
+}
 
+void StripeEncoder::finish(std::span<const uint32_t> item_bounds, EncodedStripe& out) {
+  sort_by_item(item_bounds.back());
   out.block_starts.clear();
   out.items.clear();
   sorted_.resize(entries_.size());
@@ -28,32 +30,11 @@ void StripeEncoder::encode(std::span<const Rating> ratings, bool has_times, uint
 
   out.users.resize(sorted_.size());
   out.values.resize(sorted_.size());
-  out.times.resize(has_times ? sorted_.size() : 0);
   for (size_t at = 0; at < sorted_.size(); ++at) {
-    const Entry& entry = sorted_[at];
-    out.users[at] = static_cast<uint16_t>(entry.user);
-    if (has_times) {
-      // These reads are scattered. In a loop this simple, many are under way at once.
-      out.values[at] = ratings[entry.source].value;
-      out.times[at] = ratings[entry.source].time;
-    } else {
-      out.values[at] = std::bit_cast<float>(entry.source);
-    }
+    out.users[at] = static_cast<uint16_t>(sorted_[at].user);
+    out.values[at] = sorted_[at].value;
   }
-}
-
-void StripeEncoder::sort_by_user(std::span<const Rating> ratings, bool has_times,
-                                 uint32_t first_user, uint32_t users) {
-  places_.assign(users, 0);
-  for (const Rating& rating : ratings) ++places_[rating.user - first_user];
-  std::exclusive_scan(places_.begin(), places_.end(), places_.begin(), 0U);
-  entries_.resize(ratings.size());
-  for (uint32_t at = 0; at < ratings.size(); ++at) {
-    const Rating& rating = ratings[at];
-    const uint32_t user = rating.user - first_user;
-    entries_[places_[user]++] = {rating.item, user,
-                                 has_times ? at : std::bit_cast<uint32_t>(rating.value)};
-  }
+  entries_.clear();
 }
 
 // A stable radix sort, in as few passes as keep the counters in cache.
@@ -70,27 +51,6 @@ void StripeEncoder::sort_by_item(uint32_t items) {
     for (const Entry& entry : entries_) sorted_[places_[entry.item >> shift & mask]++] = entry;
     entries_.swap(sorted_);
   }
-}
-
-// `timed` is the ratings if they have times, and otherwise empty.
-void StripeEncoder::drop_repeats(std::span<const Rating> timed, uint32_t first_user,
-                                 std::vector<Rating>& repeats) {
-  repeats.clear();
-  // One test, as neighbours often share just their item.
-  const auto same_pair = [](const Entry& a, const Entry& b) {
-    return ((a.user ^ b.user) | (a.item ^ b.item)) == 0;
-  };
-  auto last = std::ranges::adjacent_find(entries_, same_pair);
-  if (last == entries_.end()) return;
-  for (const Entry& entry : std::span(last + 1, entries_.end())) {
-    if (!same_pair(*last, entry)) {
-      *++last = entry;
-    } else {
-      repeats.push_back({first_user + entry.user, entry.item});
-      if (timed.empty() || timed[entry.source].time >= timed[last->source].time) *last = entry;
-    }
-  }
-  entries_.erase(last + 1, entries_.end());
 }
 
 void StripeEncoder::arrange_block(std::span<const Entry> block, uint32_t first_item,

@@ -48,7 +48,7 @@ Grid choose_grid(uint64_t ratings, uint32_t users, uint32_t items) {
   return {fit(user_stripes, users), fit(side, items)};
 }
 
-StripePlan plan_stripes(const IdList& ids, std::span<const uint64_t> counts, uint32_t stripes) {
+StripePlan plan_stripes(const IdList& ids, std::span<const uint32_t> counts, uint32_t stripes) {
   // Many counts tie. The start of an id mostly decides then, so it is kept at hand.
   struct Candidate {
     uint64_t count;

@@ -23,6 +23,6 @@ struct StripePlan {
 
 // Deals ids into stripes of equal rating counts, the most rated first in each. Ids with no rating
 // are left out. The plan depends on the ids and their counts, and not on the order they come in.
-StripePlan plan_stripes(const IdList& ids, std::span<const uint64_t> counts, uint32_t stripes);
+StripePlan plan_stripes(const IdList& ids, std::span<const uint32_t> counts, uint32_t stripes);
 
 }  // namespace tilemf

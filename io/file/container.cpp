@@ -29,7 +29,7 @@ std::string but_what(std::string_view bytes) {
 
 }  // namespace
 
-Container::Container(const FileKind& kind, const std::string& path, std::string_view rarely_read,
+Container::Container(const FileKind& kind, const std::string& path, Prefixes rarely_read,
                      Check check)
     : kind_(kind), path_(path), file_(path) {
   check_header();
@@ -87,8 +87,7 @@ std::span<const SectionEntry> Container::read_table() const {
   return table;
 }
 
-void Container::check_sections(std::span<const SectionEntry> table,
-                               std::string_view rarely_read) const {
+void Container::check_sections(std::span<const SectionEntry> table, Prefixes rarely_read) const {
   for (const SectionEntry& entry : table) {
     const std::string_view bytes = file_.bytes().substr(entry.offset, padded_size(entry.size));
     std::vector<uint64_t> pieces((bytes.size() + kChecksumPiece - 1) / kChecksumPiece);
@@ -96,7 +95,9 @@ void Container::check_sections(std::span<const SectionEntry> table,
       throw_if_cancelled();
       const std::string_view piece = bytes.substr(at * kChecksumPiece, kChecksumPiece);
       pieces[at] = checksum(piece);
-      if (name_of(entry).starts_with(rarely_read)) MappedFile::release(piece);
+      for (const std::string_view prefix : rarely_read) {
+        if (name_of(entry).starts_with(prefix)) MappedFile::release(piece);
+      }
     });
     if (checksum(bytes_of(pieces)) != entry.checksum) {
       refuse(fmt::format("section {} does not match its checksum", excerpt(name_of(entry))));

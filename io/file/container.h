@@ -18,8 +18,10 @@ enum class Check { kAll, kFrame };
 // the sections mean is for the caller to check: checksums find accidents, and can be forged.
 class Container {
  public:
-  // Sections whose names start with `rarely_read` do not stay resident after their check.
-  Container(const FileKind& kind, const std::string& path, std::string_view rarely_read,
+  using Prefixes = std::initializer_list<std::string_view>;
+
+  // Sections whose names start with one of `rarely_read` do not stay resident after their check.
+  Container(const FileKind& kind, const std::string& path, Prefixes rarely_read,
             Check check = Check::kAll);
 
   uint32_t version() const;
@@ -50,7 +52,7 @@ class Container {
  private:
   void check_header() const;
   std::span<const SectionEntry> read_table() const;
-  void check_sections(std::span<const SectionEntry> table, std::string_view rarely_read) const;
+  void check_sections(std::span<const SectionEntry> table, Prefixes rarely_read) const;
   [[noreturn]] void refuse(std::string_view cause) const;
   [[noreturn]] void refuse_section(std::string_view section) const;
 

@@ -17,13 +17,13 @@ static_assert(std::endian::native == std::endian::little, "files are mapped, and
 struct FileKind {
   std::string_view magic;
   std::string_view name;
-  uint32_t version;  // the newest that this program reads
+  uint32_t version;  // what this program writes, and the newest that it reads
   std::string_view remedy;
 };
 
-inline constexpr FileKind kStoreFile{"\x89TMFSTOR", "store", 2, "convert the ratings again"};
-inline constexpr FileKind kModelFile{"\x89TMFMODL", "model", 2, "restore a copy or train again"};
-inline constexpr FileKind kCheckpointFile{"\x89TMFCKPT", "checkpoint", 2,
+inline constexpr FileKind kStoreFile{"\x89TMFSTOR", "store", 3, "convert the ratings again"};
+inline constexpr FileKind kModelFile{"\x89TMFMODL", "model", 3, "restore a copy or train again"};
+inline constexpr FileKind kCheckpointFile{"\x89TMFCKPT", "checkpoint", 3,
                                           "restore a copy or train again"};
 
 // Whether `path` is a regular file that starts as one of this kind does.

@@ -4,8 +4,8 @@
 
 namespace tilemf {
 
-ContainerWriter::ContainerWriter(const FileKind& kind, uint32_t version, const std::string& path)
-    : file_(path), header_{.version = version} {
+ContainerWriter::ContainerWriter(const FileKind& kind, const std::string& path)
+    : file_(path), header_{.version = kind.version} {
   kind.magic.copy(header_.magic.data(), header_.magic.size());
   file_.write(bytes_of(std::span(&header_, 1)));
 }

@@ -12,7 +12,7 @@ namespace tilemf {
 // Writes sections front to back, in bounded memory.
 class ContainerWriter {
  public:
-  ContainerWriter(const FileKind& kind, uint32_t version, const std::string& path);
+  ContainerWriter(const FileKind& kind, const std::string& path);
 
   // Ends the section before, if there is one.
   void begin(std::string_view name);

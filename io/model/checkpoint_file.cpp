@@ -5,7 +5,6 @@
 
 #include "io/file/container_writer.h"
 #include "io/model/run_sections.h"
-#include "io/model/version1.h"
 #include "io/text/values.h"
 
 namespace tilemf {
@@ -17,6 +16,26 @@ template <class... Ranges>
 uint64_t checksum_of_all(const Ranges&... ranges) {
   const uint64_t sums[] = {checksum(bytes_of(ranges))...};
   return checksum(bytes_of(sums)) | 1;
+}
+
+// Version 1 called the parts of a run's state "state.0", "state.1" and so on. These are their
+// names.
+std::vector<std::string> numbered_state_names(bool with_patience) {
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& prefix, std::initializer_list<const char*> parts) {
+    for (const char* part : parts) names.push_back(prefix + part);
+  };
+  const auto model = {"user.vectors",    "user.biases", "item.vectors",    "item.biases",
+                      "prior.penalties", "prior.means", "prior.influences"};
+  add("", model);
+  if (with_patience) add("best.", model);
+  // Only bpmf has the rest.
+  add("", {"noise", "prior.average"});
+  for (const char* side : {"user.", "item."}) {
+    add(side, {"bf16.factors", "bf16.biases", "prior.m", "prior.lam", "prior.nu", "prior.w",
+               "prior.z", "draws", "average", "noise", "warm.starts", "warm.slopes"});
+  }
+  return names;
 }
 
 }  // namespace
@@ -40,11 +59,12 @@ uint64_t fingerprint(const Factorization& model) {
 }
 
 void save_checkpoint(const RunRecord& run, const RunState& state, const std::string& path) {
-  ContainerWriter file(kCheckpointFile, kCheckpointFile.version, path);
+  ContainerWriter file(kCheckpointFile, path);
   write_settings(file, run.settings);
   file.add("patience", std::span(&run.patience, 1));
   file.add("isa", name_of(run.isa));
   file.add("inputs", std::span(&run.inputs, 1));
+  if (run.began_without_events) file.begin("without_events");
   write_history(file, run.history);
   file.add("seconds", run.epoch_seconds);
   for (const StatePart& part : state) file.add(part.name, part.bytes);
@@ -52,13 +72,14 @@ void save_checkpoint(const RunRecord& run, const RunState& state, const std::str
 }
 
 CheckpointFile::CheckpointFile(const std::string& path)
-    : file_(kCheckpointFile, path, /*rarely_read=*/"") {
+    : file_(kCheckpointFile, path, /*rarely_read=*/{""}) {
   run_.settings = read_settings(file_);
   const std::optional<Isa> isa = value_named<Isa>(file_.text("isa"));
   if (!isa)
     file_.refuse_as_newer(fmt::format("the instruction set '{}'", excerpt(file_.text("isa"))));
   run_.isa = *isa;
   run_.inputs = file_.array<RunInputs>("inputs", 1).front();
+  run_.began_without_events = file_.version() < 3 || file_.has("without_events");
   const bool validated = run_.inputs.valid != 0;
   run_.patience = file_.array<uint32_t>("patience", 1).front();
   file_.require(run_.patience == 0 || validated, "patience");
@@ -73,7 +94,7 @@ CheckpointFile::CheckpointFile(const std::string& path)
 }
 
 void CheckpointFile::read_state(const RunState& state) const {
-  const std::vector<std::string> numbered = version1::state_names(run_.patience > 0);
+  const std::vector<std::string> numbered = numbered_state_names(run_.patience > 0);
   for (const StatePart& part : state) {
     const std::string section =
         file_.version() > 1

@@ -30,8 +30,11 @@ struct RunRecord {
   uint32_t patience = 0;
   Isa isa = Isa::kScalar;
   RunInputs inputs;
-  History history;  // of one epoch or more
-  std::vector<double> epoch_seconds;
+  // The run began under format version 1 or 2. Its data was merged into pairs before anything else,
+  // and a holdout was chosen by row numbers, so resuming must do the same.
+  bool began_without_events = false;
+  History history{};  // of one epoch or more
+  std::vector<double> epoch_seconds{};
 };
 
 void save_checkpoint(const RunRecord& run, const RunState& state, const std::string& path);

@@ -6,9 +6,11 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/events/views.h"
+#include "core/model/history.h"
+#include "io/events/packed_events.h"
 #include "io/file/container_format.h"
 #include "io/file/csv.h"
-#include "io/file/mapped_file.h"
 #include "io/file/output_file.h"
 #include "io/file/table.h"
 
@@ -49,25 +51,18 @@ void append_floats(std::string& out, const float* values, size_t count) {
 void write_seen_pairs(OutputFile& file, const TrainedModel& trained) {
   const Factorization& model = trained.model;
   Table table({"user", "item"}, TableStyle::kCsv, [&](std::string_view text) { file.write(text); });
-  const auto add = [&](uint32_t user, std::span<const uint32_t> items, TableRows& rows) {
-    for (const uint32_t item : items) rows.id(model.users.ids[user]).id(model.items.ids[item]);
-  };
-  table.add(trained.seen.parts(), [&](size_t part, TableRows& rows) {
-    SparseRows<uint32_t> scratch;
-    trained.seen.visit(part, scratch, [&](uint32_t user, std::span<const uint32_t> items) {
-      add(user, items, rows);
+  const Events pairs = merged_pairs(trained.events);
+  table.add(pairs.parts(), [&](size_t part, TableRows& rows) {
+    EventReader reader;
+    pairs.for_each_user(part, reader, [&](uint32_t user, std::span<const Event> own) {
+      if (user >= model.users.rows()) return;
+      for (const uint32_t item : known_items(own, model.items.rows())) {
+        rows.id(model.users.ids[user]).id(model.items.ids[item]);
+      }
     });
   });
-  constexpr uint32_t kUsersPerTask = 1024;
-  const uint32_t users = trained.held_out.rows();
-  table.add(users / kUsersPerTask + 1, [&](size_t part, TableRows& rows) {
-    const auto first = static_cast<uint32_t>(part * kUsersPerTask);
-    for (uint32_t user = first; user < std::min(users, first + kUsersPerTask); ++user) {
-      add(user, trained.held_out[user], rows);
-    }
-  });
   table.finish();
-  check_mapped_file(trained.seen.source());
+  check_unchanged(pairs);
 }
 
 std::string export_description(const Factorization& model) {

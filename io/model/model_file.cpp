@@ -6,15 +6,13 @@
 
 #include <tbb/parallel_for.h>
 
+#include "core/events/views.h"
 #include "core/families/family.h"
 #include "core/memory_need.h"
-#include "core/model/feedback.h"
-#include "core/ratings/sparse_rows.h"
+#include "io/events/packed_events.h"
 #include "io/file/common_sections.h"
-#include "io/file/in_order.h"
 #include "io/model/feature_sections.h"
 #include "io/model/run_sections.h"
-#include "io/model/version1.h"
 
 namespace tilemf {
 namespace {
@@ -80,41 +78,73 @@ Factors read_factors(const Container& file, const std::string& side, uint32_t ra
   return factors;
 }
 
-template <class T>
-void write_seen(ContainerWriter& file, std::string_view section, const SeenItems& seen) {
-  struct Part {
-    SparseRows<T> scratch;
-    std::string bytes;
-  };
-  const auto gather = [&](size_t number, Part& part) {
-    part.bytes.clear();
-    seen.visit(number, part.scratch,
-               [&](uint32_t /*user*/, std::span<const T> row) { part.bytes += bytes_of(row); });
-  };
-  file.begin(section);
-  make_in_order<Part>(seen.parts(), gather, [&](const Part& part) { file.append(part.bytes); });
-  check_mapped_file(seen.source());
+// A log's ids are the model's, and then those that only held-out events have.
+void write_further_ids(ContainerWriter& file, const std::string& side, const IdList& of_log,
+                       uint32_t model_rows) {
+  IdList further;
+  for (uint32_t row = model_rows; row < of_log.size(); ++row) further.push_back(of_log[row]);
+  if (further.size() > 0) write_ids(file, "events." + side, further);
 }
 
-void write_held_out(ContainerWriter& file, const SparseRows<uint32_t>& held_out) {
-  std::vector<uint32_t> counts(held_out.rows());
-  file.begin("rated.held_out");
-  for (uint32_t user = 0; user < held_out.rows(); ++user) {
-    file.append(bytes_of(held_out[user]));
-    counts[user] = static_cast<uint32_t>(held_out[user].size());
-  }
-  file.add("user.held_out", counts);
+std::shared_ptr<const IdList> read_log_ids(const Container& file, const std::string& side,
+                                           const IdList& of_model) {
+  const auto ids = std::make_shared<IdList>(of_model);
+  if (!file.has("events." + side + ".id.text")) return ids;
+  const IdList further = read_ids(file, "events." + side);
+  for (uint32_t row = 0; row < further.size(); ++row) ids->push_back(further[row]);
+  return ids;
 }
 
-// A view of a section with `counts` item rows for each user.
-SparseRows<uint32_t> read_items_by_user(const Container& file, std::string_view section,
-                                        std::span<const uint32_t> counts,
-                                        const Factorization& model) {
+// Versions 1 and 2 list each user's distinct items, in one section for those that were trained on
+// and in another for those that were held out. `values` go with the items, unless they are empty.
+Events old_pairs_in(const std::shared_ptr<const Container>& file, std::string_view section,
+                    std::span<const uint32_t> counts, std::span<const float> values, Event form,
+                    Events shape) {
+  const auto starts = std::make_shared<std::vector<uint64_t>>(counts.size() + 1);
+  std::inclusive_scan(counts.begin(), counts.end(), starts->begin() + 1, std::plus(), uint64_t{0});
   const auto items =
-      read_within<uint32_t>(file, section, std::reduce(counts.begin(), counts.end(), uint64_t{0}),
-                            0, model.items.rows() - 1);
-  MappedFile::expect_lookups(bytes_of(items));
-  return {counts, items};
+      read_within<uint32_t>(*file, section, starts->back(), 0, shape.items->size() - 1);
+  shape.range.add(form);
+  if (!values.empty()) shape.range.allow_any_value();
+  shape.max_size = items.size();
+  shape.sources = {items.data()};
+  shape.open = [file, starts, items, values, form](Access /*access*/) {
+    return [=, buffer = std::vector<Event>()](uint32_t user) mutable {
+      const uint64_t first = (*starts)[user];
+      const std::span own = room_in(buffer, (*starts)[user + 1] - first);
+      for (size_t at = 0; at < own.size(); ++at) {
+        own[at] = {user, items[first + at], values.empty() ? form.value : values[first + at],
+                   form.flags};
+      }
+      return own;
+    };
+  };
+  return shape;
+}
+
+Events events_of_old_model(const std::shared_ptr<const Container>& file, const Factorization& model,
+                           Events shape) {
+  const RatingStats& stats = model.stats;
+  const std::span<const uint32_t> counts = model.users.counts;
+  const Values meaning = model.settings.values;
+  std::span<const float> values;
+  if (meaning != Values::kIgnore) {
+    values = read_numbers(*file, "rated.values", stats.ratings, stats.min, stats.max);
+  }
+  shape.traits = {.has_values = stats.has_values && family_of(model.settings.model).keeps_events(),
+                  .is_ordered = false,
+                  .may_repeat = false};
+  shape.complete_parts();
+  Events events = old_pairs_in(file, "rated", counts, values, {}, shape);
+  if (!file->has("user.held_out")) return events;
+  // The held-out values were not saved. Stars get the mean, and counts the least.
+  const float value = meaning == Values::kStars    ? static_cast<float>(stats.mean)
+                      : meaning == Values::kCounts ? std::max(stats.min, 1.0F)
+                                                   : 1;
+  return concatenated(
+      std::move(events),
+      old_pairs_in(file, "rated.held_out", file->array<uint32_t>("user.held_out", counts.size()),
+                   {}, {.value = value, .flags = 1}, shape));
 }
 
 uint64_t bytes_when_loaded(const Container& file, const Settings& settings) {
@@ -122,9 +152,10 @@ uint64_t bytes_when_loaded(const Container& file, const Settings& settings) {
     return static_cast<uint32_t>(file.array<uint32_t>(side + ".counts").size());
   };
   const uint64_t rows = uint64_t{rows_of("user")} + rows_of("item");
-  constexpr uint64_t kBesidesFactors = 32;  // a row's bias, count, and bounds of id and seen items
+  // The factors and the log each hold the ids.
+  constexpr uint64_t kBesidesFactors = 32;  // a row's bias and count, and bounds of ids and events
   uint64_t bytes = factor_bytes(rows, settings.rank) + rows * kBesidesFactors +
-                   file.text("user.id.text").size() + file.text("item.id.text").size();
+                   2 * (file.text("user.id.text").size() + file.text("item.id.text").size());
   for (const ExtraShape& extra :
        family_of(settings.model).extra_shapes(settings, rows_of("item"))) {
     bytes += extra.size * sizeof(float);
@@ -136,25 +167,22 @@ uint64_t bytes_when_loaded(const Container& file, const Settings& settings) {
 
 void save_model(const TrainedModel& trained, const std::string& path) {
   const Factorization& model = trained.model;
-  const bool as_version1 = version1::can_hold(model.settings) &&
-                           version1::can_hold(trained.history) && trained.held_out.rows() == 0 &&
-                           model.stats.has_values && !model.users.feature_map &&
-                           !model.items.feature_map;
-  ContainerWriter file(kModelFile, as_version1 ? 1 : kModelFile.version, path);
+  ContainerWriter file(kModelFile, path);
   write_settings(file, model.settings);
   write_stats(file, model.stats);
   write_history(file, trained.history);
   write_factors(file, "user", model.users, model.settings.rank);
   write_factors(file, "item", model.items, model.settings.rank);
   for (const ExtraArray& extra : model.extras) file.add(extra.shape.name, extra.values);
-  if (trained.held_out.rows() > 0) write_held_out(file, trained.held_out);
-  if (keeps_values(model.settings)) write_seen<float>(file, "rated.values", trained.seen);
-  write_seen<uint32_t>(file, "rated", trained.seen);
+  write_further_ids(file, "user", *trained.events.users, model.users.rows());
+  write_further_ids(file, "item", *trained.events.items, model.items.rows());
+  write_events(file, trained.events);
   file.publish();
 }
 
 TrainedModel open_model(const std::string& path, uint64_t memory) {
-  const auto file = std::make_shared<const Container>(kModelFile, path, "rated");
+  const auto file =
+      std::make_shared<const Container>(kModelFile, path, Container::Prefixes{"events", "rated"});
   const Settings settings = read_settings(*file);
   const RatingStats stats = read_stats(*file);
   History history = read_history(*file, settings.epochs);
@@ -167,19 +195,16 @@ TrainedModel open_model(const std::string& path, uint64_t memory) {
         read_numbers(*file, std::string(shape.name), shape.size, shape.least, shape.most),
         values.begin());
   }
-  SparseRows<uint32_t> rated = read_items_by_user(*file, "rated", model.users.counts, model);
-  SparseRows<float> values;
-  if (keeps_values(model.settings)) {
-    values = {model.users.counts, read_numbers(*file, "rated.values", rated.entries().size(),
-                                               model.stats.min, model.stats.max)};
-  }
-  SeenItems seen(std::move(rated), file, std::move(values));
-  SparseRows<uint32_t> held_out;
-  if (file->has("user.held_out")) {
-    held_out = read_items_by_user(
-        *file, "rated.held_out", file->array<uint32_t>("user.held_out", model.users.rows()), model);
-  }
-  return {std::move(model), std::move(history), std::move(seen), std::move(held_out)};
+  const std::vector<uint32_t>& counts = model.users.counts;
+  file->require(std::reduce(counts.begin(), counts.end(), uint64_t{0}) == stats.ratings,
+                "user.counts");
+  auto user_ids = read_log_ids(*file, "user", model.users.ids);
+  auto item_ids = read_log_ids(*file, "item", model.items.ids);
+  Events events = file->version() < 3
+                      ? events_of_old_model(file, model, {user_ids, item_ids, {0}, {}, {}})
+                      : read_events(file, user_ids, item_ids);
+  MappedFile::expect_lookups(file->text(file->version() < 3 ? "rated" : "events"));
+  return {std::move(model), std::move(history), std::move(events)};
 }
 
 }  // namespace tilemf

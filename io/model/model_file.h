@@ -7,11 +7,10 @@
 
 namespace tilemf {
 
-// Writes the oldest format version that holds the model, so that older programs can read it too.
 void save_model(const TrainedModel& trained, const std::string& path);
 
-// The seen items stay in the mapped file. Throws OutOfMemory, before allocating the rest, if that
-// needs more than `memory` bytes.
+// The users' events stay in the mapped file. Throws OutOfMemory, before allocating the rest, if
+// that needs more than `memory` bytes.
 TrainedModel open_model(const std::string& path, uint64_t memory = UINT64_MAX);
 
 }  // namespace tilemf

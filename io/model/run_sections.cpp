@@ -5,16 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "core/families/family.h"
-#include "io/model/version1.h"
 #include "io/text/values.h"
 
 namespace tilemf {
 namespace {
 
 using SectionJson = nlohmann::ordered_json;
-
-// In a history without column names, an epoch without validation.
-constexpr double kNoRmse = -1;
 
 SectionJson read_json(const Container& file, std::string_view section) {
   constexpr size_t kMaxBytes = 4096;  // bounds the nesting too
@@ -50,7 +46,8 @@ void read_setting(const Container& file, const SectionJson& json, const OptionIn
   }
 }
 
-// The metrics of each epoch, with no values yet.
+// The metrics of each epoch, with no values yet. Versions 1 and 2 may leave them unnamed: they are
+// then the training and the validation RMSE, which is -1 without validation.
 Scores read_columns(const Container& file) {
   constexpr std::string_view kSection = "history.columns";
   if (!file.has(kSection)) return {{Score{}}, {Score{}}};
@@ -110,13 +107,11 @@ Settings read_settings(const Container& file) {
 }
 
 void write_history(ContainerWriter& file, const History& history) {
-  const bool named = !version1::can_hold(history);
-  if (named) write_columns(file, history.front());
+  if (!history.empty()) write_columns(file, history.front());
   std::vector<double> values;
   for (const Scores& epoch : history) {
     for_each_column(epoch,
                     [&](const std::string& /*column*/, double value) { values.push_back(value); });
-    if (!named && epoch.valid.empty()) values.push_back(kNoRmse);
   }
   file.add("history", values);
 }

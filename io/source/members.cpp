@@ -62,7 +62,8 @@ bool says_part(std::string_view name) {
 }
 
 // Adds the files down to `depth` levels below a folder, where a partition is no level. Folders
-// below it that cannot be listed, such as lost+found, are passed over.
+// below it that cannot be listed, such as lost+found, are passed over. So are links at the last
+// level, because `latest` beside the folder that it points to would make one table look like two.
 std::error_code list_files(const fs::path& folder, int depth, std::vector<fs::path>& files) {
   std::error_code failure;
   for (fs::directory_iterator entry(folder, failure); !failure && entry != fs::end(entry);
@@ -77,7 +78,7 @@ std::error_code list_files(const fs::path& folder, int depth, std::vector<fs::pa
       continue;
     } else if (is_partition(name)) {
       if (const std::error_code below = list_files(entry->path(), depth, files)) return below;
-    } else if (depth > 0 && !entry->is_symlink(dangling)) {
+    } else if (depth > 1 || (depth == 1 && !entry->is_symlink(dangling))) {
       list_files(entry->path(), depth - 1, files);
     }
   }

@@ -48,7 +48,7 @@ inline uint32_t IdDictionary::find(uint64_t key, std::string_view id) const {
 }
 
 void IdDictionary::number_all(std::span<const TextRow> rows, std::string_view TextRow::*id,
-                              std::span<Rating> ratings, uint32_t Rating::*number) {
+                              std::span<Event> events, uint32_t Event::*number) {
   // The table outgrows the cache, so a group's entries are all fetched before the first is read.
   std::array<uint64_t, 64> keys{};
   uint64_t last_key = 0;
@@ -70,7 +70,7 @@ void IdDictionary::number_all(std::span<const TextRow> rows, std::string_view Te
         last_number = find(last_key, text);
         if (last_number == kUnknownRow) last_number = insert(last_key, text);
       }
-      ratings[first + at].*number = last_number;
+      events[first + at].*number = last_number;
     }
   }
 }

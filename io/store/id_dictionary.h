@@ -9,8 +9,8 @@
 #include <tbb/concurrent_vector.h>
 
 #include "core/buffer.h"
+#include "core/events/event.h"
 #include "core/ids.h"
-#include "core/ratings/ratings.h"
 #include "io/text/rows.h"
 
 namespace tilemf {
@@ -25,9 +25,9 @@ class IdDictionary {
   // `what` names the ids in an error, as in "ratings.csv: the users".
   explicit IdDictionary(std::string what);
 
-  // Sets the `number` of each rating from the `id` of its row. Threads may call it at once.
+  // Sets the `number` of each event from the `id` of its row. Threads may call it at once.
   void number_all(std::span<const TextRow> rows, std::string_view TextRow::*id,
-                  std::span<Rating> ratings, uint32_t Rating::*number);
+                  std::span<Event> events, uint32_t Event::*number);
 
   // No thread may be at work during these.
   IdList ids() const;  // by number

@@ -1,6 +1,6 @@
 #include "io/store/read_pairs.h"
 
-#include "core/ratings/sparse_rows.h"
+#include "core/ratings/pairs.h"
 #include "io/file/container_format.h"
 #include "io/store/load_ratings.h"
 
@@ -9,12 +9,15 @@ namespace tilemf {
 TextReport read_pairs(const std::string& path, const TextOptions& options, const RowSink& sink) {
   if (!is_file_of(kStoreFile, path)) return read_text_pairs(path, options, sink);
   const Store store = open_store(path);
-  SparseRows<TextRow> rows;
-  for (uint32_t stripe = 0; stripe < store.users.stripes(); ++stripe) {
-    gather_by_user(store, stripe, rows, [&](const Rating& rating) {
-      return TextRow{(*store.users.ids)[rating.user], (*store.items.ids)[rating.item]};
+  const Events pairs = rated_items_of(store, store.owner);
+  EventReader reader;
+  for (size_t part = 0; part < pairs.parts(); ++part) {
+    std::vector<TextRow> rows;
+    pairs.for_each_user(part, reader, [&](uint32_t user, std::span<const Event> own) {
+      for (const Event& pair : own)
+        rows.push_back({(*pairs.users)[user], (*pairs.items)[pair.item]});
     });
-    sink({stripe, rows.entries()});
+    sink({part, rows});
   }
   store.check_unchanged();
   return report_of_store(path, options);

@@ -8,6 +8,9 @@
 #include <tbb/parallel_for.h>
 
 #include "core/cancellation.h"
+#include "core/events/views.h"
+#include "core/ratings/pairs.h"
+#include "io/events/packed_events.h"
 #include "io/file/common_sections.h"
 
 namespace tilemf {
@@ -15,7 +18,7 @@ namespace {
 
 struct MappedStore {
   MappedStore(const std::string& path, Check check)
-      : file(kStoreFile, path, "time.", check),
+      : file(kStoreFile, path, {"events", "time."}, check),
         user_ids(read_ids(file, "user")),
         item_ids(read_ids(file, "item")) {}
 
@@ -92,14 +95,15 @@ void check_stripe(const Container& file, const Ratings& ratings, uint32_t stripe
   std::vector<uint32_t> user_counts(rows_in(ratings.users, stripe));
   for (uint32_t item_stripe = 0; item_stripe < ratings.items.stripes(); ++item_stripe) {
     const Block block = ratings.block(stripe, item_stripe);
-    const size_t entries = block.fans + block.singles;
     file.require(all_below(block.users, block.size(), user_counts.size()), "users");
-    file.require(all_below(block.items, entries, rows_in(ratings.items, item_stripe)), "items");
+    file.require(
+        all_below(block.items, block.fans + block.singles, rows_in(ratings.items, item_stripe)),
+        "items");
     file.require(has_values_in_range(block, ratings), "values");
     for (const uint16_t user : std::span(block.users, block.size())) ++user_counts[user];
     uint32_t* const counts = item_counts.data() + block.first_item;
-    for (size_t at = 0; at < block.fans; ++at) counts[block.items[at]] += kFanSize;
-    for (size_t at = block.fans; at < entries; ++at) ++counts[block.items[at]];
+    block.for_each_run(
+        [&](uint32_t item, size_t /*first*/, uint32_t size) { counts[item] += size; });
   }
   file.require(
       std::ranges::equal(user_counts, ratings.users.counts.subspan(
@@ -127,6 +131,21 @@ void check_blocks(const Container& file, const Ratings& ratings) {
   file.require(std::ranges::equal(totals, ratings.items.counts), "item.counts");
 }
 
+// Versions 1 and 2 have no log. They hold each pair's latest time beside its rating, in two halves.
+Events events_of_old_store(const Container& file, const Store& store) {
+  if (!file.has("time.low")) return pairs_of(store, store.owner);
+  const auto low = file.array<uint32_t>("time.low", store.size());
+  const auto high =
+      file.has("time.high") ? file.array<uint32_t>("time.high", store.size()) : low.first(0);
+  Events events = pairs_of(store, store.owner, [low, high](uint64_t place) {
+    return static_cast<int64_t>((high.empty() ? 0 : uint64_t{high[place]} << 32) | low[place]);
+  });
+  events.traits.has_times = events.traits.is_ordered = true;
+  events.range.earliest = high.empty() ? 0 : INT64_MIN;
+  events.range.latest = high.empty() ? UINT32_MAX : INT64_MAX;
+  return sorted_by_time(std::move(events));
+}
+
 Store map_store(const std::string& path, Check check) {
   const auto mapped = std::make_shared<const MappedStore>(path, check);
   const Container& file = mapped->file;
@@ -149,22 +168,27 @@ Store map_store(const std::string& path, Check check) {
   } else {
     store.values = file.array<float>("values", store.size());
   }
-  if (file.has("time.low")) store.times_low = file.array<uint32_t>("time.low", store.size());
-  if (file.has("time.high")) store.times_high = file.array<uint32_t>("time.high", store.size());
   for (const char* column : {"users", "items", file.has("codes") ? "codes" : "values"}) {
     MappedFile::expect_scans(file.text(column));
   }
   check_block_starts(file, store);
   if (check == Check::kAll) check_blocks(file, store);
+  const auto stripes = store.users.stripe_bounds;
+  store.events = file.version() < 3
+                     ? events_of_old_store(file, store)
+                     : read_events({mapped, &file}, {mapped, store.users.ids},
+                                   {mapped, store.items.ids}, {stripes.begin(), stripes.end()});
   return store;
 }
 
 }  // namespace
 
+Store Store::without_log() const { return {*this, pairs_of(*this, owner), owner, mapped}; }
+
 void Store::check_unchanged() const { check_mapped_file(user_column.data()); }
 
 void save_store(const Store& ratings, const std::string& path) {
-  ContainerWriter file(kStoreFile, ratings.stats.has_values ? 1 : 2, path);
+  ContainerWriter file(kStoreFile, path);
   // A mapped column is let go of as it is written, so that it is never resident as a whole.
   const auto add_column = [&](std::string_view name, const auto& column) {
     file.begin(name);
@@ -183,8 +207,7 @@ void save_store(const Store& ratings, const std::string& path) {
   add_column("items", ratings.item_column);
   add_column("values", ratings.values);
   if (!ratings.codes.empty()) add_column("codes", ratings.codes);
-  if (!ratings.times_low.empty()) add_column("time.low", ratings.times_low);
-  if (!ratings.times_high.empty()) add_column("time.high", ratings.times_high);
+  write_events(file, ratings.events);
   ratings.check_unchanged();
   file.publish();
 }

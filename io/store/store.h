@@ -3,16 +3,21 @@
 #include <memory>
 #include <string>
 
+#include "core/events/events.h"
 #include "core/ratings/ratings.h"
 
 namespace tilemf {
 
-// Blocked ratings that keep alive the memory or the mapping in which they lie.
+// A log and the blocks that are derived from it, which have the same rows. It keeps alive the
+// memory or the mapping in which they lie.
 struct Store : Ratings {
-  std::shared_ptr<const void> owner;
-  bool mapped = false;  // the columns lie in files
+  Events events;
+  std::shared_ptr<const void> owner;  // of the blocks
+  bool mapped = false;                // the blocks lie in files
 
-  // Throws if that file was changed in place, which spoils whatever was computed from it.
+  // The same blocks, whose pairs stand in for the log, so that the log's memory can be freed.
+  Store without_log() const;
+  // Throws if the store's file was changed in place, which spoils whatever was computed from it.
   void check_unchanged() const;
 };
 

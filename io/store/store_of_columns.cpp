@@ -31,12 +31,6 @@ std::string_view dictionary_key(const std::integral auto& id) {
 }
 std::string_view dictionary_key(std::string_view id) { return id; }
 
-// Most ids are, and this is much quicker to ask than fault_of_id().
-bool is_short_ascii(std::string_view id) {
-  return !id.empty() && id.size() <= kMaxIdBytes &&
-         std::ranges::all_of(id, [](char byte) { return static_cast<signed char>(byte) > 0; });
-}
-
 // `column` says of which type the dictionary's keys are.
 IdList spelled_ids(const IdDictionary& dictionary, const IdColumn& column, uint32_t matrix_size) {
   const IdList keys = dictionary.ids();
@@ -89,10 +83,12 @@ class ColumnLog {
   Store finish() && {
     if (!first_) throw DataError("{}: it has no rows; give at least one rating", options_.name);
     log_.workspace().note_ids(users_.bytes() + items_.bytes());
-    log_.set_rule(ValueRule::of(options_.name, !first_->values.empty(), options_.duplicates));
-    return build_store(std::move(log_),
-                       spelled_ids(users_, first_->users, options_.matrix_shape[0]),
-                       spelled_ids(items_, first_->items, options_.matrix_shape[1]));
+    return build_store(
+        std::move(log_),
+        {spelled_ids(users_, first_->users, options_.matrix_shape[0]),
+         spelled_ids(items_, first_->items, options_.matrix_shape[1]),
+         EventTraits::of(!first_->values.empty(), !first_->times.empty(), options_.duplicates),
+         options_.name});
   }
 
  private:
@@ -104,6 +100,12 @@ class ColumnLog {
       throw DataError(
           "{}: the columns differ in length: {} users, {} items, {} ratings and {} times",
           options_.name, size, size_of(batch.items), batch.values.size(), batch.times.size());
+    }
+    if (!batch.time_fractions.empty() &&
+        (batch.time_fractions.size() != batch.times.size() ||
+         std::ranges::max(batch.time_fractions) >= kFractionsPerUnit)) {
+      throw DataError("{}: give one fraction for each time, in billionths of its unit",
+                      options_.name);
     }
     if (size == 0) return 0;
     const auto types_of = [](const RatingColumns& of) {
@@ -118,7 +120,7 @@ class ColumnLog {
   void check_rows(const RatingColumns& batch, size_t begin, size_t end) const {
     const auto check_id = [&](const IdColumn& column, std::string_view side, size_t row) {
       const auto* const texts = std::get_if<TextColumn>(&column);
-      if (texts == nullptr || is_short_ascii((*texts)[row])) return;
+      if (texts == nullptr) return;
       if (const std::optional<std::string> fault = fault_of_id((*texts)[row])) {
         throw DataError("{}: row {}: the {} id {}; correct it, or drop the row", options_.name,
                         rows_ + row, side, *fault);
@@ -138,29 +140,30 @@ class ColumnLog {
     throw_if_cancelled();
     check_rows(batch, begin, end);
     std::vector<TextRow> rows(end - begin);
-    std::vector<Rating> ratings(end - begin);
+    std::vector<Event> events(end - begin);
     const auto number = [&](const IdColumn& column, IdDictionary& dictionary,
-                            uint32_t Rating::*side) {
+                            uint32_t Event::*side) {
       const auto set_keys = [&](const auto& ids) {
         for (size_t at = 0; at < rows.size(); ++at) rows[at].user = dictionary_key(ids[begin + at]);
       };
       std::visit(set_keys, column);
-      dictionary.number_all(rows, &TextRow::user, ratings, side);
+      dictionary.number_all(rows, &TextRow::user, events, side);
     };
-    number(batch.users, users_, &Rating::user);
-    number(batch.items, items_, &Rating::item);
-    for (size_t at = 0; at < ratings.size(); ++at) {
-      // Adding 0 turns -0 into 0.
-      ratings[at].value = batch.values.empty() ? 1 : batch.values[begin + at] + 0.0F;
-      ratings[at].time = batch.times.empty() ? 0 : batch.times[begin + at];
+    number(batch.users, users_, &Event::user);
+    number(batch.items, items_, &Event::item);
+    for (size_t row = begin; Event & event : events) {
+      if (!batch.values.empty()) event.value = batch.values[row] + 0.0F;  // which turns -0 into 0
+      event.set_time({batch.times.empty() ? 0 : batch.times[row],
+                      batch.time_fractions.empty() ? 0 : batch.time_fractions[row]});
+      ++row;
     }
-    log_.append(sequence, ratings, !batch.times.empty());
+    log_.append(sequence, events);
   }
 
   const ColumnOptions& options_;
   IdDictionary users_;
   IdDictionary items_;
-  RatingLog log_;
+  EventLog log_;
   std::optional<RatingColumns> first_;  // for its types alone: its rows may be gone
   uint64_t pieces_ = 0;
   uint64_t rows_ = 0;
@@ -170,7 +173,10 @@ class ColumnLog {
 
 std::optional<std::string> fault_of_id(std::string_view id) {
   if (id.empty()) return "is empty";
-  if (id.size() <= kMaxIdBytes && id.find('\0') == std::string_view::npos && is_utf8(id)) {
+  // Most ids are ASCII, which is much quicker to check than UTF-8.
+  const auto is_plain = [](char byte) { return static_cast<signed char>(byte) > 0; };
+  if (id.size() <= kMaxIdBytes && (std::ranges::all_of(id, is_plain) ||
+                                   (id.find('\0') == std::string_view::npos && is_utf8(id)))) {
     return std::nullopt;
   }
   return fmt::format("{} must be UTF-8 text of at most {} bytes, without NUL",

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "core/ids.h"
 #include "core/ratings/ratings.h"
 #include "io/store/census.h"
@@ -12,24 +9,22 @@ namespace tilemf {
 // The rows that the users, or the items, will have in a store.
 struct PlannedAxis {
   IdList ids;
-  std::vector<uint32_t> counts;  // repeats included
+  std::vector<uint32_t> counts;  // of events at first, and of pairs once the blocks are built
   std::vector<uint32_t> bounds;
   std::vector<uint32_t> rows;  // by the source's numbers
 
   Axis view() const { return {&ids, counts, bounds}; }
   uint32_t stripes() const { return view().stripes(); }
-  uint64_t ratings_in(uint32_t stripe) const;
-  uint64_t ratings_in_largest_stripe() const;
+  uint64_t largest_stripe() const;  // its sum of counts
 };
 
 struct StorePlan {
-  // `user_ids` and `item_ids` go by the source's numbers. The census must have a rating.
-  StorePlan(Census counted, const IdList& user_ids, const IdList& item_ids);
+  // `user_ids` and `item_ids` go by the source's numbers. The census must have an event.
+  StorePlan(Census census, const IdList& user_ids, const IdList& item_ids);
 
-  // At most, for fans need fewer items.
-  uint64_t column_bytes() const;
-
-  Census census;  // without its counts
+  uint64_t events;
+  EventRange range;
+  std::vector<float> levels;  // the distinct values in order, or none if there are too many
   PlannedAxis users;
   PlannedAxis items;
 };

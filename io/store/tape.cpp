@@ -7,8 +7,9 @@
 namespace tilemf {
 namespace {
 
-// Two huge pages. A page fault at every 4 KiB would cost as much as parsing, and larger slabs
-// would be freed later.
+// Slabs double up to two huge pages. A page fault at every 4 KiB would cost as much as parsing, and
+// larger slabs would be freed later. A small log is spared the zeroing of a huge page.
+constexpr size_t kFirstSlabBytes = size_t{64} << 10;
 constexpr size_t kSlabBytes = size_t{4} << 20;
 
 }  // namespace
@@ -18,11 +19,6 @@ const std::byte* Extent::read(size_t at, size_t size, std::vector<std::byte>& sc
   scratch.resize(std::max(scratch.size(), size));
   file_->read(offset_ + at, std::span(scratch).first(size));
   return scratch.data();
-}
-
-void Extent::write(size_t at, std::span<const std::byte> bytes) const {
-  if (!memory_) return file_->write(offset_ + at, bytes);
-  std::ranges::copy(bytes, memory_.get() + at);
 }
 
 void Extent::prefetch(size_t at, size_t size) const {
@@ -38,7 +34,11 @@ TapeBudget::TapeBudget(const Workspace& workspace)
 
 Extent Tape::append(std::span<const std::byte> bytes) {
   Extent extent = reserve(bytes.size());
-  extent.write(0, bytes);
+  if (extent.memory_) {
+    std::ranges::copy(bytes, extent.memory_.get());
+  } else {
+    extent.file_->write(extent.offset_, bytes);
+  }
   return extent;
 }
 
@@ -50,7 +50,10 @@ void Tape::close() {
 
 Extent Tape::reserve(size_t size) {
   const std::scoped_lock lock(mutex_);
-  if (size > left_.size()) start_slab(std::max(size, kSlabBytes));
+  if (size > left_.size()) {
+    slab_bytes_ = std::clamp(2 * slab_bytes_, kFirstSlabBytes, kSlabBytes);
+    start_slab(std::max(size, slab_bytes_));
+  }
   Extent extent;
   if (size <= left_.size()) {
     extent.memory_ = {slab_, left_.data()};

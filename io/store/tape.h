@@ -19,7 +19,6 @@ class Extent {
  public:
   // The bytes from `at` on. If they lie in a file, they are read into `scratch`.
   const std::byte* read(size_t at, size_t size, std::vector<std::byte>& scratch) const;
-  void write(size_t at, std::span<const std::byte> bytes) const;
   // Starts to bring the first of these bytes into the cache, if they lie in memory.
   void prefetch(size_t at, size_t size) const;
 
@@ -60,6 +59,7 @@ class Tape {
   TapeBudget budget_;
   std::mutex mutex_;
   std::shared_ptr<std::byte> slab_;
+  size_t slab_bytes_ = 0;
   std::span<std::byte> left_;  // of the slab
   std::shared_ptr<const SpillFile> file_;
   uint64_t file_size_ = 0;

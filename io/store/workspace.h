@@ -18,7 +18,8 @@ struct Workspace {
   uint64_t for_ids() const { return memory / 4; }
   uint64_t for_log() const { return memory / 4; }
   uint64_t for_threads() const { return memory / 4; }
-  uint64_t for_columns() const { return memory / 8; }
+  uint64_t for_events() const { return memory / 16; }
+  uint64_t for_blocks() const { return memory / 16; }
 
   // Ids cannot spill, and may take more than their share.
   void note_ids(uint64_t bytes) const;
@@ -30,5 +31,8 @@ struct Workspace {
 
 // What a thread needs to parse or generate ratings, and to count them.
 inline constexpr uint64_t kBytesToLog = 16 << 20;
+// What a thread needs for each event of the stripe that it sorts or encodes. It covers two stripes,
+// because one thread has two under way, and each further thread one more.
+inline constexpr uint64_t kBytesPerStripeEvent = 192;
 
 }  // namespace tilemf

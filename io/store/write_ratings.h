@@ -3,17 +3,18 @@
 #include <string>
 
 #include "core/synth.h"
-#include "io/store/store.h"
-#include "io/store/workspace.h"
+#include "io/store/build_store.h"
 
 namespace tilemf {
 
-// Generated ratings as a store. Ids are numbers from 1.
+// Generated ratings, with ids that are numbers from 1. Like MovieLens's files, they list each
+// user's events by item and not by time, so they are only a source for the two functions below.
+Events generated_events(const SynthShape& shape, uint64_t seed);
+
+// Their store.
 Store synthesize_store(const SynthShape& shape, uint64_t seed, const Workspace& workspace = {});
 
-// These write CSV, by user and with MovieLens's header. A pair without a value gets a line for each
-// of its count.
-void write_ratings_csv(const Store& ratings, const std::string& path);
-void write_synthetic_csv(const SynthShape& shape, uint64_t seed, const std::string& path);
+// Writes a line for each event, user after user, under MovieLens's header.
+void write_csv(const Events& events, const std::string& path);
 
 }  // namespace tilemf

@@ -110,17 +110,17 @@ uint64_t join_digits(uint64_t digits) {
 }
 
 [[gnu::always_inline]] inline bool read_plain_time(std::string_view text, DayOrder order,
-                                                   int64_t& time) {
+                                                   Time& time) {
   if (text.size() > kWord && text.size() <= 2 * kWord) [[likely]] {
     const size_t leading = text.size() - kWord;
     const uint64_t high = load_digits(text.data(), leading);
     const uint64_t low = load_digits(text.data() + leading, kWord);
-    time = static_cast<int64_t>(join_digits(high) * 100'000'000 + join_digits(low));
+    time.whole = static_cast<int64_t>(join_digits(high) * 100'000'000 + join_digits(low));
     if (are_digits(high) && are_digits(low)) [[likely]]
       return true;
   }
   const auto parsed = parse_time(text, order);
-  time = parsed.value_or(0);
+  time = parsed.value_or(Time{});
   return parsed.has_value();
 }
 
@@ -189,7 +189,7 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
     if (!is_line_end(text[end])) return at;
 
     float value = 0;
-    int64_t time = 0;
+    Time time;
     if (columns[kRating] != kAbsent &&
         !read_plain_rating(fields[columns[kRating]], layout.dialect, value)) {
       return at;
@@ -206,7 +206,8 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
     row.user = user;
     row.item = item;
     row.value = value;
-    row.time = time;
+    row.time_fraction = time.fraction;
+    row.time = time.whole;
     at = end + 1;
   }
   return at;

@@ -122,7 +122,8 @@ Fault read_row(const Record& record, const Layout& layout, TextRow& row, IdStora
       return fmt::format("the time {} {} ({} leaves times out)", quote_for_message(text),
                          explain_bad_time(text, layout.day_order), layout.columns_option());
     }
-    row.time = *time;
+    row.time = time->whole;
+    row.time_fraction = time->fraction;
   }
   return std::nullopt;
 }

@@ -12,6 +12,7 @@ struct TextRow {
   std::string_view user;
   std::string_view item;
   float value = 0;
+  uint32_t time_fraction = 0;  // these two are a Time, spelled out to keep rows small
   int64_t time = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "io/text/values.h"
 
 #include <array>
+#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <ctime>
@@ -55,6 +56,28 @@ std::optional<int64_t> parse_grouped(std::string_view text) {
     number.erase(at, 1);
   }
   return parse_number<int64_t>(number);
+}
+
+// Removes the digits at the start of `text`, and returns them as the decimals of a Time.
+uint32_t take_fraction(std::string_view& text) {
+  uint32_t fraction = 0;
+  for (uint32_t weight = kFractionsPerUnit; !text.empty() && is_digit(text.front());
+       text.remove_prefix(1)) {
+    fraction += (weight /= 10) * (text.front() - '0');
+  }
+  return fraction;
+}
+
+// Reads digits with a decimal point exactly. A double has too few digits for nanoseconds since
+// 1970.
+std::optional<Time> parse_fixed_point(std::string_view text) {
+  const size_t point = text.find('.');
+  const auto whole = parse_number<int64_t>(text.substr(0, point));
+  std::string_view decimals = point < text.size() ? text.substr(point + 1) : "";
+  const uint32_t fraction = take_fraction(decimals);
+  if (!whole || !decimals.empty() || *whole == INT64_MIN) return std::nullopt;
+  const bool borrows = text.starts_with('-') && fraction > 0;
+  return borrows ? Time{*whole - 1, kFractionsPerUnit - fraction} : Time{*whole, fraction};
 }
 
 struct DateForm {
@@ -122,22 +145,21 @@ class DateScanner {
     return {};
   }
 
-  // h:mm[:ss[.fff]][ AM| PM], in whole seconds.
-  int time_of_day() {
+  // h:mm[:ss[.fff]][ AM| PM], in seconds.
+  Time time_of_day() {
+    uint32_t fraction = 0;
     int hours = number(rest_.find(':') == 1 ? 1 : 2, 23);
     expect(":");
     int seconds = 60 * number(2, 59);
     if (accept(":")) {
       seconds += number(2, 60);
-      if (accept(".") || accept(",")) {
-        while (at_digit()) rest_.remove_prefix(1);
-      }
+      if (accept(".") || accept(",")) fraction = take_fraction(rest_);
     }
     if (const bool afternoon = accept(" PM"); afternoon || accept(" AM")) {
       failed_ |= hours > 12;
       hours = hours % 12 + (afternoon ? 12 : 0);
     }
-    return 3600 * hours + seconds;
+    return {3600 * hours + seconds, fraction};
   }
 
   // Nothing, Z, UTC or +hh[[:]mm], in seconds east of Greenwich.
@@ -158,21 +180,17 @@ class DateScanner {
   bool failed_ = false;
 };
 
-std::optional<int64_t> parse_date(std::string_view text, DayOrder order) {
+std::optional<Time> parse_date(std::string_view text, DayOrder order) {
   DateScanner scan(text);
   const chrono::year_month_day date = scan.date(order);
-  int64_t seconds = 0;
+  Time time;
   if (scan.accept("T") || scan.accept(" ")) {
-    seconds = scan.time_of_day();
-    seconds -= scan.zone();
+    time = scan.time_of_day();
+    time.whole -= scan.zone();
   }
   if (!scan.succeeded() || !date.ok()) return std::nullopt;
-  return chrono::sys_seconds(chrono::sys_days(date)).time_since_epoch().count() + seconds;
-}
-
-std::optional<int64_t> rounded_down(double number) {
-  if (std::abs(number) >= 0x1p63) return std::nullopt;
-  return static_cast<int64_t>(std::floor(number));
+  time.whole += chrono::sys_seconds(chrono::sys_days(date)).time_since_epoch().count();
+  return time;
 }
 
 }  // namespace
@@ -181,14 +199,33 @@ std::optional<float> parse_rating(std::string_view text, bool commas_are_decimal
   return parse_decimal<float>(trim(text), commas_are_decimal);
 }
 
-std::optional<int64_t> parse_time(std::string_view text, DayOrder order) {
+std::optional<Time> time_of(double number) {
+  if (!(std::abs(number) < 0x1p63)) return std::nullopt;
+  if (std::abs(number) * kFractionsPerUnit < 1) return Time{};
+  std::array<char, kMaxSpelledBytes> digits;
+  const auto written =
+      std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed);
+  return parse_fixed_point({digits.begin(), written.ptr});
+}
+
+std::optional<Time> parse_time(std::string_view text, DayOrder order) {
   text = trim(text);
-  if (const auto whole = parse_number<int64_t>(text)) return whole;
+  if (const auto whole = parse_number<int64_t>(text)) return Time{*whole};
   if (text.size() > kMaxSpelledBytes) return std::nullopt;
-  if (const auto fraction = parse_number<double>(text)) return rounded_down(*fraction);
+  if (const auto exact = parse_fixed_point(text)) return exact;
   if (const auto date = parse_date(text, order)) return date;
-  if (const auto fraction = parse_decimal<double>(text, false)) return rounded_down(*fraction);
-  return parse_grouped(text);
+  if (const auto number = parse_decimal<double>(text, false)) return time_of(*number);
+  if (const auto whole = parse_grouped(text)) return Time{*whole};
+  return std::nullopt;
+}
+
+std::string time_text(Time time) {
+  if (time.fraction == 0) return fmt::to_string(time.whole);
+  // The whole part is rounded down, so -0.25 is held as -1 and three quarters.
+  std::string text = time.whole < 0
+                         ? fmt::format("-{}.{:09}", ~time.whole, kFractionsPerUnit - time.fraction)
+                         : fmt::format("{}.{:09}", time.whole, time.fraction);
+  return text.erase(text.find_last_not_of('0') + 1);
 }
 
 bool is_date(std::string_view text) {

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "core/events/event.h"
+
 namespace tilemf {
 
 // A finite number with a decimal point or a decimal comma, rounded once to the nearest float.
@@ -16,8 +18,14 @@ std::optional<float> parse_rating(std::string_view text, bool commas_are_decimal
 // How to read 01/02/2024 and 01-02-2024. While that is unknown, they are not dates.
 enum class DayOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst };
 
-// A number, rounded down, or a date as seconds since 1970. Without a zone it is UTC.
-std::optional<int64_t> parse_time(std::string_view text, DayOrder order = DayOrder::kUnknown);
+// A number, or a date as seconds since 1970, to nine decimals. Without a zone a date is in UTC.
+std::optional<Time> parse_time(std::string_view text, DayOrder order = DayOrder::kUnknown);
+
+// The time that the number's shortest decimal form spells, so that a frame and its CSV file agree.
+std::optional<Time> time_of(double number);
+
+// The number that parse_time() reads as this time.
+std::string time_text(Time time);
 
 // Whether the text is a date in either order, and not a number.
 bool is_date(std::string_view text);

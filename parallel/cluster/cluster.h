@@ -28,6 +28,9 @@ class Cluster {
 
   uint32_t process() const { return launch_.process; }
   uint32_t size() const { return launch_.size; }
+  // The first process holds the whole result, and is the one that logs and writes files.
+  bool is_first() const { return process() == 0; }
+  bool is_shared() const { return size() > 1; }
   // The first of the processes that run on this machine.
   virtual uint32_t machine() const = 0;
 
@@ -50,8 +53,9 @@ class Cluster {
   virtual void leave() = 0;
 
   // Ends the whole job. Process 0 calls it once it has shown the message. Any other process hands
-  // the message to process 0, so an error that all of them meet is shown once.
-  [[noreturn]] virtual void fail(std::string_view message, int exit_code) = 0;
+  // the message to process 0, so an error that all of them meet is shown once. It returns only in
+  // a single process.
+  virtual void fail(std::string_view message, int exit_code) = 0;
 
  private:
   // `all` has an equal part for each process, and this one's is filled.
@@ -59,6 +63,9 @@ class Cluster {
 
   Launch launch_;
 };
+
+// The cluster of a process that works alone. It has no state, so any number of calls may share it.
+Cluster& single_process();
 
 // Starts MPI. Null in a build without it.
 std::unique_ptr<Cluster> join_cluster(const Launch& launch);

@@ -24,35 +24,22 @@ void with_values(const Block& block, Add add) {
 // Adds each rating, less its item's bias, to its user's sum. Both arrays start at the block's rows.
 void add_to_users(const Block& block, const float* item_biases, double* sums) {
   with_values(block, [&](auto value) {
-    size_t at = 0;
-    for (const uint16_t item : std::span(block.items, block.fans)) {
+    block.for_each_run([&](uint32_t item, size_t first, uint32_t count) {
       const float bias = item_biases[item];
-      for (uint32_t n = 0; n < kFanSize; ++n, ++at) sums[block.users[at]] += value(at) - bias;
-    }
-    for (const uint16_t item : std::span(block.items + block.fans, block.singles)) {
-      sums[block.users[at]] += value(at) - item_biases[item];
-      ++at;
-    }
+      for (size_t at = first; at < first + count; ++at) sums[block.users[at]] += value(at) - bias;
+    });
   });
 }
 
 // Adds each rating, less its user's bias, to its item's sum.
 void add_to_items(const Block& block, const float* user_biases, double* sums) {
   with_values(block, [&](auto value) {
-    size_t at = 0;
-    const auto next = [&] {
-      const double residual = value(at) - user_biases[block.users[at]];
-      ++at;
-      return residual;
-    };
-    for (const uint16_t item : std::span(block.items, block.fans)) {
-      double fan = next();
-      for (uint32_t n = 1; n < kFanSize; ++n) fan += next();
-      sums[item] += fan;
-    }
-    for (const uint16_t item : std::span(block.items + block.fans, block.singles)) {
-      sums[item] += next();
-    }
+    block.for_each_run([&](uint32_t item, size_t first, uint32_t count) {
+      double run = 0;
+      for (size_t at = first; at < first + count; ++at)
+        run += value(at) - user_biases[block.users[at]];
+      sums[item] += run;
+    });
   });
 }
 

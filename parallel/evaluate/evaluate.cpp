@@ -16,14 +16,10 @@ struct ModelPairs {
     resize(block.size());
     const uint32_t* const user_rows = &model_users[block.first_user];
     const uint32_t* const item_rows = &model_items[block.first_item];
-    const size_t fanned = block.fans * kFanSize;
     for (size_t at = 0; at < users.size(); ++at) users[at] = user_rows[block.users[at]];
-    for (size_t fan = 0; fan < block.fans; ++fan) {
-      std::fill_n(&items[fan * kFanSize], kFanSize, item_rows[block.items[fan]]);
-    }
-    for (size_t at = 0; at < block.singles; ++at) {
-      items[fanned + at] = item_rows[block.items[block.fans + at]];
-    }
+    block.for_each_run([&](uint32_t item, size_t first, uint32_t count) {
+      std::fill_n(&items[first], count, item_rows[item]);
+    });
     for (size_t at = 0; at < values.size(); ++at) values[at] = block.value(at);
   }
 
@@ -104,45 +100,48 @@ std::vector<ErrorSums> TestSet::evaluate_each_user(const Factorization& model,
                                                    const Kernels& kernels) const {
   std::vector<ErrorSums> sums(ratings_.users.rows());
   for_each_index(ratings_.users.stripes(), [&](size_t stripe) {
-    ratings_.for_each_in_stripe(static_cast<uint32_t>(stripe), [&](const Rating& rating) {
+    const auto add = [&](uint32_t user, uint32_t item, uint64_t place) {
       float prediction = 0;
-      predict(model, kernels, {&users_[rating.user], 1}, {&items_[rating.item], 1},
-              {&prediction, 1});
-      sums[rating.user].add(rating.value, prediction);
-      sums[rating.user].likelihood +=
-          likelihood_measure(model.scoring.loss, rating.value, prediction);
-    });
+      predict(model, kernels, {&users_[user], 1}, {&items_[item], 1}, {&prediction, 1});
+      sums[user].add(ratings_.value(place), prediction);
+      sums[user].likelihood +=
+          likelihood_measure(model.scoring.loss, ratings_.value(place), prediction);
+    };
+    ratings_.for_each_in_stripe(By::kUser, static_cast<uint32_t>(stripe), add);
   });
   return sums;
 }
 
-SparseRows<uint32_t> TestSet::known_pairs() const {
+SparseRows<uint32_t> TestSet::items_by_model_user(const std::function<bool(float)>& keep) const {
   std::vector<uint32_t> counts(model_users_);
   for (uint32_t user = 0; user < users_.size(); ++user) {
     if (users_[user] != kUnknownRow) counts[users_[user]] = ratings_.users.counts[user];
   }
-  SparseRows<uint32_t> pairs(counts);
+  SparseRows<uint32_t> rows(counts);
   for_each_index(ratings_.users.stripes(), [&](size_t stripe) {
-    ratings_.for_each_in_stripe(static_cast<uint32_t>(stripe), [&](const Rating& rating) {
-      const uint32_t user = users_[rating.user];
-      const uint32_t item = items_[rating.item];
-      if (user != kUnknownRow && item != kUnknownRow) pairs.push_back(user, item);
-    });
+    const auto add = [&](uint32_t user, uint32_t item, uint64_t place) {
+      if (users_[user] == kUnknownRow || !keep(ratings_.value(place))) return;
+      rows.push_back(users_[user], items_[item]);
+    };
+    ratings_.for_each_in_stripe(By::kUser, static_cast<uint32_t>(stripe), add);
   });
-  return pairs;
+  return rows;
 }
 
-uint64_t TestSet::count_seen_pairs(const SeenItems& seen) const {
-  const SparseRows<uint32_t> tested = known_pairs();
+uint64_t TestSet::count_trained_pairs(const Events& events) const {
+  const SparseRows<uint32_t> tested = items_by_model_user([](float /*value*/) { return true; });
   std::atomic<uint64_t> shared = 0;
-  for_each_index(seen.parts(), [&](size_t part) {
-    SparseRows<uint32_t> scratch;
-    std::vector<uint32_t> tested_by(model_items_, kUnknownRow);
+  for_each_index(events.parts(), [&](size_t part) {
+    EventReader reader;
+    std::vector<uint32_t> trained_by(events.items->size(), kUnknownRow);
     uint64_t found = 0;
-    seen.visit(part, scratch, [&](uint32_t user, std::span<const uint32_t> items) {
-      if (tested[user].empty()) return;
-      for (const uint32_t item : tested[user]) tested_by[item] = user;
-      for (const uint32_t item : items) found += int{tested_by[item] == user};
+    events.for_each_user(part, reader, [&](uint32_t user, std::span<const Event> own) {
+      if (user >= model_users_ || tested[user].empty()) return;
+      for (const Event& event : own) {
+        if (!event.held_out()) trained_by[event.item] = user;
+      }
+      for (const uint32_t item : tested[user])
+        found += int{item != kUnknownRow && trained_by[item] == user};
     });
     shared += found;
   });

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include "core/events/events.h"
 #include "core/model/predict.h"
-#include "core/model/seen_items.h"
 #include "core/ratings/sparse_rows.h"
 #include "parallel/runtime/threads.h"
 
@@ -25,7 +25,7 @@ struct UserRange {
   bool is_everyone() const { return holds(0) && holds(kUnknownRow); }
 };
 
-// Ratings to score, matched by id to the rows of a model. The ratings must outlive it.
+// Ratings to score, matched by id to the rows of a model. Their memory must outlive it.
 class TestSet {
  public:
   TestSet(const Ratings& ratings, const IdList& model_users, const IdList& model_items)
@@ -50,29 +50,19 @@ class TestSet {
   std::vector<ErrorSums> evaluate_each_user(const Factorization& model,
                                             const Kernels& kernels) const;
 
-  // The pairs of which the model knows both ids, as its item rows by its user rows.
-  SparseRows<uint32_t> known_pairs() const;
-  // How many of these pairs the model was trained on.
-  uint64_t count_seen_pairs(const SeenItems& seen) const;
+  // For each of the model's users, the item rows of their ratings here for which keep(value) is
+  // true. An item that the model lacks is kUnknownRow.
+  SparseRows<uint32_t> items_by_model_user(const std::function<bool(float)>& keep) const;
+
+  // How many of these pairs the model was trained on, by its events.
+  uint64_t count_trained_pairs(const Events& events) const;
 
  private:
-  const Ratings& ratings_;
+  Ratings ratings_;
   uint32_t model_users_;
   uint32_t model_items_;
   std::vector<uint32_t> users_;
   std::vector<uint32_t> items_;
 };
-
-// A row for each user, with project(rating) of each of their ratings for which that has a value.
-template <class T, class Project>
-SparseRows<T> rows_by_user(const Ratings& ratings, const Project& project) {
-  SparseRows<T> rows(ratings.users.counts);
-  for_each_index(ratings.users.stripes(), [&](size_t stripe) {
-    ratings.for_each_in_stripe(static_cast<uint32_t>(stripe), [&](const Rating& rating) {
-      if (const std::optional<T> entry = project(rating)) rows.push_back(rating.user, *entry);
-    });
-  });
-  return rows;
-}
 
 }  // namespace tilemf

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/events/views.h"
+#include "core/model/history.h"
 #include "core/random.h"
 #include "core/ranking/candidates.h"
 
@@ -13,26 +15,25 @@ constexpr size_t kUsersPerTask = 1024;
 
 }  // namespace
 
-RankingTest::RankingTest(const TestSet& test, const SparseRows<uint32_t>& seen, float relevant_from)
+RankingTest::RankingTest(const TestSet& test, const Events& events, float relevant_from)
     : items_(test.model_items()),
-      seen_(seen),
-      relevant_(rows_by_user<uint32_t>(test.ratings(), [&](const Rating& rating) {
-        const bool liked = rating.value >= relevant_from || !test.ratings().stats.has_values;
-        return liked && test.model_user(rating.user) != kUnknownRow
-                   ? std::optional(test.model_item(rating.item))
-                   : std::nullopt;
+      trained_(side_of(events, /*held_out=*/false)),
+      relevant_(test.items_by_model_user([&](float value) {
+        return value >= relevant_from || !test.ratings().stats.has_values;
       })) {
   for_each_range(relevant_.rows(), kUsersPerTask, [&](size_t begin, size_t end) {
+    const EventReader read = trained_.open(Access::kRandom);
     ItemMarks trained(items_);
-    for (auto row = static_cast<uint32_t>(begin); row < end; ++row) {
-      if (relevant_[row].empty()) continue;
-      trained.replace(seen[test.model_user(row)]);
-      relevant_.erase_if(row, [&](uint32_t item) { return trained.has(item); });
-      std::ranges::sort(relevant_.room(row).first(relevant_[row].size()));
+    for (auto user = static_cast<uint32_t>(begin); user < end; ++user) {
+      if (relevant_[user].empty()) continue;
+      trained.replace(known_items(read(user), items_));
+      relevant_.erase_if(user, [&](uint32_t item) { return trained.has(item); });
+      std::ranges::sort(relevant_.room(user).first(relevant_[user].size()));
     }
   });
-  for (uint32_t row = 0; row < relevant_.rows(); ++row) {
-    if (!relevant_[row].empty()) users_.push_back({row, test.model_user(row)});
+  for (uint32_t row = 0; row < test.ratings().users.rows(); ++row) {
+    const uint32_t user = test.model_user(row);
+    if (user != kUnknownRow && !relevant_[user].empty()) users_.push_back({row, user});
   }
 }
 
@@ -62,7 +63,7 @@ RankingTest::Verdict RankingTest::judge_batches(
     const std::vector<Ranking> lists = make_lists(some);
     std::vector<ListFigures> figures(tops.size());
     for (size_t at = 0; at < some.size(); ++at) {
-      const std::span<const uint32_t> relevant = relevant_[some[at].in_test];
+      const std::span<const uint32_t> relevant = relevant_[some[at].in_model];
       std::ranges::transform(tops, figures.begin(),
                              [&](uint32_t top) { return figures_of(lists[at], relevant, top); });
       add(by_batch[begin / batch], figures);
@@ -96,9 +97,10 @@ RankingTest::Verdict RankingTest::judge(const Recommender& recommender, const Fa
                                         const EachUser& each) const {
   const uint32_t longest = std::ranges::max(tops);
   const auto make_lists = [&](std::span<const User> some) {
+    const EventReader read = trained_.open(Access::kRandom);
     std::vector<ListOwner> owners(some.size());
     std::ranges::transform(some, owners.begin(), [&](const User& user) {
-      return ListOwner{users.row(user.in_model), 0, {seen_[user.in_model]}};
+      return ListOwner{users.row(user.in_model), 0, known_items(read(user.in_model), items_)};
     });
     return recommender.recommend(owners, longest);
   };
@@ -111,10 +113,11 @@ RankingTest::Verdict RankingTest::judge_popular(const Factors& items,
                                                 std::span<const uint32_t> tops) const {
   const uint32_t longest = std::ranges::max(tops);
   const auto make_lists = [&](std::span<const User> some) {
+    const EventReader read = trained_.open(Access::kRandom);
     PopularLists popular(items, candidates);
     std::vector<Ranking> lists(some.size());
     std::ranges::transform(some, lists.begin(), [&](const User& user) {
-      return popular.without(seen_[user.in_model], longest);
+      return popular.without(known_items(read(user.in_model), items_), longest);
     });
     return lists;
   };

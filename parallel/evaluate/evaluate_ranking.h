@@ -11,8 +11,8 @@ namespace tilemf {
 // that the model does not know is a miss.
 class RankingTest {
  public:
-  // `seen` must outlive this. In ratings without values, every pair is relevant.
-  RankingTest(const TestSet& test, const SparseRows<uint32_t>& seen, float relevant_from);
+  // `events` are the model's. In ratings without values, every pair is relevant.
+  RankingTest(const TestSet& test, const Events& events, float relevant_from);
   static uint64_t bytes_for(const TestSet& test);
 
   size_t users() const { return users_.size(); }
@@ -45,8 +45,8 @@ class RankingTest {
       const EachUser& each) const;
 
   uint32_t items_;
-  const SparseRows<uint32_t>& seen_;
-  SparseRows<uint32_t> relevant_;  // sorted item rows of the model, by the test set's users
+  Events trained_;                 // the model's events that were not held out
+  SparseRows<uint32_t> relevant_;  // sorted item rows of the model, by its user rows
   std::vector<User> users_;
 };
 

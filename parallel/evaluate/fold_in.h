@@ -1,20 +1,12 @@
 #pragma once
 
-#include "core/families/family.h"
-#include "core/ratings/sparse_rows.h"
+#include "core/events/events.h"
+#include "core/model/factorization.h"
 
 namespace tilemf {
 
-// Users who were not in training, fitted to a model's items. Their rows are those of their ratings.
-// Ratings of items that the model does not know are left out, in the counts too.
-struct FoldedUsers {
-  Factors factors;
-  SparseRows<uint32_t> seen;
-  SparseRows<ItemRating> ratings{};
-};
-
-// `item_rows` has the model's row, or kUnknownRow, for each item of `ratings`.
-FoldedUsers fold_in(const Factorization& model, const Ratings& ratings,
-                    std::span<const uint32_t> item_rows);
+// Fits a vector for each user of `events`, whose first item rows are the model's. The items stay as
+// they are. Held-out events and other items are left out, in the counts too.
+Factors fold_in(const Factorization& model, const Events& events);
 
 }  // namespace tilemf

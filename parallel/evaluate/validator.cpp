@@ -31,7 +31,7 @@ Metric validation_metric(const std::optional<Metric>& given, const ModelOptions&
   return *given;
 }
 
-Validator::Validator(const TestSet& ratings, Metric metric, const SeenItems& seen,
+Validator::Validator(const TestSet& ratings, Metric metric, const Events& events,
                      const RatingStats& trained, const Settings& settings, const Kernels& kernels)
     : ratings_(ratings),
       metric_(metric),
@@ -48,7 +48,7 @@ Validator::Validator(const TestSet& ratings, Metric metric, const SeenItems& see
   }
   if (!metric.judges_lists()) return;
   const float liked = lowest_liked(settings, trained);
-  lists_.emplace(ratings, seen.rows(), liked).shuffle(settings.seed);
+  lists_.emplace(ratings, events, liked).shuffle(settings.seed);
   if (lists_->users() > 0) return;
   throw DataError(
       "{} cannot be measured, because no user from training has a new item{} in the "

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "parallel/evaluate/evaluate_ranking.h"
+#include "core/lazy.h"
 
 namespace tilemf {
 
@@ -13,10 +14,10 @@ Metric validation_metric(const std::optional<Metric>& given, const ModelOptions&
 // Scores a run's models on validation ratings. What its arguments refer to must outlive it.
 class Validator {
  public:
-  // `seen` and `trained` describe the training ratings. Throws DataError if the metric judges
+  // `events` and `trained` are those of the models. Throws DataError if the metric judges
   // lists, and no user's can be judged.
-  Validator(const TestSet& ratings, Metric metric, const SeenItems& seen,
-            const RatingStats& trained, const Settings& settings, const Kernels& kernels);
+  Validator(const TestSet& ratings, Metric metric, const Events& events, const RatingStats& trained,
+            const Settings& settings, const Kernels& kernels);
 
   const TestSet& ratings() const { return ratings_; }
   Loss loss() const { return loss_; }

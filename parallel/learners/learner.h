@@ -5,13 +5,13 @@
 #include "core/features/side_features.h"
 #include "core/kernels/kernels.h"
 #include "core/model/factorization.h"
+#include "parallel/cluster/cluster.h"
 #include "parallel/evaluate/evaluate.h"
 #include "parallel/train/restart.h"
 #include "tilemf/metric.h"
 
 namespace tilemf {
 
-class Cluster;
 class WarmStart;
 
 // What a learner is to do. All that it refers to must outlive the learner.
@@ -20,10 +20,16 @@ struct Task {
   const Ratings& ratings;
   const Kernels& kernels;
   const WarmStart* warm_start = nullptr;
-  Cluster* cluster = nullptr;   // processes that share the run; all must make the same calls
-  bool may_lower_rate = false;  // the learning rate is not the user's
+  Cluster& cluster = single_process();  // all of its processes must make the same calls
+  bool may_lower_rate = false;          // the learning rate is not the user's
   const Features* features = nullptr;
 
+  // The same task with other settings.
+  Task with(const Settings& other) const {
+    Task task = *this;
+    task.settings = other;
+    return task;
+  }
   bool has_features() const { return features != nullptr && features->any(); }
   // Null where the side has none.
   const SideFeatures* features_of(std::optional<SideFeatures> Features::*side) const {

@@ -84,8 +84,8 @@ Spread spread_of_samples(std::vector<double> samples) {
   return {median, samples.front(), samples.back()};
 }
 
-std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings& ratings,
-                                         const Validator& valid, const Kernels& kernels,
+std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Task& task,
+                                         const Validator& valid,
                                          const std::function<void(double)>& progress) {
   std::vector<MeasuredRun> runs;
   double work = 0;
@@ -96,18 +96,16 @@ std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings&
     }
   }
 
-  const auto task_for = [&](const Settings& settings) {
-    return Task{settings, ratings, kernels, nullptr, nullptr, plan.may_lower_rate};
-  };
   // The warm-up starts every thread, and brings the ratings into memory.
-  with_threads(plan.threads.back(), [&] { Training(task_for(plan.settings.front())).run_epoch(); });
+  with_threads(plan.threads.back(),
+               [&] { Training(task.with(plan.settings.front())).run_epoch(); });
   // The runs take turns, so that a slow spell of the machine falls on all of them.
   std::vector<RunSamples> samples(runs.size());
   double done = 0;
   for (size_t turn = 0; turn < plan.repeats * runs.size(); ++turn) {
     const size_t at = turn % runs.size();
     with_threads(runs[at].threads, [&] {
-      measure_once(task_for(runs[at].settings), valid, plan.target_rmse, samples[at]);
+      measure_once(task.with(runs[at].settings), valid, plan.target_rmse, samples[at]);
     });
     done += 1.0 * stride_for(runs[at].settings.rank) / runs[at].threads;
     progress(std::min(1.0, done / work));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "parallel/evaluate/validator.h"
+#include "parallel/learners/learner.h"
 
 namespace tilemf {
 
@@ -15,7 +16,6 @@ struct ScalingPlan {
   std::vector<uint32_t> threads;  // ascending, and at most the current arena's
   uint32_t repeats = 1;
   std::optional<double> target_rmse;
-  bool may_lower_rate = false;  // the learning rates are not the user's
 };
 
 struct Spread {
@@ -40,10 +40,10 @@ struct MeasuredRun {
   std::optional<double> seconds_to_target;
 };
 
-// Returns a run for each of the settings, and within that for each thread count. `progress` gets
-// the share of the work that is done. It may throw Restart.
-std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Ratings& ratings,
-                                         const Validator& valid, const Kernels& kernels,
+// Runs `task` with each of the settings, and within that on each thread count. `progress` gets the
+// share of the work that is done. It may throw Restart.
+std::vector<MeasuredRun> measure_scaling(const ScalingPlan& plan, const Task& task,
+                                         const Validator& valid,
                                          const std::function<void(double)>& progress);
 
 // More threads must be this much faster to be worth their cores.

@@ -7,7 +7,6 @@
 
 #include "core/families/family.h"
 #include "core/stopwatch.h"
-#include "parallel/cluster/cluster.h"
 #include "parallel/features/unrated_rows.h"
 #include "parallel/runtime/threads.h"
 #include "parallel/train/memory_check.h"
@@ -45,7 +44,7 @@ Training::Training(const Task& task, const Validation& validation, uint64_t memo
   const bool with_patience = validation.patience > 0;
   // 16-bit rows come on top of the model, so a run may fit only without them.
   if (settings().precision == Precision::kAuto &&
-      in_any_process(bytes_for_run(task, with_patience) > memory)) {
+      task_.cluster.any(bytes_for_run(task, with_patience) > memory)) {
     throw restart_in_floats(settings(), "16-bit rows would not fit in memory beside the model");
   }
   require_memory(task, with_patience, memory);
@@ -104,7 +103,7 @@ void Training::keep_if_best() {
 void Training::assemble() {
   learner_->assemble(learner_->publish(), epochs_run());
   if (best_) learner_->assemble(*best_, best_epoch_);
-  if (in_any_process(!has_sound_models())) diverged();
+  if (task_.cluster.any(!has_sound_models())) diverged();
 }
 
 Factorization Training::finish() {
@@ -134,10 +133,6 @@ void Training::restore(History history, std::vector<double> epoch_seconds) {
   epoch_seconds_ = std::move(epoch_seconds);
   seconds_ = std::accumulate(epoch_seconds_.begin(), epoch_seconds_.end(), seconds_);
   if (!has_sound_models()) throw Diverged("the saved state is unsound");
-}
-
-bool Training::in_any_process(bool own) const {
-  return task_.cluster != nullptr ? task_.cluster->any(own) : own;
 }
 
 bool Training::has_sound_models() {

@@ -56,7 +56,6 @@ class Training {
  private:
   uint32_t epochs_run() const { return static_cast<uint32_t>(history_.size()); }
   void keep_if_best();
-  bool in_any_process(bool own) const;
   bool has_sound_models();
   // After divergence. It returns if the rate is the user's, or a lower one would not help.
   void restart_if_allowed() const;

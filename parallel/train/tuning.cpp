@@ -24,9 +24,8 @@ bool is_hopeless(std::span<const double> losses, std::span<const double> leader)
   return losses.back() - 2 * progress * windows_left > leader.back();
 }
 
-std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& ratings,
-                                   const Features& features, const Validator& valid,
-                                   const Kernels& kernels, const TuningBudget& budget,
+std::optional<Settings> run_trials(const ModelOptions& options, const Task& task,
+                                   const Validator& valid, const TuningBudget& budget,
                                    const std::function<void(const Trial&)>& report) {
   const Stopwatch watch;
   std::optional<Settings> best;
@@ -40,9 +39,9 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
   const auto attempt = [&](const Settings& settings, std::vector<Score>& scores) {
     scores.clear();
     losses.clear();
-    Training training(
-        {settings, ratings, kernels, nullptr, nullptr, !best && !options.lr, &features}, {&valid},
-        budget.memory);
+    Task trial = task.with(settings);
+    if (best) trial.may_lower_rate = false;
+    Training training(trial, {&valid}, budget.memory);
     while (!training.done()) {
       if (out_of_time()) return TrialEnd::kOutOfTime;
       if (best && is_hopeless(losses, best_losses)) return TrialEnd::kDropped;
@@ -68,7 +67,7 @@ std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& r
   };
 
   uint32_t trials = 0;
-  search_settings(options, ratings, [&](Settings& settings) {
+  search_settings(options, task.ratings, task.settings, [&](Settings& settings) {
     if (trials++ == budget.trials || out_of_time()) return Verdict::kOutOfBudget;
     const Stopwatch trial_watch;
     Trial trial;

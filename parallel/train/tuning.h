@@ -5,10 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/features/side_features.h"
-#include "core/kernels/kernels.h"
-#include "core/model/settings.h"
 #include "parallel/evaluate/validator.h"
+#include "parallel/learners/learner.h"
 #include "parallel/runtime/budget.h"
 #include "tilemf/trial.h"
 
@@ -20,11 +18,10 @@ struct TuningBudget {
   uint64_t memory = usable_memory();
 };
 
-// Searches the settings that `options` leaves open for the best score on `valid`, and calls
-// `report` after each trial. Returns the best settings, or nothing if all diverged.
-std::optional<Settings> run_trials(const ModelOptions& options, const Ratings& ratings,
-                                   const Features& features, const Validator& valid,
-                                   const Kernels& kernels, const TuningBudget& budget,
+// Searches the settings that `options` leaves open for the best score on `valid`, starting with the
+// task's own, and calls `report` after each trial. Returns the best, or nothing if all diverged.
+std::optional<Settings> run_trials(const ModelOptions& options, const Task& task,
+                                   const Validator& valid, const TuningBudget& budget,
                                    const std::function<void(const Trial&)>& report);
 
 // Whether a trial with these losses so far has no prospect of ending below a finished one.

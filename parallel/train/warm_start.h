@@ -10,10 +10,12 @@ namespace tilemf {
 
 // An old model, matched by id to new ratings. The new model has the ratings' rows, and after them
 // the old rows that the ratings lack, so no user or item is forgotten. The old model must outlive
-// it. For a ranking model, the ratings hold all of the old model's pairs too.
+// it. For a model that keeps events, the ratings hold all of the old model's pairs too.
 class WarmStart {
  public:
-  WarmStart(const TrainedModel& old, const Ratings& ratings);
+  // `owner` keeps the ratings alive.
+  WarmStart(const TrainedModel& old, const Ratings& ratings,
+            const std::shared_ptr<const void>& owner);
   // The most memory that one takes besides the old model.
   static uint64_t bytes_for(const TrainedModel& old, const Ratings& ratings);
 
@@ -25,12 +27,10 @@ class WarmStart {
   const RatingStats& stats() const { return stats_; }
   const IdList& user_ids() const { return users_.ids; }
   const IdList& item_ids() const { return items_.ids; }
-  // What each user has rated, then or now.
-  const SeenItems& seen() const { return seen_; }
-  SeenItems take_seen() && { return std::move(seen_); }
-  // The old model's held-out pairs in the new model's rows, joined with `more`, which may have no
-  // rows.
-  SparseRows<uint32_t> join_held_out(SparseRows<uint32_t> more) const;
+  // The distinct items that each user has had, then or now. It is a view of the old model's events
+  // and the new ratings, whose first rows are the new model's.
+  const Events& pairs() const { return pairs_; }
+
   // How many of the new ratings are of pairs that the old model was trained on.
   uint64_t overlap() const { return old_.stats.ratings + present_ - stats_.ratings; }
   // Whether the new ratings are at most half of those.
@@ -49,14 +49,14 @@ class WarmStart {
     std::vector<uint32_t> counts;
   };
 
-  SparseRows<uint32_t> merge_seen(const SparseRows<uint32_t>& old_seen, const Ratings& ratings);
+  // Sets the counts of both sides from the pairs that are not held out, and returns their number.
+  uint64_t count_pairs();
 
   const Factorization& old_;
-  const SparseRows<uint32_t>& old_held_out_;
   uint64_t present_;
   Rows users_;
   Rows items_;
-  SeenItems seen_;
+  Events pairs_;
   RatingStats stats_;
 };
 

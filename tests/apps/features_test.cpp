@@ -56,7 +56,7 @@ TEST_P(WithFeatures, RowsWithoutRatingsAreServed) {
   EXPECT_THAT(run(train() + " --holdout 0.1 -o m").err,
               testing::AllOf(HasSubstr("name: left out"), HasSubstr("group: 3 categories"),
                              HasSubstr("Adding 9 items")));
-  EXPECT_EQ(read("m")[8], 2) << "release 1 must refuse it";
+  EXPECT_EQ(read("m")[8], 3) << "earlier releases must refuse it";
   shell("seq 90 98 > new.txt");
   expect_own_group("recommend m --all --items new.txt --top 3", "user", "item", 203 * 3);
   expect_own_group("recommend m --user 201 --top 33 --explain 1", "user", "item", 33);

@@ -175,7 +175,8 @@ TEST_F(Filters, SplitByLastKeepsOneRatingOfEachUser) {
   EXPECT_EQ(shell("tail -n +2 y.csv | sort").out, "a,1,5,30\na,3,3,20\nb,2,1,8\n");
   expect_error(split + "--by last --fraction 0.5", 2, {"--count"});
   expect_error(split + "--count 1", 2, {"--by last"});
-  expect_error("split r.csv --by last --train x.csv --test y.csv", 1, {"no times"});
+  EXPECT_THAT(run("split r.csv --by last --train x.csv --test y.csv").err,
+              testing::HasSubstr("last lines count as the latest"));
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ TEST_F(Input, EveryFormOfATableGivesTheSameStore) {
   for (const std::string form :
        {"echo userId,movieId,rating; cat", "sed 's/$/\\r/'", "tr '\\n' '\\r'", "cat; echo",
         "head -c -1", "tr , '\\t'", "sed s/,/::/g", "tr , ';'", "tr , '|'", "sed 's/,/   /g'",
-        "sed 's/[^,]*/\"&\"/g'", "sort -r", "gzip", "iconv -f UTF-8 -t UTF-16"}) {
+        "sed 's/[^,]*/\"&\"/g'", "sort -srt, -k1,1", "gzip", "iconv -f UTF-8 -t UTF-16"}) {
     const Outcome outcome = shell("{ " + form + "; } <t.csv | tilemf convert - -o form.store");
     EXPECT_EQ(outcome.exit_code, 0) << form << outcome.err;
     EXPECT_TRUE(read("form.store") == read("clean.store")) << form;

@@ -30,18 +30,18 @@ TEST_F(InteractionInput, IsDescribedAsPairsInEveryForm) {
   expect_error("info p.csv --layout grid", 2, {"--layout"});
 }
 
-TEST_F(InteractionInput, SplitWritesALineForEachCount) {
+TEST_F(InteractionInput, SplitWritesALineForEachEvent) {
   write("p.csv", "a,x,1\nb,y,9\na,x,2\n");
   run_json("split p.csv --columns 1,2,-,3 --by time --fraction 0.5 --train a.csv --test b.csv");
-  EXPECT_EQ(read("a.csv"), "userId,movieId,timestamp\na,x,2\na,x,2\n");
-  EXPECT_EQ(read("b.csv"), "userId,movieId,timestamp\nb,y,9\n");
+  EXPECT_EQ(read("a.csv"), "userId,movieId,timestamp\na,x,1\n");
+  EXPECT_EQ(read("b.csv"), "userId,movieId,timestamp\na,x,2\nb,y,9\n");
 }
 
 TEST_F(InteractionInput, AModelRemembersThatItsDataHadNoValues) {
   write("g.csv", grid_csv());
   EXPECT_EQ(run_json("train g.csv --columns 1,2 --holdout 0.1 --epochs 1")["has_values"], false);
   run_json("train g.csv --columns 1,2 --epochs 1 -o m");
-  EXPECT_EQ(Forgery::of(read("m"))->header.version, 2);
+  EXPECT_EQ(Forgery::of(read("m"))->header.version, 3);
   run_json("train g.csv --columns 1,2 --epochs 1 --warm-start m -o m");
   EXPECT_EQ(run_json("info m")["has_values"], false);
 }

@@ -123,7 +123,9 @@ TEST_F(Jobs, APaperGetsItsTables) {
   ASSERT_EQ(figures["at"].size(), 3);
   EXPECT_EQ(figures["ndcg"], figures["at"][0]["ndcg"]);
   EXPECT_GT(figures["at"][2]["hit_rate"], figures["popular"]["at"][2]["hit_rate"]);
-  EXPECT_EQ(rows_in("users.csv").size(), figures["ranked_users"]);
+  // A last rating that repeats an earlier item cannot be a hit, so that user is not ranked.
+  EXPECT_EQ(rows_in("users.csv").size(), 100);
+  EXPECT_EQ(figures["ranked_users"], 100 - figures["trained_pairs"].get<int>());
 }
 
 TEST_F(Jobs, NumPyAgreesWithEveryListAndFigureOnRealRatings) {

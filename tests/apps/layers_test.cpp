@@ -166,7 +166,7 @@ TEST(Layers, FrontEndsUseOnlyTheListedNamesOfLowerLayers) {
       "FeatureSide", "ratings_files", "titles_file", "read_id_file", "read_pairs", "RowBatch",
       "TextReport", "TextRow", "check_mapped_files", "mapped_file_fault",
       // The columns of a frame.
-      "frame_layout", "Layout", "Role", "parse_time", "DayOrder",
+      "frame_layout", "Layout", "Role", "parse_time", "Time", "DayOrder",
       // Writing outputs.
       "OutputFile", "check_writable", "would_overwrite", "discard_unpublished_outputs", "Table",
       "TableRows", "TableStyle",
@@ -174,7 +174,7 @@ TEST(Layers, FrontEndsUseOnlyTheListedNamesOfLowerLayers) {
       "usable_cpus", "usable_memory", "threads_within_limits", "with_thread_limit",
       "keep_thread_pool", "end_thread_pool",
       // MPI jobs.
-      "Cluster", "join_cluster", "Launch", "find_launch", "CpuSet", "allowed_cpus",
+      "Cluster", "join_cluster", "single_process", "Launch", "find_launch", "CpuSet", "allowed_cpus",
       "cpus_within_quota", "share_of_cpus",
       // The bench and synth commands.
       "MeasuredRun", "SimulatedRun", "Spread", "ThreadAdvice", "kWorthMoreThreads", "Settings",
@@ -217,8 +217,8 @@ TEST(Layers, OnlyFamiliesAndTheirDispatchNameAKindOfModel) {
       source_path("core/model/settings.cpp"), source_path("parallel/evaluate/baselines.cpp")};
   const std::vector<std::string> allowed_in_text{
       source_path("core/families/"),
-      // The names themselves, and those that release 1 knew.
-      source_path("core/include/tilemf/options.h"), source_path("io/model/version1.cpp"),
+      // The names themselves.
+      source_path("core/include/tilemf/options.h"),
       // Advice that recommends a model.
       source_path("apps/library/train/advice.cpp"),
       source_path("apps/library/train/diagnostics.cpp"),

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/ratings/pairs.h"
 #include "io/model/model_file.h"
 #include "io/store/load_ratings.h"
 #include "tests/support/program.h"
@@ -25,7 +26,7 @@ class Lists : public ProgramTest {
         if (found != vectors.end()) std::ranges::copy(found->second, side->row(row));
       }
     }
-    save_model({model, {}, SeenItems(store)}, path("m"));
+    save_model({model, {}, rated_items_of(store, store.owner)}, path("m"));
   }
 
   // User a rated only s, and ranks the others x, p, y, q, r. The most rated are r, then y.

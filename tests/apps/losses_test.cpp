@@ -32,7 +32,7 @@ TEST_F(OtherLoss, ReportsItsOwnMeasureBesideRmse) {
     const Json judged = run_json("eval m v.csv");
     EXPECT_EQ(judged[measure], trained["valid_score"]);
     EXPECT_EQ(judged["rmse"], trained["valid_rmse"]);
-    EXPECT_EQ(read("m")[8], 2) << "release 1 must refuse it";
+    EXPECT_EQ(read("m")[8], 3) << "earlier releases must refuse it";
   }
 }
 
@@ -50,7 +50,7 @@ TEST_F(OtherLoss, WhatMakesNoSenseIsRefusedWithTheCause) {
   expect_error("train stars.csv --model pmf --link logistic --loss absolute", 2,
                {"--link logistic"});
   expect_error("train stars.csv --loss absolute --precision int16", 2, {"float32"});
-  expect_error("train stars.csv --model als --loss absolute", 2, {"only to mf, biased, pmf"});
+  expect_error("train stars.csv --model als --loss absolute", 2, {"only to mf, biased or pmf"});
   expect_error("train stars.csv --holdout 0.2 --metric deviance", 2, {"--loss poisson"});
   run_json("train likes.csv --loss cross-entropy -o m");
   expect_error("eval m stars.csv", 1, {"0 for no"});

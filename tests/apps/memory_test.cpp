@@ -47,7 +47,7 @@ TEST_F(Memory, RefusesWhatIsNoSize) {
 }
 
 TEST_F(Memory, AFullDiskIsOneErrorAndLeavesNothing) {
-  write("a.csv", grid_csv());
+  run_json("synth --users 3000 --items 1000 --ratings 200000 -o a.csv");
   const Outcome outcome = shell("ulimit -f 64; tilemf convert a.csv -o a --memory 1M");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.err, HasSubstr("cannot spill"));

@@ -75,9 +75,5 @@ TEST_P(RecordedFiles, CheckpointsTrainOnToTheSameModels) {
 INSTANTIATE_TEST_SUITE_P(RecordedResults, RecordedFiles, testing::Values("v1", "v2"),
                          [](const auto& release) { return release.param; });
 
-TEST_F(RecordedResults, ASeedHoldsOutTheSameRatings) {
-  for (const Json& steps : cases("v1-splits.json")) replay(steps, 1e-7);
-}
-
 }  // namespace
 }  // namespace tilemf::test

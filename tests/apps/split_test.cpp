@@ -2,6 +2,7 @@
 #include <set>
 #include <sstream>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "tests/support/program.h"
@@ -56,6 +57,74 @@ TEST_F(Split, ByTimeCutsAtOneMomentForAllUsers) {
             Lines({"b,p,3,9000000000", "b,q,4,9000000000"}));
 }
 
+TEST_F(Split, ByTimeLeavesAnEarlierPurchaseOfAPairInTraining) {
+  write("shop.csv",
+        "user,item,time\nann,tea,2024-01-01\nann,jam,2024-01-02\nbob,tea,2024-01-03\n"
+        "bob,oat,2024-01-04\nann,tea,2024-06-01\n");
+  for (const std::string way :
+       {"--by time --fraction 0.25", "--at 2024-02-01", "--at 1717200000"}) {
+    run_json("split shop.csv --train train.csv --test test.csv " + way);
+    EXPECT_EQ(read("test.csv"), "userId,movieId,timestamp\nann,tea,1717200000\n") << way;
+    EXPECT_EQ(lines_of(read("train.csv")),
+              Lines({"userId,movieId,timestamp", "ann,tea,1704067200", "ann,jam,1704153600",
+                     "bob,tea,1704240000", "bob,oat,1704326400"}))
+        << way;
+  }
+}
+
+TEST_F(Split, FractionsOfATimeDecideWhatIsLatest) {
+  for (const auto& [later, earlier] :
+       {std::pair{"2024-02-16 10:00:00.900", "2024-02-16 10:00:00.100"},
+        {"45338.9", "45338.1"},
+        {"-0.1", "-0.9"},
+        {"1708077600.000000002", "1708077600.000000001"}}) {
+    write("again.csv", fmt::format("user,item,rating,time\na,x,5,{}\na,x,1,{}\n", later, earlier));
+    EXPECT_EQ(run_json("info again.csv")["mean"], 5) << later;
+    EXPECT_EQ(run_json("train again.csv")["mean"], 5) << later;
+    write("two.csv", fmt::format("user,item,time\na,x,{}\na,y,{}\n", later, earlier));
+    for (int seed = 1; seed <= 4; ++seed) {
+      run_json(fmt::format("split two.csv --by last --seed {} --train a --test b.csv", seed));
+      EXPECT_THAT(read("b.csv"), testing::HasSubstr("a,x,")) << later;
+    }
+  }
+  EXPECT_EQ(held_out("a,x,1,-0.25\na,y,1,0.1\na,z,1,1708077600.123456789\n", "--at 0.100000001"),
+            Lines({"a,z,1,1708077600.123456789"}));
+}
+
+TEST_F(Split, WithoutTimesTheLastLinesAreTheLatest) {
+  write("lists.txt", "ann 9 3 7 3\nbob 2 8\nann 5\n");
+  run_json("convert lists.txt --layout lists -o lists.store");
+  run_json("split lists.store --by last --count 2 --train train.csv --test test.csv");
+  EXPECT_EQ(read("train.csv"), "userId,movieId\nann,9\nann,3\nann,7\nbob,2\n");
+  EXPECT_EQ(read("test.csv"), "userId,movieId\nann,3\nann,5\nbob,8\n");
+  expect_error(
+      "split " + source_path("tests/fixtures/v1-floats.store") + " --by last --train a --test b", 1,
+      {"no times"});
+}
+
+TEST_F(Split, AHoldoutIsTheSplitOfTheSameFlags) {
+  run_json("synth --users 300 --items 200 --ratings 9000 -o once.csv");
+  write("all.csv", read("once.csv") + shell("sed -n '2~7s/$/0/p' once.csv").out);
+  for (const std::string model : {"biased", "als --reg 0.05"}) {
+    for (const std::string by : {"random", "user", "time", "last"}) {
+      const std::string amount = by == "last" ? " 2" : " 0.2";
+      run_json("split all.csv --train a --test b --by " + by +
+               (by == "last" ? " --count" : " --fraction") + amount);
+      const std::string flags = " --epochs 2 --rank 4 --model " + model;
+      EXPECT_EQ(run_json("train all.csv --by " + by + " --holdout" + amount + flags)["valid_score"],
+                run_json("train a --valid b" + flags)["valid_score"])
+          << model << ' ' << by;
+    }
+  }
+  EXPECT_EQ(run_json("tune all.csv --by time --trials 1")["best"]["valid_score"],
+            run_json("train all.csv --by time --holdout 0.1")["valid_score"]);
+  EXPECT_EQ(run_json("train all.csv --by last --holdout 0.001")["valid_score"],
+            run_json("train all.csv --by last --holdout 1")["valid_score"]);
+  expect_error("train all.csv --by time", 2, {"--by", "--holdout"});
+  expect_error("train all.csv --by time --folds 3", 2, {"--by", "--folds"});
+  expect_error("train all.csv --by last --holdout 1.5", 2, {"--holdout 1.5"});
+}
+
 TEST_F(Split, FollowsTheSeedAndNotTheThreads) {
   run_json("synth --users 3000 --items 500 --ratings 120000 -o all.csv");
   for (const std::string way : {"random", "user"}) {
@@ -72,8 +141,13 @@ TEST_F(Split, FollowsTheSeedAndNotTheThreads) {
 TEST_F(Split, KeepsARepeatedPairOnOneSide) {
   write("twice.csv", grid_csv() + grid_csv());
   run_json("split twice.csv --train train.csv --test test.csv --fraction 0.5");
-  EXPECT_EQ(shell("tail -qn +2 train.csv test.csv | cut -d, -f1,2 | sort | uniq -d").out, "");
-  EXPECT_EQ(run_json("info test.csv")["ratings"], 8000);
+  EXPECT_EQ(
+      shell("tail -qn +2 train.csv test.csv | cut -d, -f1,2 | sort | uniq -c | grep -v ' 2 '").out,
+      "");
+  for (const std::string side : {"train", "test"}) {
+    EXPECT_EQ(run_json("info " + side + ".csv")["ratings"], 8000);
+    EXPECT_EQ(run_json("info " + side + ".csv")["duplicates"], 8000);
+  }
 }
 
 TEST_F(Split, WritesIdsAndValuesAsTyped) {
@@ -109,6 +183,12 @@ TEST_F(Split, RefusesWhatCannotWork) {
   expect_error("split t.csv --train t.csv --test b.csv", 2, {"DATA", "--train"});
   expect_error("split t.csv --by time" + outputs, 1, {"t.csv", "no times"});
   expect_error("split at_once.csv --by time" + outputs, 1, {"no test ratings"});
+  expect_error("split t.csv --at 5" + outputs, 1, {"t.csv", "no times"});
+  expect_error("split at_once.csv --at 2024-01-01" + outputs, 1,
+               {"no test ratings", "from 7 to 7"});
+  expect_error("split at_once.csv --at 7" + outputs, 1, {"no training ratings"});
+  expect_error("split at_once.csv --at soon" + outputs, 2, {"--at soon", "2024-01-31"});
+  expect_error("split at_once.csv --at 7 --fraction 0.5" + outputs, 2, {"--at", "--fraction"});
   expect_error("split t.csv --by user" + outputs, 1, {"no test ratings", "fraction"});
   EXPECT_THAT(listing(), testing::ElementsAre("at_once.csv", "t.csv"));
 }

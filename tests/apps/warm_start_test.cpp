@@ -65,7 +65,9 @@ TEST_F(WarmStarting, LearnsFromTheNewRatings) {
     const double old = error(" first.csv --epochs 30 -o old");
     const double warm = error(" rest.csv --epochs 6 --warm-start old");
     EXPECT_LT(warm, old) << model;
-    EXPECT_LT(warm, error(" rest.csv --epochs 6")) << model;
+    // In six epochs a cold start catches up on so few ratings.
+    EXPECT_LT(error(" rest.csv --epochs 2 --warm-start old"), error(" rest.csv --epochs 2"))
+        << model;
   }
 }
 

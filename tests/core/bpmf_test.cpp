@@ -41,7 +41,7 @@ class StandardScores {
 // Seven users with 1 to 37 ratings, which is on both sides of every vector width.
 Store ragged_ratings() {
   Random random(1);
-  std::vector<Rating> ratings;
+  std::vector<Event> ratings;
   uint32_t user = 0;
   for (const uint32_t count : {1, 2, 7, 8, 16, 17, 37}) {
     for (uint32_t item = 0; item < count; ++item) {
@@ -91,7 +91,7 @@ struct TinyChain {
   std::pair<MatrixXd, VectorXd> regression(uint32_t user) const {
     MatrixXd slopes = MatrixXd::Zero(items.rows(), layout.rank + 1);
     VectorXd targets = VectorXd::Zero(items.rows());
-    ratings.for_each([&](const Rating& rating) {
+    test::for_each_rating(ratings, [&](const Event& rating) {
       if (rating.user != user) return;
       VectorXd item = coordinates(items.values(rating.item));
       const double score = (rating.value - ratings.stats.mean) / ratings.stats.deviation;
@@ -104,7 +104,7 @@ struct TinyChain {
   // z = spread() x w.
   MatrixXd spread() const {
     MatrixXd matrix = MatrixXd::Zero(users.rows(), items.rows());
-    ratings.for_each([&](const Rating& rating) {
+    test::for_each_rating(ratings, [&](const Event& rating) {
       matrix(rating.user, rating.item) = 1 / std::sqrt(ratings.users.counts[rating.user]);
     });
     return matrix;

@@ -24,9 +24,7 @@ double mf_rate(uint32_t busiest_user, uint32_t epochs) {
                         .user_column = {},
                         .item_column = {},
                         .codes = {},
-                        .values = {},
-                        .times_low = {},
-                        .times_high = {}};
+                        .values = {}};
   return choose_settings({.model = ModelKind::kMf, .epochs = epochs}, ratings).lr;
 }
 

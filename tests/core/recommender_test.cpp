@@ -8,7 +8,6 @@
 
 #include "core/random.h"
 #include "core/ranking/candidates.h"
-#include "core/ratings/sparse_rows.h"
 
 namespace tilemf {
 namespace {
@@ -76,11 +75,11 @@ void check_lists(const ListCase& shape) {
     expected.push_back(
         brute_force_list(model, user, std::span(rated_items).last(count), shape.min_ratings));
   }
-  const SparseRows<uint32_t> seen(model.users.counts, rated_items);
   std::vector<ListOwner> owners(shape.users);
+  auto next = rated_items.begin();
   for (uint32_t user = 0; user < shape.users; ++user) {
-    owners[user] = {
-        users.row(user), users.biases[user], {seen[user].first(1), {}, {}, seen[user].subspan(1)}};
+    owners[user] = {users.row(user), users.biases[user], {next, next + users.counts[user]}};
+    next += users.counts[user];
   }
 
   for (const Isa isa : available_isas()) {

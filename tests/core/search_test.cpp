@@ -16,23 +16,24 @@ class Search : public testing::Test {
  protected:
   void run(const Settings& bottom, double diverging_lr, size_t budget = 1000) {
     double least = INFINITY;
-    search_settings(options_, ratings_, [&](Settings& settings) {
-      // As training does, which starts the first trial again.
-      while (tried_.empty() && diverging_lr > 0 && settings.lr >= diverging_lr)
-        settings.lr = rounded(settings.lr / 2);
-      tried_.push_back(settings);
-      if (tried_.size() > budget) return Verdict::kOutOfBudget;
-      if (settings.lr >= diverging_lr) return Verdict::kWorse;
-      const double error = std::hypot(std::log(settings.lr / bottom.lr),
-                                      std::log(settings.user_reg / bottom.user_reg),
-                                      std::log(1.0 * settings.rank / bottom.rank)) +
-                           std::hypot(std::log(settings.bias_lr / bottom.bias_lr),
-                                      std::log(settings.bias_reg / bottom.bias_reg));
-      if (error >= least) return Verdict::kWorse;
-      least = error;
-      best_ = settings;
-      return Verdict::kBetter;
-    });
+    search_settings(
+        options_, ratings_, choose_settings(options_, ratings_), [&](Settings& settings) {
+          // As training does, which starts the first trial again.
+          while (tried_.empty() && diverging_lr > 0 && settings.lr >= diverging_lr)
+            settings.lr = rounded(settings.lr / 2);
+          tried_.push_back(settings);
+          if (tried_.size() > budget) return Verdict::kOutOfBudget;
+          if (settings.lr >= diverging_lr) return Verdict::kWorse;
+          const double error = std::hypot(std::log(settings.lr / bottom.lr),
+                                          std::log(settings.user_reg / bottom.user_reg),
+                                          std::log(1.0 * settings.rank / bottom.rank)) +
+                               std::hypot(std::log(settings.bias_lr / bottom.bias_lr),
+                                          std::log(settings.bias_reg / bottom.bias_reg));
+          if (error >= least) return Verdict::kWorse;
+          least = error;
+          best_ = settings;
+          return Verdict::kBetter;
+        });
   }
 
   Settings defaults_times(double rank, double lr, double reg) const {

@@ -3,6 +3,7 @@
 #include "parallel/learners/sgd/sgd_learner.h"
 #include "parallel/schedule/ring.h"
 #include "tests/mpi/mpirun.h"
+#include "tests/support/ratings.h"
 
 namespace tilemf::test {
 namespace {
@@ -96,7 +97,7 @@ TEST_F(MpiTraining, VisitsEachRatingOnceAnEpoch) {
   std::vector<double> users(ratings.users.rows());
   std::vector<double> items(ratings.items.rows());
   double least = INFINITY;
-  ratings.for_each([&](const Rating& rating) {
+  for_each_rating(ratings, [&](const Event& rating) {
     const double error = rating.value - ratings.stats.mean;
     users[rating.user] += 3 * error;
     items[rating.item] += 3 * error;

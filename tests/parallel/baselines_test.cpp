@@ -14,7 +14,7 @@ namespace {
 // With 5 levels the store has codes, and with 1000 it has floats.
 Store ratings_with_biases(uint32_t levels) {
   Random random(levels);
-  std::vector<Rating> ratings;
+  std::vector<Event> ratings;
   for (uint32_t user = 0; user < 2000; ++user) {
     for (uint32_t item = 0; item < 400; ++item) {
       if (random.uniform() * (1 + item / 4.0 + user % 3) > 3) continue;
@@ -31,16 +31,16 @@ double error_of_plain_loops(const Ratings& ratings) {
   const double mean = ratings.stats.mean;
   for (int round = 0; round < 3; ++round) {
     std::ranges::fill(items, 0);
-    ratings.for_each([&](const Rating& r) {
+    test::for_each_rating(ratings, [&](const Event& r) {
       items[r.item] += (r.value - mean - users[r.user]) / (ratings.items.counts[r.item] + 5);
     });
     std::ranges::fill(users, 0);
-    ratings.for_each([&](const Rating& r) {
+    test::for_each_rating(ratings, [&](const Event& r) {
       users[r.user] += (r.value - mean - items[r.item]) / (ratings.users.counts[r.user] + 5);
     });
   }
   double squares = 0;
-  ratings.for_each([&](const Rating& r) {
+  test::for_each_rating(ratings, [&](const Event& r) {
     const double score = mean + users[r.user] + items[r.item];
     squares +=
         std::pow(r.value - std::clamp<double>(score, ratings.stats.min, ratings.stats.max), 2);

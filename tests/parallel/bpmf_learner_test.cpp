@@ -24,7 +24,7 @@ Store drawn_from_model(double noise, double offset = 0, double scale = 1) {
   Random random(5);
   std::vector<std::array<double, 3>> rows(kUsers + kItems);
   for (auto& row : rows) std::ranges::generate(row, [&] { return bpmf::draw_normal(random); });
-  std::vector<Rating> ratings;
+  std::vector<Event> ratings;
   for (uint32_t user = 0; user < kUsers; ++user) {
     for (uint32_t item = 0; item < kItems; ++item) {
       if (random.below(3) > 0) continue;
@@ -149,14 +149,14 @@ TEST(BpmfLearner, ForgetsAStartOnAnotherScale) {
 }
 
 TEST(BpmfLearner, StaysSoundOnDegenerateRatings) {
-  const std::vector<std::vector<Rating>> cases = {
+  const std::vector<std::vector<Event>> cases = {
       {{0, 0, 3}},
       {{0, 0, 4}, {0, 1, 4}, {1, 0, 4}},
       {{0, 0, -10}, {0, 1, 0.5F}, {1, 0, 10}},
       {{0, 0, 1}, {1, 1, 2}, {2, 2, 5}},
       {{0, 0, 0}, {0, 1, 1e-44F}, {0, 2, 0}},
       {{0, 0, -kMaxRatingMagnitude}, {1, 0, kMaxRatingMagnitude}, {2, 0, 1}}};
-  for (const std::vector<Rating>& few : cases) {
+  for (const std::vector<Event>& few : cases) {
     const Store ratings = test::store_of(few);
     for (const uint32_t rank : {1, 40}) {
       SCOPED_TRACE(testing::Message() << few.back().value << ", rank " << rank);
@@ -173,7 +173,7 @@ TEST(BpmfLearner, StaysSoundOnDegenerateRatings) {
 // Half of the users like the even items and mostly rate those; the others, the odd ones.
 TEST(BpmfLearner, LearnsTasteFromWhoRatedWhat) {
   Random random(6);
-  std::vector<Rating> given;
+  std::vector<Event> given;
   for (uint32_t user = 0; user < 300; ++user) {
     for (uint32_t item = 0; item < 60; ++item) {
       const bool liked = (user + item) % 2 == 0;

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "core/events/views.h"
 #include "core/families/bpmf/user_prior.h"
 #include "io/store/load_ratings.h"
-#include "io/store/split_store.h"
 #include "io/store/write_ratings.h"
 #include "parallel/train/training.h"
 #include "tests/support/files.h"
@@ -59,6 +59,13 @@ double user_objective(const Factorization& model, const std::vector<float>& x,
   return sum;
 }
 
+UserEvents events_of(const std::vector<ItemRating>& ratings) {
+  std::vector<Event> events;
+  events.reserve(ratings.size());
+  for (const auto& [item, value] : ratings) events.push_back({0, item, value});
+  return {events, {}, UINT32_MAX};
+}
+
 TEST(FoldIn, FindsTheMinimumOfEachModelsObjective) {
   const Store store = synthesize_store(custom_shape(100, 60, 3000), 1);
   const auto options = [](ModelKind model, std::optional<Link> link, std::optional<double> reg) {
@@ -77,7 +84,8 @@ TEST(FoldIn, FindsTheMinimumOfEachModelsObjective) {
     const Factorization model = model_for_fold_in(each, store);
     std::vector<ItemRating> ratings;
     for (uint32_t count = 0; count < 30; ++count) {
-      const std::vector<float> best = family_of(model.settings.model).fold_in(model, ratings);
+      const std::vector<float> best =
+          family_of(model.settings.model).fold_in(model, events_of(ratings));
       const double least = user_objective(model, best, ratings);
       for (size_t move = 0; move < 2 * best.size(); ++move) {
         std::vector<float> moved = best;
@@ -99,7 +107,7 @@ TEST(FoldIn, SolvesASystemOfTheSmallerSize) {
   model.items.row(0)[7] = 1;
   model.items.row(1)[kRank - 1] = 2;
   const std::vector<float> x =
-      family_of(ModelKind::kMf).fold_in(model, std::vector<ItemRating>{{0, 4}, {1, 5}});
+      family_of(ModelKind::kMf).fold_in(model, events_of({{0, 4}, {1, 5}}));
   // Each factor is q r / (q^2 + n reg).
   EXPECT_FLOAT_EQ(x[7], 2);
   EXPECT_FLOAT_EQ(x[kRank - 1], 2);
@@ -109,25 +117,25 @@ TEST(FoldIn, SolvesASystemOfTheSmallerSize) {
 TEST(FoldIn, ScoresHeldOutUsersAlmostAsTrainingDoes) {
   REQUIRE_REAL_DATA();
   const auto by_late_users = [](const Store& store) {
-    return split_store(store, [&](const Rating& rating) {
+    return marked_where(store.events, [store](const Event& rating) {
       const int id = std::stoi(std::string((*store.users.ids)[rating.user]));
       return id % 12 == 0 && id <= 6000;
     });
   };
   const Store all = load_ratings(real_data("ml-1m/train.dat"), {}).store;
-  const SplitStore users = by_late_users(all);
-  ASSERT_EQ(users.test.users.rows(), 500);
-  const Store probe = by_late_users(load_ratings(real_data("ml-1m/probe.dat"), {}).store).test;
+  const Store late = side_store(by_late_users(all), true);
+  ASSERT_EQ(late.users.rows(), 500);
+  const Store probe =
+      side_store(by_late_users(load_ratings(real_data("ml-1m/probe.dat"), {}).store), true);
   const auto rmse = [&](const Factorization& model) {
     return TestSet(probe, model.users.ids, model.items.ids)
         .evaluate(model, kernels_for(Isa::kAuto))
         .rmse();
   };
 
-  Factorization without = model_for_fold_in({}, users.train);
+  Factorization without = model_for_fold_in({}, side_store(by_late_users(all), false));
   without.users =
-      fold_in(without, users.test, IdIndex(without.items.ids).find_all(*users.test.items.ids))
-          .factors;
+      fold_in(without, with_rows_first(late.events, *late.users.ids, without.items.ids));
   EXPECT_NEAR(rmse(without), rmse(model_for_fold_in({}, all)), 0.01);
 }
 

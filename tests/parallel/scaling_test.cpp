@@ -85,7 +85,7 @@ TEST(Advice, TakesATieOnAQuietMachineForNoNoise) {
 
 TEST(SimulatedScaling, FindsTheFewestThreadsNearItsLimit) {
   // One item has 30% of the ratings, so no schedule passes a speed-up of 1 / 0.3.
-  std::vector<Rating> ratings;
+  std::vector<Event> ratings;
   for (uint32_t user = 0; user < 60'000; ++user) {
     ratings.push_back({user, 0, 3});
     for (uint32_t more = 0; more < 2 + uint32_t{user % 3 == 0}; ++more)

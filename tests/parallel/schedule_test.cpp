@@ -31,7 +31,8 @@ TEST(EpochOrder, ChangesWithTheEpochAndTheSeed) {
 // With a step of 0 the model stays at zero, so an epoch's squared error is the sum of r^2.
 TEST(EpochOrder, VisitsEachRatingOnce) {
   double expected = 0;
-  skewed_ratings().for_each([&](const Rating& rating) { expected += rating.value * rating.value; });
+  test::for_each_rating(skewed_ratings(),
+                        [&](const Event& rating) { expected += rating.value * rating.value; });
   for (const Scheduler scheduler : {Scheduler::kDsgd, Scheduler::kHogwild}) {
     for (const uint32_t threads : {1, 3, 64}) {
       SgdLearner learner({{.model = ModelKind::kMf,
@@ -151,7 +152,7 @@ TEST(Simulation, IsNearlyIdealOnFewThreadsAndCappedByTheStripes) {
 }
 
 TEST(Simulation, OneItemWithEveryRatingAllowsNoSpeedUp) {
-  std::vector<Rating> ratings;
+  std::vector<Event> ratings;
   for (uint32_t user = 0; user < 20'000; ++user) ratings.push_back({user, 0, 3});
   const Store store = test::store_of(ratings);
   EXPECT_DOUBLE_EQ(simulate_speedup(plan_epoch(store, 1, 0), store, 8), 1);

@@ -1,7 +1,10 @@
 
-#include <gtest/gtest.h>
 
-#include "core/ratings/split.h"
+#include <map>
+
+#include <gmock/gmock.h>
+
+#include "io/events/hold_out.h"
 #include "parallel/evaluate/baselines.h"
 #include "tests/support/files.h"
 #include "tests/support/ratings.h"
@@ -11,7 +14,7 @@ namespace {
 
 template <class Value>
 Store lattice(const Value& value) {
-  std::vector<Rating> ratings;
+  std::vector<Event> ratings;
   for (uint32_t user = 0; user < 200; ++user) {
     for (uint32_t item = 0; item < 200; ++item) {
       if ((7 * user + 3 * item) % 5 < 2) {
@@ -28,19 +31,19 @@ Store patterned_lattice() {
 
 TEST(Folds, HoldEachRatingOnceInEqualParts) {
   const Store ratings = patterned_lattice();
-  std::vector<HeldOut> folds;
-  for (uint32_t fold = 0; fold < 3; ++fold) folds.push_back(random_fold(ratings, fold, 3, 7));
   std::vector<int> sizes(3);
-  int misplaced = 0;
-  ratings.for_each([&](const Rating& rating) {
-    int places = 0;
-    for (size_t fold = 0; fold < 3; ++fold) {
-      places += int{folds[fold](rating)};
-      sizes[fold] += int{folds[fold](rating)};
-    }
-    misplaced += int{places != 1};
-  });
-  EXPECT_EQ(misplaced, 0);
+  std::map<std::pair<uint32_t, uint32_t>, int> places;
+  for (uint32_t fold = 0; fold < 3; ++fold) {
+    const Events marked = random_fold(ratings.events, PairHash::of_ids(ratings.events, 7), fold, 3);
+    marked.for_each_user([&](uint32_t user, std::span<const Event> own) {
+      for (const Event& event : own) {
+        places[{user, event.item}] += int{event.held_out()};
+        sizes[fold] += int{event.held_out()};
+      }
+    });
+  }
+  EXPECT_EQ(places.size(), ratings.size());
+  EXPECT_THAT(places, testing::Each(testing::Pair(testing::_, 1)));
   EXPECT_EQ(sizes, (std::vector{5334, 5333, 5333}));
 }
 

@@ -1,8 +1,10 @@
 import json
+import os
 import subprocess
 import sys
 import textwrap
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,6 +26,15 @@ def ratings():
     tastes, traits = random.normal(size=(120, 2)), random.normal(size=(90, 2))
     rating = np.clip(np.round(3 + (tastes[user] * traits[item]).sum(1)), 1, 5)
     return pd.DataFrame({"user": user, "item": item, "rating": rating})
+
+
+@pytest.fixture
+def real_data():
+    """Gives the path of a real data set. Without the sets a test skips, or in CI fails."""
+    folder = Path(os.environ.get("TILEMF_DATA", Path(__file__).resolve().parents[3] / "shared/data"))
+    if not folder.is_dir():
+        (pytest.fail if "CI" in os.environ else pytest.skip)(f"no real data in {folder}")
+    return folder.joinpath
 
 
 @pytest.fixture

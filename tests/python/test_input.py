@@ -158,12 +158,17 @@ IN_TOKYO = pd.Series(MOMENTS).dt.tz_localize("UTC").dt.tz_convert("+09:00")
         pa.array(IN_TOKYO),
         IN_TOKYO.convert_dtypes(dtype_backend="pyarrow"),
         pl.Series(MOMENTS),
-        np.array(DATES, "datetime64[ms]") + np.timedelta64(500, "ms"),
-        [1706702400.5, -0.5],
+        np.array(DATES, "datetime64[ms]"),
+        [1706702400.0, -1.0],
     ],
 )
 def test_times_are_seconds_since_1970(times):
     assert [row[-1] for row in rows(([1, 2], [1, 1], None, times))] == [1706702400, -1]
+
+
+def test_times_keep_their_fractions():
+    for times in np.array(DATES, "datetime64[ms]") + 500, [1706702400.5, -0.5]:
+        assert [row[-1] for row in rows(([1, 2], [1, 1], None, times))] == [1706702400.5, -0.5]
 
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
@@ -230,6 +235,9 @@ def test_a_parquet_folder_is_read_in_order_at_any_depth_and_without_clutter():
     for name in "LICENSE", "_metadata", "other.crc", ".hidden":
         with open(f"export/{name}", "w") as file:
             file.write("no ratings")
+    assert rows("export") == [(1, 7, 2), (2, 7, 3)]
+    os.rename("export/2024", "archive")
+    os.symlink("../archive", "export/2024")
     assert rows("export") == [(1, 7, 2), (2, 7, 3)]
 
     pd.DataFrame({"user": [5], "item": [6], "rating": [4]}).to_csv(

@@ -27,7 +27,7 @@ class FullGrid {
 
   Ratings ratings() const {
     const Axis axis{nullptr, counts_, bounds_};
-    return {{.ratings = values_.size()}, axis, axis, starts_, users_, items_, {}, values_, {}, {}};
+    return {{.ratings = values_.size()}, axis, axis, starts_, users_, items_, {}, values_};
   }
 
  private:

@@ -40,14 +40,26 @@ bool is_sound(const FeatureMap& map, uint32_t rank) {
          std::ranges::all_of(map.weights, [](float weight) { return std::isfinite(weight); });
 }
 
+// Reading may refuse the file instead, because records are checked as they are read.
+std::string_view broken_rule(const Events& events) {
+  if (events.part_bounds.back() != events.users->size()) return "the parts cover all users";
+  std::string_view rule;
+  events.for_each_user([&](uint32_t user, std::span<const Event> own) {
+    for (const Event& event : own) {
+      if (event.user != user || event.item >= events.items->size()) rule = "events have rows";
+      if (!std::isfinite(event.value)) rule = "events have finite values";
+      if (event.fraction() >= kFractionsPerUnit) rule = "fractions of times are below 1";
+    }
+  });
+  return rule;
+}
+
 }  // namespace
 
-std::string_view broken_rule(const Ratings& ratings) {
+std::string_view broken_rule(const Store& ratings) {
+  if (const std::string_view rule = broken_rule(ratings.events); !rule.empty()) return rule;
   for (const Axis* axis : {&ratings.users, &ratings.items}) {
     if (!are_ids(*axis->ids, axis->rows())) return "each row has an id that is text";
-  }
-  for (const size_t size : {ratings.times_low.size(), ratings.times_high.size()}) {
-    if (size != 0 && size != ratings.size()) return "times are for all ratings or for none";
   }
   if (!ratings.codes.empty() && ratings.values.size() > kMaxLevels) return "levels fit a byte";
   std::vector<uint32_t> user_counts(ratings.users.rows());
@@ -84,15 +96,11 @@ std::string_view broken_rule(const TrainedModel& trained) {
     if (side->vectors.size() * sizeof(float) != factor_bytes(side->rows(), rank)) return "rows fit";
     if (side->feature_map && !is_sound(*side->feature_map, rank)) return "the feature map fits";
   }
-  if (trained.seen.rows().rows() != model.users.rows())
-    return "each user has a list of rated items";
-  if (trained.held_out.rows() % model.users.rows() != 0)
-    return "all users have held-out items, or none";
-  for (const SparseRows<uint32_t>* rated : {&trained.seen.rows(), &trained.held_out}) {
-    for (const uint32_t item : rated->entries()) {
-      if (item >= model.items.rows()) return "rated items exist";
-    }
+  if (trained.events.users->size() < model.users.rows() ||
+      trained.events.items->size() < model.items.rows()) {
+    return "the log has the model's rows";
   }
+  if (const std::string_view rule = broken_rule(trained.events); !rule.empty()) return rule;
   for (uint32_t at = 0; at < std::max(model.users.rows(), model.items.rows()); ++at) {
     const uint32_t user = at % model.users.rows();
     const uint32_t item = at % model.items.rows();

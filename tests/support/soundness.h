@@ -5,11 +5,12 @@
 #include <string_view>
 
 #include "core/model/trained_model.h"
+#include "io/store/store.h"
 
 namespace tilemf::test {
 
 // Each returns the first rule that is broken, or nothing.
-std::string_view broken_rule(const Ratings& ratings);
+std::string_view broken_rule(const Store& ratings);
 std::string_view broken_rule(const TrainedModel& trained);
 
 }  // namespace tilemf::test

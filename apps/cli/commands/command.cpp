@@ -29,7 +29,7 @@ uint32_t Command::threads() const { return threads_ ? *threads_ : cpus_in_job();
 
 void Command::execute() {
   if (quiet_) silence_info();
-  if (job_cluster() != nullptr && info_.name != "train") {
+  if (job_cluster().is_shared() && info_.name != "train") {
     throw UsageError(
         "`{}` does not work under MPI, as only `train` does: run it without mpirun, or set "
         "TILEMF_MPI=0",
@@ -38,7 +38,7 @@ void Command::execute() {
   context_.threads = threads();
   validate(context_);
   context_.threads = threads_that_fit(*context_.threads);
-  if (leads_job()) check_outputs(flags_);
+  if (job_cluster().is_first()) check_outputs(flags_);
   with_thread_limit(*context_.threads, [&] { run(); });
 }
 

@@ -23,6 +23,7 @@ class SplitCommand : public Command {
         "--by", choices_of<SplitBy>(), options_.by,
         "Hold out any ratings, a share of each user's, the latest, or each user's latest [random]");
     flags.option("--fraction", "X", options_.fraction, "The share to hold out [0.1]");
+    flags.option("--at", "TIME", options_.at, "Hold out everything from this date or timestamp on");
     flags.option("--count", "N", options_.count, "With --by last: how many of each user's [1]");
     flags.option("--seed", "N", options_.seed, fmt::format("Random seed [{}]", kDefaultSeed));
     input_.declare(flags);

@@ -43,6 +43,7 @@ class Train : public Command {
         {{"epochs", "30; 10 with --warm-start; 200 for bpmf; for als and bpr, from the data"}});
     features_.declare_for_training(flags);
     validation_.declare(flags, "none");
+    declare_holdout_by(flags, run_.by);
     declare_metric(flags, run_.metric);
     flags.option("--folds", "N", folds_, "Cross-validate; with -o, then train on all of DATA");
     flags.option("--patience", "N", run_.patience,
@@ -61,7 +62,7 @@ class Train : public Command {
     check_plot_name(plot_);
     run_.features = features_.files(input_.text);
     const RunSummary summary = folds_ ? train_folds(*folds_) : train();
-    if (!leads_job()) return;
+    if (!job_cluster().is_first()) return;
     if (!plot_.empty()) plot_history(summary.report, plot_);
     print_summary(summary, json());
   }
@@ -83,11 +84,11 @@ class Train : public Command {
     Context context = this->context();
     context.observer = &observer;
     FitResult result = fit_with(context);
-    if (!in_any_process(observer.stop_requested())) return result;
+    if (!job_cluster().any(observer.stop_requested())) return result;
     log_info(fmt::format("Stopped after epoch {}: to go on, repeat the command with --resume {}",
                          result.report.history.size(), run_.checkpoint));
     // mpirun ends every process once one has left, which must not happen before that is logged.
-    if (job_cluster() != nullptr) job_cluster()->barrier();
+    job_cluster().barrier();
     if (!observer.stop_requested()) throw DataError("another MPI process was told to stop");
     return result;
   }
@@ -98,10 +99,11 @@ class Train : public Command {
     };
     refuse(!validation_.path.empty(), "--valid");
     refuse(validation_.holdout.has_value(), "--holdout");
+    refuse(run_.by.has_value(), "--by");
     refuse(!run_.checkpoint.empty(), "--checkpoint");
     refuse(!run_.resume.empty(), "--resume");
     refuse(!warm_start_.empty(), "--warm-start");
-    if (job_cluster() != nullptr) {
+    if (job_cluster().is_shared()) {
       throw UsageError(
           "--folds does not work under MPI: use --valid or --holdout, or run without mpirun");
     }
@@ -113,7 +115,7 @@ class Train : public Command {
 
   // Returns the seconds that it took.
   double save(const Model& model) const {
-    if (output_.empty() || !leads_job()) return 0;
+    if (output_.empty() || !job_cluster().is_first()) return 0;
     const Stopwatch saving;
     model.save(output_, context());
     log_info(fmt::format("Saved {}", output_));

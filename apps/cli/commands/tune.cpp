@@ -35,6 +35,7 @@ class Tune : public Command {
                          {"bias_reg", "the factors' if given, or searched"}});
     features_.declare_for_training(flags);
     validation_.declare(flags, fmt::format("{}", TuneOptions::kDefaultHoldout));
+    declare_holdout_by(flags, plan_.by);
     declare_metric(flags, plan_.metric);
     input_.declare(flags);
     declare_isa(flags);

@@ -67,12 +67,17 @@ void ValidationFlags::declare(Flags& flags, std::string_view otherwise) {
   flags.group("Validation");
   flags.input("--valid", "DATA", path, "Ratings to validate on");
   flags.option("--holdout", "FRACTION", holdout,
-               fmt::format("Validate on this random share of DATA [{}]", otherwise));
+               fmt::format("Validate on this share of DATA [{}]", otherwise));
 }
 
 std::optional<Data> ValidationFlags::valid(const InputFlags& input) const {
   if (path.empty()) return std::nullopt;
   return input.file(path);
+}
+
+void declare_holdout_by(Flags& flags, std::optional<SplitBy>& by) {
+  flags.option("--by", choices_of<SplitBy>(), by,
+               "How --holdout is chosen, as for split; last also takes a count [random]");
 }
 
 void declare_metric(Flags& flags, std::optional<Metric>& metric) {

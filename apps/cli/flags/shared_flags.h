@@ -52,6 +52,7 @@ struct ValidationFlags {
   std::optional<Data> valid(const InputFlags& input) const;
 };
 
+void declare_holdout_by(Flags& flags, std::optional<SplitBy>& by);
 void declare_metric(Flags& flags, std::optional<Metric>& metric);
 
 // Declares a flag for each option of a model, except those that the command declares itself.

@@ -68,8 +68,7 @@ std::string describe(const std::vector<Baseline>& baselines) {
 }
 
 void print_summary(const RunSummary& summary, bool json) {
-  if (json)
-    return print_json(summary_json(summary, job_cluster() != nullptr ? job_cluster()->size() : 1));
+  if (json) return print_json(summary_json(summary, job_cluster().size()));
   print(summary_text(summary));
 }
 

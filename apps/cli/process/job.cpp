@@ -8,7 +8,6 @@
 namespace tilemf {
 namespace {
 
-Launch job_launch;
 std::unique_ptr<Cluster> joined_cluster;
 uint32_t own_cpus = 0;  // in a cluster
 
@@ -28,7 +27,7 @@ uint32_t share_cpus(Cluster& cluster) {
 }  // namespace
 
 void join_job() {
-  job_launch = find_launch();
+  const Launch job_launch = find_launch();
   if (job_launch.has_unjoined_peers) {
     log_warning(
         "the tasks of this launcher do not form one MPI job, so each does the whole work alone: "
@@ -43,26 +42,22 @@ void join_job() {
         job_launch.size);
   }
   // Until now each process spoke for itself, as it could not know that the first would.
-  if (!leads_job()) silence_all();
+  if (!joined_cluster->is_first()) silence_all();
   own_cpus = share_cpus(*joined_cluster);
 }
 
-Cluster* job_cluster() { return joined_cluster.get(); }
-
-bool leads_job() { return job_launch.process == 0; }
-
-bool in_any_process(bool own) { return joined_cluster ? joined_cluster->any(own) : own; }
+Cluster& job_cluster() { return joined_cluster ? *joined_cluster : single_process(); }
 
 uint32_t cpus_in_job() { return joined_cluster ? own_cpus : usable_cpus(); }
 
 int leave_job() {
-  if (joined_cluster) joined_cluster->leave();
+  job_cluster().leave();
   return 0;
 }
 
 int fail_job(std::string_view message, int exit_code) {
   log_error(message);
-  if (joined_cluster) joined_cluster->fail(message, exit_code);
+  job_cluster().fail(message, exit_code);
   return exit_code;
 }
 

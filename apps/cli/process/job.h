@@ -10,13 +10,8 @@ namespace tilemf {
 
 // Call it before anything is logged, for it silences all processes but the first.
 void join_job();
-// Null for a process that runs alone.
-Cluster* job_cluster();
+Cluster& job_cluster();
 
-// Whether this is the process that logs and writes files.
-bool leads_job();
-// Whether `own` is true in any process. All must call it.
-bool in_any_process(bool own);
 // The usable CPUs, or in a job this process's share of those that others may use too.
 uint32_t cpus_in_job();
 

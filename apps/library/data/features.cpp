@@ -59,9 +59,14 @@ FeatureTables::FeatureTables(const FeatureSources& sources, Call& call)
 
 void FeatureTables::validate(const FeatureSources& sources, ModelKind model) {
   if (!sources.any() || family_of(model).takes_features()) return;
+  const auto takers = [](bool ranks) {
+    return option("model", models_where([&](ModelKind kind) {
+                    return family_of(kind).takes_features() && family_of(kind).ranks() == ranks;
+                  }));
+  };
   throw UsageError("{} does not apply to {}: give {} for lists, or {} for ratings",
                    option(sources.items ? "item_features" : "user_features"),
-                   mention("model", model), option("model", "als"), option("model", "bpmf"));
+                   mention("model", model), takers(true), takers(false));
 }
 
 Features FeatureTables::match(const Ratings& ratings) const {

@@ -87,10 +87,11 @@ BenchReport bench(const Data& data, const ModelOptions& given, const BenchOption
 
   return call.run([&] {
     const uint64_t seed = given.seed.value_or(kDefaultSeed);
-    const TrainingData parts = load_training_data(data, validation, seed, call);
-    const Ratings& train = parts.train;
-    ModelOptions options = given;
-    settle_model(options, train.stats, name_of(data));
+    const Problem problem =
+        prepare(read_inputs(data, given, validation, {}, !validation.holdout, call), validation,
+                Start(), call);
+    const Ratings& train = problem.train;
+    const ModelOptions& options = problem.options;
     if (plan.target_rmse && family_of(kind_of(options)).ranks()) {
       throw UsageError("{} predicts no ratings: drop {}", mention("model", kind_of(options)),
                        option("target_rmse"));
@@ -101,8 +102,7 @@ BenchReport bench(const Data& data, const ModelOptions& given, const BenchOption
     ScalingPlan scaling{{},
                         thread_counts(plan),
                         plan.repeats.value_or(std::clamp<uint64_t>(affordable, 3, 15)),
-                        plan.target_rmse,
-                        !options.lr};
+                        plan.target_rmse};
     for (const ModelOptions& variant : variants)
       scaling.settings.push_back(choose_settings(variant, train));
 
@@ -114,13 +114,10 @@ BenchReport bench(const Data& data, const ModelOptions& given, const BenchOption
     report.has_schedule = has_schedule(options);
     report.max_threads = learner_factory(kind_of(options)).useful_threads(train, kMaxThreads);
     report.useful_threads = report.max_threads;
-    const TestSet valid = parts.match_valid().value();
-    const SeenItems seen(train);
-    const Validator validator =
-        validator_for(valid, {}, seen, train.stats, scaling.settings.front(), call);
+    const Validator validator = validator_for(problem, {}, scaling.settings.front(), call);
     with_restarts(scaling.settings, call, [&] {
       call.observer().on_progress(0);
-      report.runs = measure_scaling(scaling, train, validator, call.kernels(),
+      report.runs = measure_scaling(scaling, problem.task({}, call), validator,
                                     [&](double share) { call.observer().on_progress(share); });
     });
     report.plan = scaling;
@@ -137,7 +134,7 @@ BenchReport bench(const Data& data, const ModelOptions& given, const BenchOption
     // Past the useful threads, a difference is noise.
     report.advice =
         advise_threads(report.runs, std::min(report.usable_cpus, report.useful_threads));
-    parts.check_unchanged();
+    problem.check_unchanged();
     return report;
   });
 }

@@ -5,9 +5,9 @@
 
 namespace tilemf {
 
-// fit(), shared by the processes of `cluster` unless that is null. All must call it alike, and
+// fit(), shared by the processes of `cluster`. All must call it alike, and
 // only the first one's model is whole.
-FitResult fit_on(Cluster* cluster, const Data& data, const ModelOptions& options,
+FitResult fit_on(Cluster& cluster, const Data& data, const ModelOptions& options,
                  const FitOptions& run, const Context& context);
 
 }  // namespace tilemf

@@ -9,7 +9,7 @@ void write_generated(const SynthShape& shape, uint64_t seed, const std::string& 
                      const Context& context) {
   const Call call(context);
   call.run([&] {
-    if (as_csv) return write_synthetic_csv(shape, seed, path);
+    if (as_csv) return write_csv(generated_events(shape, seed), path);
     save_store(synthesize_store(shape, seed, call.workspace()), path);
   });
 }

@@ -4,6 +4,7 @@
 
 #include "apps/library/data/dataset.h"
 #include "apps/library/serve/model.h"
+#include "core/events/views.h"
 #include "core/families/family.h"
 #include "core/memory_need.h"
 #include "core/model/feedback.h"
@@ -39,19 +40,18 @@ void validate(const EvaluateOptions& options, std::span<const uint32_t> tops) {
 Store known_part(const Store& ratings, const Model::State& state, const std::string& source,
                  const Call& call) {
   const TestSet test(ratings, state.user_index(), state.item_index());
-  const auto is_unknown = [&](const Rating& rating) {
-    return test.model_user(rating.user) == kUnknownRow ||
-           test.model_item(rating.item) == kUnknownRow;
-  };
-  uint64_t unknown = 0;
-  ratings.for_each([&](const Rating& rating) { unknown += is_unknown(rating) ? 1 : 0; });
-  if (unknown == ratings.size()) {
+  const Events marked = marked_where(merged_pairs(ratings.events), [&](const Event& event) {
+    return test.model_user(event.user) == kUnknownRow || test.model_item(event.item) == kUnknownRow;
+  });
+  std::optional<Store> known =
+      stores_of_sides(marked, source, call.workspace(), kBlocksOnly).front();
+  if (!known) {
     throw DataError(
         "{}: {} leaves none of its pairs; check the columns, and that ids are spelled as in "
         "training",
         source, option("known_only"));
   }
-  return unknown == 0 ? ratings : split_store(ratings, is_unknown, call.workspace()).train;
+  return *std::move(known);
 }
 
 // With the errors filled in, if there are to be any, and room for the figures of lists.
@@ -82,7 +82,7 @@ ListQuality judge_lists(const Model::State& state, const TestSet& test, const It
   const auto recommender = state.recommender(choice, call.kernels().isa);
   require_memory_for("judging the lists of", state.name, RankingTest::bytes_for(test),
                      call.memory());
-  const RankingTest users(test, state.seen.rows(), relevant);
+  const RankingTest users(test, state.events, relevant);
   const auto record = [&](uint32_t user, size_t items, std::span<const ListFigures> by_cut_off) {
     if (per_user.relevant.empty()) return;
     per_user.relevant[user] = static_cast<uint32_t>(items);
@@ -121,7 +121,7 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
   validate(options, tops);
   return call.run([&] {
     state.check_unchanged();
-    const Store all = load(data, call);
+    const Store all = load(data, call, StoreParts{.times = false});
     const Store ratings = options.known_only ? known_part(all, state, name_of(data), call) : all;
     const TestSet test(ratings, state.user_index(), state.item_index());
     warn_if_foreign(test, name_of(data), call);
@@ -134,7 +134,7 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
         has_values ? lowest_liked(state.model.settings, state.model.stats) : -INFINITY;
     if (std::isfinite(liked))
       warn_if_off_scale(ratings.stats, state.model.stats, name_of(data), call);
-    const uint64_t trained_pairs = test.count_seen_pairs(state.seen);
+    const uint64_t trained_pairs = test.count_trained_pairs(state.events);
     if (trained_pairs > 0) {
       call.warn(fmt::format(
           "{}: the model was trained on {} of its {}, {}; score "

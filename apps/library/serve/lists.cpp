@@ -2,7 +2,6 @@
 #include "apps/library/serve/lists.h"
 
 #include "apps/library/serve/seen_elsewhere.h"
-#include "core/model/feedback.h"
 #include "core/ranking/candidates.h"
 #include "core/wording.h"
 #include "io/text/values.h"
@@ -106,19 +105,16 @@ std::vector<Ranking> reasons_for(const Ranking& list, std::span<const ItemRating
   return reasons;
 }
 
-// Where a model holds no values, its own scores stand in for them.
-std::vector<ItemRating> training_ratings(const Model::State& state, uint32_t user) {
-  const Factorization& model = state.model;
-  const std::span<const uint32_t> items = state.seen.rows()[user];
-  const bool has_values = keeps_values(model.settings);
-  const std::span<const float> values =
-      has_values ? state.seen.values()[user] : std::span<const float>();
+// A user's ratings. Where a model holds no values, its own scores stand in for them.
+std::vector<ItemRating> ratings_of(const Audience& audience, uint32_t user,
+                                   std::span<const Event> events, const Factorization& model) {
+  std::vector<ItemRating> ratings =
+      UserEvents(events, audience.events.traits, model.items.rows()).ratings();
+  if (audience.events.traits.has_values || family_of(model.settings.model).keeps_events())
+    return ratings;
   const std::span vector(model.users.row(user), model.users.stride);
-  std::vector<ItemRating> ratings(items.size());
-  for (size_t at = 0; at < items.size(); ++at) {
-    const uint32_t item = items[at];
-    const auto product = static_cast<float>(product_of(vector, model.items.row(item)));
-    ratings[at] = {item, has_values ? values[at] : model.score(user, item, product)};
+  for (auto& [item, value] : ratings) {
+    value = model.score(user, item, static_cast<float>(product_of(vector, model.items.row(item))));
   }
   return ratings;
 }
@@ -135,19 +131,20 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
   return maker.make(users.size(), [&](size_t begin, size_t end, Lists& lists, size_t first) {
     std::vector<ListOwner> owners;
     std::vector<size_t> places;
+    const EventReader read = audience.events.open(Access::kRandom);
     PopularLists popular(state.model.items, maker.recommender().candidates());
     for (size_t at = begin; at < end; ++at) {
       const auto elsewhere = seen ? seen->of(users[at]) : std::span<const uint32_t>();
       if (const uint32_t row = rows[at]; row != kUnknownRow) {
-        const auto own = audience.left_out(row);
-        owners.push_back({audience.factors.row(row),
-                          audience.factors.biases[row],
-                          {own[0], own[1], own[2], elsewhere}});
+        std::vector<uint32_t> left_out = known_items(read(row), state.model.items.rows());
+        left_out.insert(left_out.end(), elsewhere.begin(), elsewhere.end());
+        owners.push_back(
+            {audience.factors.row(row), audience.factors.biases[row], std::move(left_out)});
         places.push_back(at - begin);
       } else if (options.unknown == UnknownUsers::kPopular ||
                  is_in_matrix(audience.factors.ids, users[at])) {
         const Ranking& list = lists.rankings[first + at - begin] =
-            popular.without(elsewhere, options.top);
+            popular.without({elsewhere.begin(), elsewhere.end()}, options.top);
         if (options.explain > 0) lists.because[first + at - begin].resize(list.size());
       }
     }
@@ -155,8 +152,10 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
     for (size_t n = 0; n < places.size(); ++n) {
       if (options.explain > 0) {
         throw_if_cancelled();
-        lists.because[first + places[n]] = reasons_for(
-            rankings[n], audience.ratings(rows[begin + places[n]]), options.explain, state.model);
+        const uint32_t row = rows[begin + places[n]];
+        lists.because[first + places[n]] =
+            reasons_for(rankings[n], ratings_of(audience, row, read(row), state.model),
+                        options.explain, state.model);
       }
       lists.rankings[first + places[n]] = std::move(rankings[n]);
     }
@@ -168,17 +167,9 @@ Lists Model::recommend(std::span<const std::string_view> users, const ListOption
   Call call(context);
   const auto make = [&] {
     const State& state = *state_;
-    const SparseRows<uint32_t>& seen = state.seen.rows();
     const std::string remedy = ", or give a new user's ratings with " + option("ratings");
-    const Audience audience{
-        state.model.users,
-        state.name,
-        remedy,
-        [&](std::string_view id) { return state.find_user(id); },
-        [&](uint32_t user) {
-          return std::array{seen[user], state.held_out_of(user), std::span<const uint32_t>()};
-        },
-        [&](uint32_t user) { return training_ratings(state, user); }};
+    const Audience audience{state.model.users, state.events, state.name, remedy,
+                            [&](std::string_view id) { return state.find_user(id); }};
     return recommend_to(audience, users, state, options, call);
   };
   return options.seen ? call.run(make) : call.serve(users.size(), make);
@@ -202,9 +193,9 @@ Lists Model::similar(std::span<const std::string_view> items, const ListOptions&
     }
     return maker.make(rows.size(), [&](size_t begin, size_t end, Lists& lists, size_t first) {
       std::vector<ListOwner> owners;
-      for (const uint32_t& row : std::span(rows).subspan(begin, end - begin)) {
+      for (const uint32_t row : std::span(rows).subspan(begin, end - begin)) {
         if (row == kUnknownRow) continue;  // an empty column of a matrix is like no other
-        owners.push_back({state_->model.items.row(row), 0, {std::span(&row, 1)}});
+        owners.push_back({state_->model.items.row(row), 0, {row}});
       }
       std::vector<Ranking> rankings = maker.recommender().recommend(owners, options.top);
       for (size_t at = begin, next = 0; at < end; ++at) {

@@ -8,12 +8,10 @@ namespace tilemf {
 // Those whom a caller may ask lists for: a model's own users, or new ones who were folded into it.
 struct Audience {
   const Factors& factors;
+  const Events& events;     // as in TrainedModel, with these users' rows first
   std::string_view name;    // for a message
   std::string_view remedy;  // for an id that is not among them
-  // The row of an id, or kUnknownRow. Threads call these at once.
-  std::function<uint32_t(std::string_view)> find;
-  std::function<std::array<std::span<const uint32_t>, 3>(uint32_t user)> left_out;
-  std::function<std::vector<ItemRating>(uint32_t user)> ratings;
+  std::function<uint32_t(std::string_view)> find;  // gives the row of an id, or kUnknownRow
 };
 
 Lists recommend_to(const Audience& audience, std::span<const std::string_view> users,

@@ -4,7 +4,7 @@
 #include "core/memory_need.h"
 #include "core/model/predict.h"
 #include "core/ranking/candidates.h"
-#include "io/file/mapped_file.h"
+#include "io/events/packed_events.h"
 #include "io/model/export.h"
 #include "io/model/model_file.h"
 #include "parallel/runtime/budget.h"
@@ -55,7 +55,7 @@ uint32_t Model::State::usual_min_ratings() const {
   return min_ratings_.get([&] { return default_min_ratings(model); });
 }
 
-void Model::State::check_unchanged() const { check_mapped_file(seen.source()); }
+void Model::State::check_unchanged() const { tilemf::check_unchanged(events); }
 
 FactorView view_of(const Factors& factors, uint32_t rank) {
   return {factors.vectors, factors.stride, rank, factors.biases, factors.counts};

@@ -1,9 +1,12 @@
 #include <numeric>
+#include <set>
 
 #include "apps/library/data/dataset.h"
 #include "apps/library/serve/lists.h"
+#include "core/events/views.h"
 #include "core/model/feedback.h"
 #include "core/wording.h"
+#include "io/events/packed_events.h"
 #include "io/text/values.h"
 #include "parallel/evaluate/fold_in.h"
 #include "tilemf/titles.h"
@@ -11,7 +14,8 @@
 namespace tilemf {
 namespace {
 
-// The row numbers of another matrix, such as a slice of the model's, say nothing of who they are.
+// The model's row for each of these users. The row numbers of another matrix, such as a slice of
+// the model's, say nothing of who they are.
 std::vector<uint32_t> rows_in(const Model& model, const IdList& users) {
   const uint32_t matrix_rows = users.form.matrix_size;
   const bool has_own_numbers = matrix_rows > 0 && matrix_rows != model.user_ids().form.matrix_size;
@@ -19,32 +23,14 @@ std::vector<uint32_t> rows_in(const Model& model, const IdList& users) {
                          : model.state().user_index().find_all(users);
 }
 
-}  // namespace
-
-struct NewUsers::State {
-  State(Model folded_into, FoldedUsers folded, std::string source)
-      : model(std::move(folded_into)),
-        users(std::move(folded)),
-        index(users.factors.ids),
-        rows_in_model(rows_in(model, users.factors.ids)),
-        name(std::move(source)) {}
-
-  Model model;
-  FoldedUsers users;
-  IdIndex index;
-  std::vector<uint32_t> rows_in_model;
-  std::string name;
-  std::vector<Message> warnings;
-};
-
-namespace {
-
-// Tells where the ratings of new users do not fit the model. Throws if none does. `rows` and
-// `item_rows` are the model's, for the ratings' users and items.
-void check_new_users(const Model::State& state, const Ratings& ratings, const Factors& users,
-                     std::span<const uint32_t> rows, std::span<const uint32_t> item_rows,
-                     const std::string& source, Call& call) {
-  const uint64_t used = std::reduce(users.counts.begin(), users.counts.end(), uint64_t{0});
+// Tells where the ratings of new users do not fit the model. Throws if none does. `item_rows` are
+// the model's, for the ratings' items.
+void check_new_ratings(const Model::State& state, const Ratings& ratings, const Factors& users,
+                       std::span<const uint32_t> item_rows, const std::string& source, Call& call) {
+  uint64_t used = 0;
+  for (uint32_t item = 0; item < item_rows.size(); ++item) {
+    if (item_rows[item] != kUnknownRow) used += ratings.items.counts[item];
+  }
   if (used == 0) {
     throw DataError(
         "{}: the model knows none of its items; check the columns, and that ids are "
@@ -68,12 +54,31 @@ void check_new_users(const Model::State& state, const Ratings& ratings, const Fa
       std::isfinite(lowest_liked(state.model.settings, state.model.stats))) {
     warn_if_off_scale(ratings.stats, state.model.stats, source, call);
   }
-  if (const size_t known = rows.size() - std::ranges::count(rows, kUnknownRow); known > 0) {
-    call.warn(
-        fmt::format("{}: the model already has {} of its {}; their lists follow these ratings "
-                    "alone, and still leave out what the model knows that they have seen",
-                    source, grouped(known), counted(rows.size(), "user")));
+}
+
+// The events that the new vectors are fitted to and that their lists leave out: the fresh ones,
+// and what the model has of those users that it knows.
+Events with_known_events(const Model& model, Events fresh, const std::string& source, Call& call) {
+  const Model::State& state = model.state();
+  std::vector<uint32_t> rows = rows_in(model, *fresh.users);
+  const size_t known = rows.size() - std::ranges::count(rows, kUnknownRow);
+  const std::string overlap = fmt::format("{}: the model already has {} of its {}", source,
+                                          grouped(known), counted(rows.size(), "user"));
+  const Events old = renumbered(state.events, fresh.users, std::move(rows), state.events.items, {});
+  // Held-out events are a part of a user's history, but only a model that keeps events can fit
+  // them.
+  const bool adds = family_of(state.model.settings.model).keeps_events();
+  Events marked = marked_where(old, [adds](const Event& /*event*/) { return !adds; });
+  if (adds) {
+    if (known > 0) call.note(overlap + ", and these events add to theirs");
+    return with_new_events(state.model, std::move(marked), std::move(fresh));
   }
+  if (known > 0) {
+    call.warn(overlap +
+              "; their lists follow these ratings alone, and still leave out what the model knows "
+              "that they have seen");
+  }
+  return concatenated(std::move(fresh), std::move(marked));
 }
 
 void match_titles(const IdList& names, const Titles& titles, std::span<uint32_t> rows, Call& call) {
@@ -91,20 +96,31 @@ void match_titles(const IdList& names, const Titles& titles, std::span<uint32_t>
 }
 
 // With titles, two spellings can mean one item.
-void refuse_repeats(const FoldedUsers& users, const Titles& titles, const std::string& source) {
-  std::vector<uint32_t> items;
-  for (uint32_t user = 0; user < users.seen.rows(); ++user) {
-    items.assign(users.seen[user].begin(), users.seen[user].end());
-    std::ranges::sort(items);
-    if (const auto twice = std::ranges::adjacent_find(items); twice != items.end()) {
-      throw DataError("{}: the user {} names {} in two ways; keep one of the lines", source,
-                      quote_for_message(users.factors.ids[user]),
-                      quote_for_message(titles.of(*twice)));
-    }
+void refuse_repeats(const Ratings& ratings, std::span<const uint32_t> item_rows,
+                    const Titles& titles, const std::string& source) {
+  std::set<std::pair<uint32_t, uint32_t>> pairs;
+  const auto add = [&](uint32_t user, uint32_t item, uint64_t /*place*/) {
+    if (item_rows[item] == kUnknownRow || pairs.emplace(user, item_rows[item]).second) return;
+    throw DataError("{}: the user {} names {} in two ways; keep one of the lines", source,
+                    quote_for_message((*ratings.users.ids)[user]),
+                    quote_for_message(titles.of(item_rows[item])));
+  };
+  for (uint32_t stripe = 0; stripe < ratings.users.stripes(); ++stripe) {
+    pairs.clear();
+    ratings.for_each_in_stripe(By::kUser, stripe, add);
   }
 }
 
 }  // namespace
+
+struct NewUsers::State {
+  Model model;
+  Events events;
+  Factors users;
+  std::string name;
+  std::vector<Message> warnings{};
+  IdIndex index{users.ids};
+};
 
 NewUsers Model::fold_in(const Data& ratings, const Titles* titles, const Context& context) const {
   Call call(context);
@@ -115,43 +131,34 @@ NewUsers Model::fold_in(const Data& ratings, const Titles* titles, const Context
     require_values_for(state_->model.settings.loss, store.stats, name_of(ratings));
     std::vector<uint32_t> item_rows = state_->item_index().find_all(*store.items.ids);
     if (titles != nullptr) match_titles(*store.items.ids, *titles, item_rows, call);
+    const std::string name = name_of(ratings);
+    if (titles != nullptr) refuse_repeats(store, item_rows, *titles, name);
+    const Events events = with_known_events(
+        *this, renumbered(store.events, store.events.users, {}, state_->events.items, item_rows),
+        name, call);
     const auto folded = std::make_shared<NewUsers::State>(
-        *this, tilemf::fold_in(state_->model, store, item_rows), name_of(ratings));
-    store.check_unchanged();
-    if (titles != nullptr) refuse_repeats(folded->users, *titles, folded->name);
-    check_new_users(*state_, store, folded->users.factors, folded->rows_in_model, item_rows,
-                    folded->name, call);
+        *this, events, tilemf::fold_in(state_->model, events), name);
+    check_unchanged(events);
+    check_new_ratings(*state_, store, folded->users, item_rows, name, call);
     folded->warnings = call.warnings();
     return NewUsers(folded);
   });
 }
 
-const IdList& NewUsers::ids() const { return state_->users.factors.ids; }
+const IdList& NewUsers::ids() const { return state_->users.ids; }
 const std::vector<Message>& NewUsers::warnings() const { return state_->warnings; }
 
 FactorView NewUsers::factors() const {
-  return view_of(state_->users.factors, state_->model.state().model.settings.rank);
+  return view_of(state_->users, state_->model.state().model.settings.rank);
 }
 
 Lists NewUsers::recommend(std::span<const std::string_view> users, const ListOptions& options,
                           const Context& context) const {
   Call call(context);
-  const Model::State& model = state_->model.state();
-  const FoldedUsers& folded = state_->users;
-  const auto left_out = [&](uint32_t user) {
-    std::array<std::span<const uint32_t>, 3> items{folded.seen[user]};
-    if (const uint32_t known = state_->rows_in_model[user]; known != kUnknownRow) {
-      items = {folded.seen[user], model.seen.rows()[known], model.held_out_of(known)};
-    }
-    return items;
-  };
-  const auto ratings = [&](uint32_t user) {
-    return std::vector(folded.ratings[user].begin(), folded.ratings[user].end());
-  };
   const auto find = [&](std::string_view id) { return state_->index.find(id); };
   return call.run([&] {
-    return recommend_to({folded.factors, state_->name, "", find, left_out, ratings}, users, model,
-                        options, call);
+    return recommend_to({state_->users, state_->events, state_->name, "", find}, users,
+                        state_->model.state(), options, call);
   });
 }
 

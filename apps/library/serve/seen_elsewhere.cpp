@@ -1,6 +1,7 @@
 #include "apps/library/serve/seen_elsewhere.h"
 
 #include "apps/library/data/dataset.h"
+#include "core/events/views.h"
 #include "core/printable.h"
 #include "core/wording.h"
 #include "io/file/container_format.h"
@@ -28,8 +29,8 @@ SeenElsewhere::SeenElsewhere(const Data& data, std::span<const std::string_view>
   const auto* const file = std::get_if<DataFile>(&data);
   if (file == nullptr || is_file_of(kStoreFile, file->path)) {
     const Store store = load(data, call);
-    store.for_each([&](const Rating& pair) {
-      add((*store.users.ids)[pair.user], (*store.items.ids)[pair.item]);
+    merged_pairs(store.events).for_each_user([&](uint32_t user, std::span<const Event> own) {
+      for (const Event& pair : own) add((*store.users.ids)[user], (*store.items.ids)[pair.item]);
     });
     store.check_unchanged();
   } else {

@@ -3,9 +3,25 @@
 #include <algorithm>
 
 #include "core/families/family.h"
+#include "io/file/output_file.h"
 #include "tilemf/fit.h"
 
 namespace tilemf {
+
+namespace {
+
+// Only the first process has read all of the ratings, so the others take its checksums.
+RunInputs inputs_of(const Problem& problem, Cluster& cluster) {
+  RunInputs inputs;
+  if (cluster.is_first()) {
+    inputs = {fingerprint(problem.train) ^ problem.feature_tables->fingerprint(),
+              problem.valid ? fingerprint(*problem.valid) : 0,
+              problem.warm_start ? fingerprint(problem.warm_start->old()) : 0};
+  }
+  return cluster.collect(inputs).front();
+}
+
+}  // namespace
 
 CheckpointInfo inspect_checkpoint(const std::string& path, const Context& context) {
   return Call(context).run([&] {
@@ -14,19 +30,35 @@ CheckpointInfo inspect_checkpoint(const std::string& path, const Context& contex
   });
 }
 
-bool CheckpointSaver::due() const {
-  constexpr double kTrainingPerSaving = 20;
-  return since_saved_.seconds() >= kTrainingPerSaving * saving_seconds_;
+void check_checkpoint_path(const FitOptions& run, const Call& call) {
+  if (!run.checkpoint.empty() && call.cluster().is_first()) check_writable(run.checkpoint);
 }
 
-void CheckpointSaver::save(Training& training) {
-  const Stopwatch saving;
-  run_.settings = training.settings();
-  run_.history = training.history();
-  run_.epoch_seconds = training.epoch_seconds();
-  save_checkpoint(run_, training.state(), path_);
-  saving_seconds_ = saving.seconds();
-  since_saved_ = {};
+EpochHook checkpoint_hook(const Problem& problem, const FitOptions& run, bool began_without_events,
+                          const Call& call) {
+  if (run.checkpoint.empty()) return {};
+  Cluster& cluster = call.cluster();
+  RunRecord record{{},
+                   run.patience.value_or(0),
+                   call.kernels().isa,
+                   inputs_of(problem, cluster),
+                   began_without_events};
+  return [&cluster, record, path = run.checkpoint, since_saved = Stopwatch(), saving_seconds = 0.0](
+             Training& training, bool is_last) mutable {
+    // Saving is kept to a small share of the run's time.
+    constexpr double kTrainingPerSaving = 20;
+    const bool is_due = since_saved.seconds() >= kTrainingPerSaving * saving_seconds;
+    if (!cluster.any(is_last || (cluster.is_first() && is_due))) return;
+    training.assemble();
+    if (!cluster.is_first()) return;
+    const Stopwatch saving;
+    record.settings = training.settings();
+    record.history = training.history();
+    record.epoch_seconds = training.epoch_seconds();
+    save_checkpoint(record, training.state(), path);
+    saving_seconds = saving.seconds();
+    since_saved = {};
+  };
 }
 
 Resumption::Resumption(const std::string& path)
@@ -89,10 +121,12 @@ void Resumption::check_length(uint32_t epochs) const {
   }
 }
 
-Settings Resumption::settings(const ModelOptions& options, const Settings& chosen,
-                              const RunInputs& inputs) const {
-  require_input(inputs.train == run().inputs.train, "other training ratings or features",
-                option("data") + " and any " + option("holdout") + " and features");
+Settings Resumption::settings(const Problem& problem, const Settings& chosen,
+                              const Call& call) const {
+  const RunInputs inputs = inputs_of(problem, call.cluster());
+  require_input(
+      inputs.train == run().inputs.train, "other training ratings or features",
+      option("data") + " and any " + option("holdout") + ", " + option("by") + " and features");
   require_input(inputs.valid == run().inputs.valid, "other validation ratings",
                 option("valid") + " and the input options");
   Settings saved = run().settings;
@@ -103,7 +137,7 @@ Settings Resumption::settings(const ModelOptions& options, const Settings& chose
         const bool is_shorthand = !std::is_scalar_v<T>;
         if (is_shorthand && given && !same_penalties) refuse_other(info.name);
       },
-      saved, options);
+      saved, problem.options);
   saved.epochs = chosen.epochs;
   return saved;
 }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "apps/library/call.h"
+#include "apps/library/train/problem.h"
 #include "core/stopwatch.h"
 #include "io/model/checkpoint_file.h"
 #include "parallel/train/training.h"
@@ -10,22 +10,15 @@
 
 namespace tilemf {
 
-// Saves a run as it goes.
-class CheckpointSaver {
- public:
-  // `run` needs no history.
-  CheckpointSaver(std::string path, RunRecord run) : path_(std::move(path)), run_(std::move(run)) {}
+// Is called in every process after each epoch, and told whether the run ends there.
+using EpochHook = std::function<void(Training& training, bool is_last)>;
 
-  // Whether enough time has passed for saving to take only a small share of the run.
-  bool due() const;
-  void save(Training& training);
+// Throws, before any work is done, if the run's checkpoint could not be written.
+void check_checkpoint_path(const FitOptions& run, const Call& call);
 
- private:
-  std::string path_;
-  RunRecord run_;
-  Stopwatch since_saved_;
-  double saving_seconds_ = 0;
-};
+// Saves the run as it goes and at its end. It is empty for a run without a checkpoint.
+EpochHook checkpoint_hook(const Problem& problem, const FitOptions& run, bool began_without_events,
+                          const Call& call);
 
 // A run that is to go on from its checkpoint. Each disagreement with it throws DataError.
 class Resumption {
@@ -39,9 +32,9 @@ class Resumption {
   void require_start(const Factorization* warm_start) const;
   void complete(ModelOptions& options, FitOptions& fit, Call& call) const;
 
-  // The run's settings. `chosen` is what the completed options give on the ratings now.
-  Settings settings(const ModelOptions& options, const Settings& chosen,
-                    const RunInputs& inputs) const;
+  // The run's settings. `chosen` is what the completed options give on the problem now.
+  Settings settings(const Problem& problem, const Settings& chosen, const Call& call) const;
+
   void restore(Training& training, const Call& call) const;
 
  private:

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/families/family.h"
 #include "core/ratings/stripe_columns.h"
 #include "io/file/common_sections.h"
-#include "parallel/cluster/cluster.h"
 #include "parallel/learners/learner.h"
 #include "parallel/schedule/ring.h"
 
@@ -31,7 +31,7 @@ template <class Expected>
 void require_as_expected(Cluster& cluster, uint64_t own, Expected expected, std::string_view what,
                          std::string_view remedy) {
   const std::vector<uint64_t> seen = cluster.collect(own);
-  for (uint32_t process = 1; cluster.process() == 0 && process < cluster.size(); ++process) {
+  for (uint32_t process = 1; cluster.is_first() && process < cluster.size(); ++process) {
     if (seen[process] != expected(process)) {
       throw DataError("MPI processes 0 and {} differ in {}: {}", process, what, remedy);
     }
@@ -50,7 +50,7 @@ constexpr std::string_view kSameFiles = "give each the same options, and the sam
 
 // Any mix gives a sound model, so this only warns.
 void compare_isas(Call& call) {
-  const std::vector<Isa> isas = call.cluster()->collect(call.kernels().isa);
+  const std::vector<Isa> isas = call.cluster().collect(call.kernels().isa);
   const auto other = std::ranges::find_if(isas, [&](Isa isa) { return isa != isas.front(); });
   if (other == isas.end()) return;
   const Isa common =
@@ -61,43 +61,44 @@ void compare_isas(Call& call) {
       other - isas.begin(), name_of(isas.front()), name_of(*other), mention("isa", common)));
 }
 
-}  // namespace
-
-bool leads(const Call& call) { return call.cluster() == nullptr || call.cluster()->process() == 0; }
-
-bool in_any_process(const Call& call, bool own) {
-  return call.cluster() != nullptr ? call.cluster()->any(own) : own;
+void refuse_in_cluster(bool asked, std::string_view what, std::string_view remedy) {
+  if (asked)
+    throw UsageError("{} does not work under MPI: {}, or run without mpirun", what, remedy);
 }
 
-void refuse_unshared(const Data& data, const ModelOptions& options, const FitOptions& run,
-                     const Call& call) {
-  if (call.cluster() == nullptr) return;
-  const auto refuse = [](bool asked, std::string_view what, std::string_view remedy) {
-    if (asked)
-      throw UsageError("{} does not work under MPI: {}, or run without mpirun", what, remedy);
+}  // namespace
+
+void require_model_for_cluster(ModelKind model, const Cluster& cluster) {
+  const auto runs_on_cluster = [](ModelKind kind) {
+    return learner_factory(kind).runs_on_cluster();
   };
-  refuse(run.warm_start.has_value(), option("warm_start"), "train from a random start");
-  refuse(!learner_factory(kind_of(options)).runs_on_cluster(), mention("model", kind_of(options)),
-         "choose mf, biased or pmf");
-  refuse(run.metric && run.metric->judges_lists(),
-         option("metric", run.metric.value_or(Metric{}).name()), "validate by rmse or mae");
+  refuse_in_cluster(cluster.is_shared() && !runs_on_cluster(model), mention("model", model),
+                    "choose " + models_where(runs_on_cluster));
+}
+
+void require_options_for_cluster(const Data& data, const FitOptions& run, const Cluster& cluster) {
+  if (!cluster.is_shared()) return;
+  refuse_in_cluster(run.warm_start.has_value(), option("warm_start"), "train from a random start");
+  refuse_in_cluster(run.metric && run.metric->judges_lists(),
+                    option("metric", run.metric.value_or(Metric{}).name()),
+                    "validate by rmse or mae");
   for (const std::string& path : {name_of(data), run.valid ? name_of(*run.valid) : ""}) {
-    refuse(path == "-", "standard input", "convert it to a store");
+    refuse_in_cluster(path == "-", "standard input", "convert it to a store");
     std::error_code ignored;
-    refuse(std::filesystem::is_other(path, ignored), fmt::format("{}, a pipe or device,", path),
-           "convert it to a store");
+    refuse_in_cluster(std::filesystem::is_other(path, ignored),
+                      fmt::format("{}, a pipe or device,", path), "convert it to a store");
   }
 }
 
-void require_same_data(const TrainingData& data, const std::string& source, Call& call) {
-  if (call.cluster() == nullptr) return;
-  Cluster& cluster = *call.cluster();
+void require_same_data(const Problem& data, const std::string& source, Call& call) {
+  Cluster& cluster = call.cluster();
+  if (!cluster.is_shared()) return;
   // The first process has checked all of its ratings, so what equals them is sound too.
   const Ring ring(data.train, cluster.size());
   const auto expected = [&](uint32_t process) {
     return fingerprint_of_band(data.train, ring.users(process));
   };
-  require_as_expected(cluster, leads(call) ? 0 : expected(cluster.process()), expected,
+  require_as_expected(cluster, cluster.is_first() ? 0 : expected(cluster.process()), expected,
                       "the training ratings of " + source, kSameFiles);
   if (const uint32_t stripes = data.train.users.stripes(); stripes < cluster.size()) {
     call.warn(fmt::format("{} has work for only {} of the {} MPI processes: start fewer", source,
@@ -107,18 +108,19 @@ void require_same_data(const TrainingData& data, const std::string& source, Call
                 "the validation ratings", kSameFiles);
 }
 
-void require_same_run(const Settings& settings, const FitOptions& run, const RunRecord* resumed,
-                      Call& call) {
-  if (call.cluster() == nullptr) return;
-  require_alike(*call.cluster(),
+// Two runs do not take the same times, and two checkpoints of one run differ in their number.
+void require_same_checkpoint(const RunRecord* resumed, Call& call) {
+  require_alike(call.cluster(), resumed != nullptr ? bytes_of(resumed->epoch_seconds) : "",
+                "the checkpoint of " + option("resume"), kSameFiles);
+}
+
+void require_same_run(const Settings& settings, const FitOptions& run, Call& call) {
+  require_alike(call.cluster(),
                 fmt::format("{} {} {} {}", version(), describe(as_options(settings)).marked(),
                             run.patience.value_or(0), run.checkpoint.empty()),
                 "their settings",
                 "give each the same options, and the same version of tilemf; or set TILEMF_MPI=0 "
                 "for each to train alone");
-  // Two runs do not take the same times, and two checkpoints of one run differ in their number.
-  require_alike(*call.cluster(), resumed != nullptr ? bytes_of(resumed->epoch_seconds) : "",
-                "the checkpoint of " + option("resume"), kSameFiles);
   if (settings.precision != Precision::kInt16) compare_isas(call);
 }
 

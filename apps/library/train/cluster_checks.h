@@ -1,25 +1,19 @@
 // What a run does besides when processes share it. For one that works alone, these check nothing.
 #pragma once
 
-#include "apps/library/train/training_data.h"
+#include "apps/library/train/problem.h"
 #include "io/model/checkpoint_file.h"
 #include "tilemf/fit.h"
 
 namespace tilemf {
 
-// Whether this is the process that holds the whole result, and writes files.
-bool leads(const Call& call);
+// These throw UsageError for what only one process can do.
+void require_options_for_cluster(const Data& data, const FitOptions& run, const Cluster& cluster);
+void require_model_for_cluster(ModelKind model, const Cluster& cluster);
 
-// Whether `own` is true in any process. All must call it.
-bool in_any_process(const Call& call, bool own);
-
-// Throws UsageError for what only one process can do.
-void refuse_unshared(const Data& data, const ModelOptions& options, const FitOptions& run,
-                     const Call& call);
-
-// These throw DataError unless all processes agree. `resumed` may be null.
-void require_same_data(const TrainingData& data, const std::string& source, Call& call);
-void require_same_run(const Settings& settings, const FitOptions& run, const RunRecord* resumed,
-                      Call& call);
+// These throw DataError unless all processes agree.
+void require_same_data(const Problem& problem, const std::string& source, Call& call);
+void require_same_checkpoint(const RunRecord* resumed, Call& call);
+void require_same_run(const Settings& settings, const FitOptions& run, Call& call);
 
 }  // namespace tilemf

@@ -2,11 +2,8 @@
 
 #include "apps/library/serve/model.h"
 #include "apps/library/train/diagnostics.h"
-#include "apps/library/train/pilot.h"
 #include "apps/library/train/run.h"
-#include "core/ratings/split.h"
 #include "core/wording.h"
-#include "io/store/split_store.h"
 
 namespace tilemf {
 namespace {
@@ -74,72 +71,58 @@ void validate(const CrossValidationOptions& plan) {
 }
 
 // It may throw Restart.
-CrossValidation run_folds(const TrainingData& all, const FeatureTables& tables,
-                          const Settings& settings, bool may_lower_rate,
+CrossValidation run_folds(const Inputs& inputs, const Problem& whole, const Settings& settings,
                           const CrossValidationOptions& plan, Call& call) {
-  const Store& ratings = all.train;
+  Start cold;
   double split_seconds = 0;
   CrossValidation result;
   for (uint32_t fold = 0; fold < plan.folds; ++fold) {
     const Stopwatch splitting;
-    SplitStore parts = split_store(ratings, random_fold(ratings, fold, plan.folds, settings.seed),
-                                   call.workspace());
-    call.note(
-        fmt::format("Fold {}/{}: validating on {}", fold + 1, plan.folds,
-                    counted(parts.test.size(), ratings.stats.has_values ? "rating" : "pair")));
-    TrainingData own{std::move(parts.train), std::move(parts.test)};
-    own.features = tables.match(own.train);
-    const TestSet valid = own.match_valid().value();
+    const Problem problem = prepare(inputs, {.fold = {{fold, plan.folds}}}, cold, call);
     split_seconds += splitting.seconds();
-    RunPlan run{settings, may_lower_rate, own, &valid, plan.patience.value_or(0),
-                nullptr,  plan.metric};
-    auto [model, report] = run_once(run, call);
+    auto [model, report] =
+        train_once(problem, {settings, plan.patience.value_or(0), plan.metric}, cold, call);
     std::vector<Score>& scores = report.outcome.scores.valid;
     if (constexpr Metric kMae{MetricKind::kMae};
         !model.ranks() && std::ranges::count(scores, kMae, &Score::metric) == 0) {
-      scores.push_back({kMae, valid.evaluate(model.state().model, call.kernels()).mae()});
+      scores.push_back(
+          {kMae, problem.test_set.value().evaluate(model.state().model, call.kernels()).mae()});
     }
     add_fold(result, report);
   }
-  result.report.data = ratings.summary();
+  result.report.data = whole.train.summary();
   result.report.load_seconds = split_seconds;
   result.deviations = deviations_of(result.folds, result.report.outcome.scores.valid);
   if (plan.refit) {
     call.note("Training on all ratings");
-    RunPlan run{settings, may_lower_rate, all};
-    result.model = run_once(run, call).model;
+    result.model = train_once(whole, {settings}, cold, call).model;
   }
   return result;
 }
 
-CrossValidation load_and_run_folds(const Data& data, ModelOptions options,
+CrossValidation load_and_run_folds(const Data& data, const ModelOptions& options,
                                    const CrossValidationOptions& plan, Call& call) {
   const Stopwatch loading;
-  TrainingData all{load(data, call)};
-  if (plan.folds > all.train.size()) {
+  const Inputs inputs =
+      read_inputs(data, options, {}, plan.features, /*trains_on_whole=*/true, call);
+  if (plan.folds > inputs.data.size()) {
     throw DataError("{}: there are only {} to deal out; give fewer folds",
-                    option("folds", plan.folds), counted(all.train.size(), "rating"));
+                    option("folds", plan.folds), counted(inputs.data.size(), "rating"));
   }
-  settle_model(options, all.train.stats, name_of(data));
-  FeatureTables::validate(plan.features, kind_of(options));
-  const FeatureTables tables(plan.features, call);
-  tables.check(all.features = tables.match(all.train), call);
-  check_ratings(all.train.stats, kind_of(options), call);
+  const Problem whole = prepare(inputs, {}, Start(), call);
   const double load_seconds = loading.seconds();
-  Settings settings =
-      with_piloted_reg(choose_settings(options, all.train), options, all.train, call);
+  Settings settings = Start().choose_settings(whole, call);
   const double pilot_seconds = loading.seconds() - load_seconds;
-  announce(settings, all.train, call);
+  announce(settings, whole.train, call);
 
   // If one fold starts again, all do: their mean must be that of one set of settings.
   CrossValidation result;
-  const double lost = with_restarts({&settings, 1}, call, [&] {
-    result = run_folds(all, tables, settings, !options.lr, plan, call);
-  });
+  const double lost = with_restarts(
+      {&settings, 1}, call, [&] { result = run_folds(inputs, whole, settings, plan, call); });
   result.report.load_seconds += load_seconds;
   result.report.pilot_seconds = pilot_seconds;
   result.report.train_seconds += lost;
-  diagnose(result.report, all.train, /*is_warm=*/false, call);
+  diagnose(result.report, whole, call);
   result.warnings = call.warnings();
   return result;
 }

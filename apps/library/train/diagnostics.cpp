@@ -68,8 +68,6 @@ void hint_at_low_noise(double rmse, const RunReport& report, const Ratings& trai
   call.warn(hint);
 }
 
-}  // namespace
-
 void check_ratings(const RatingStats& stats, ModelKind model, Call& call) {
   if (stats.min != stats.max || family_of(model).ranks()) return;
   call.warn(fmt::format(
@@ -78,27 +76,30 @@ void check_ratings(const RatingStats& stats, ModelKind model, Call& call) {
       stats.min, option("columns"), option("model", "als")));
 }
 
-void check_validation(const TestSet& valid, const ValidationSource& source, const Ratings& train,
-                      const WarmStart* warm_start, Call& call) {
+}  // namespace
+
+void check_problem(const Problem& problem, const ValidationSource& source, Call& call) {
+  check_ratings(problem.stats(), kind_of(problem.options), call);
+  if (!problem.test_set) return;
+  const TestSet& valid = *problem.test_set;
   warn_if_foreign(valid, source.name(), call);
-  if (source.valid && valid.ratings().stats.has_values && train.stats.has_values) {
-    warn_if_off_scale(valid.ratings().stats,
-                      warm_start != nullptr ? warm_start->stats() : train.stats, source.name(),
-                      call);
+  if (source.valid && valid.ratings().stats.has_values && problem.train.stats.has_values) {
+    warn_if_off_scale(valid.ratings().stats, problem.stats(), source.name(), call);
   }
-  if (warm_start == nullptr && source.holdout) return;
-  const uint64_t shared = warm_start != nullptr ? valid.count_seen_pairs(warm_start->seen())
-                                                : valid.count_seen_pairs(SeenItems(train));
+  if (!problem.warm_start && source.holdout) return;
+  const uint64_t shared = valid.count_trained_pairs(problem.history);
   if (shared == 0) return;
   call.warn(fmt::format(
       "{}: {} of {} validation pairs also occur in training{}, so the validation error is too low, "
       "and favours settings that overfit",
       source.name(), grouped(shared), grouped(valid.ratings().size()),
-      warm_start != nullptr ? ", now or in the old model's" : ""));
+      problem.warm_start ? ", now or in the old model's" : ""));
 }
 
-void diagnose(const RunReport& report, const Ratings& train, bool is_warm, Call& call) {
-  if (report.stopped || train.size() < kEnoughToJudge) return;
+void diagnose(const RunReport& report, const Problem& problem, Call& call) {
+  const Ratings& train = problem.train;
+  const bool is_warm = problem.warm_start.has_value();
+  if (!call.cluster().is_first() || report.stopped || train.size() < kEnoughToJudge) return;
   const Family& family = family_of(kind_of(report.settings));
   const bool by_squares = report.settings.loss.value_or(Loss::kSquared) == Loss::kSquared;
   if (family.takes("lr") && !family.ranks() && by_squares) warn_of_outlier(train.stats, call);

@@ -2,13 +2,14 @@
 
 #include <cmath>
 
+#include "apps/library/data/split.h"
 #include "core/families/family.h"
 #include "core/model/feedback.h"
 #include "core/model/rounded.h"
 #include "core/model/search.h"
 #include "core/random.h"
 #include "core/ranking/candidates.h"
-#include "io/store/split_store.h"
+#include "core/ratings/pairs.h"
 #include "parallel/evaluate/evaluate_ranking.h"
 #include "parallel/train/memory_check.h"
 #include "parallel/train/training.h"
@@ -46,22 +47,25 @@ double best_multiple(const ScoreOf& score) {
 
 }  // namespace
 
-Settings with_piloted_reg(Settings settings, const ModelOptions& options, const Store& ratings,
-                          const Call& call) {
+Settings with_piloted_reg(Settings settings, const Problem& problem, const Call& call) {
+  const ModelOptions& options = problem.options;
+  const Store& ratings = problem.train;
   const Family& family = family_of(settings.model);
   if (!family.ranks() || !SearchAxes(options).reg || ratings.size() < kFewestPairs ||
       ratings.size() * settings.rank > kMostPairsTimesRank) {
     return settings;
   }
   require_memory({settings, ratings, call.kernels()}, false, call.memory());
-  const SplitStore parts =
-      hold_out(ratings, kHeldOut, stream_key(settings.seed, Purpose::kSearch), call.workspace());
+  const uint64_t seed = stream_key(settings.seed, Purpose::kSearch);
+  const Events marked =
+      random_share(ratings.events, PairHash::of_ids(ratings.events, seed), kHeldOut);
+  const SplitStores parts = split_stores(marked, "the pilot", kBlocksOnly, call);
+  const Store& train = parts.train;
   ModelOptions shorter = family.for_pilot(options, settings);
   shorter.values = settings.values;
-  Settings pilot = choose_settings(shorter, parts.train);
-  const SeenItems seen(parts.train);
-  RankingTest lists(TestSet(parts.test, *parts.train.users.ids, *parts.train.items.ids),
-                    seen.rows(), lowest_liked(pilot, parts.train.stats));
+  Settings pilot = choose_settings(shorter, train);
+  RankingTest lists(TestSet(parts.test, *train.users.ids, *train.items.ids),
+                    rated_items_of(train, train.owner), lowest_liked(pilot, train.stats));
   if (lists.users() < kFewestUsers) return settings;
   lists.shuffle(settings.seed);
 
@@ -73,7 +77,8 @@ Settings with_piloted_reg(Settings settings, const ModelOptions& options, const 
     std::optional<Factorization> model;
     try {
       with_restarts({&pilot, 1}, [&] {
-        Training training({pilot, parts.train, call.kernels(), nullptr, nullptr, !options.lr});
+        Training training(
+            {pilot, train, call.kernels(), nullptr, single_process(), problem.may_lower_rate});
         while (!training.done()) training.run_epoch();
         model = training.finish();
       });

@@ -1,15 +1,12 @@
 #pragma once
 
-#include "apps/library/call.h"
-#include "core/model/settings.h"
-#include "io/store/store.h"
+#include "apps/library/train/problem.h"
 
 namespace tilemf {
 
 // The best regularization of a ranking model differs fivefold between sets of one shape. So where
-// `options` leave it open, short pilot runs on a split of the training ratings correct the rule's
+// the options leave it open, short pilot runs on a split of the training ratings correct the rule's
 // value in `settings`. Ratings that are too few to judge by, or too many to be quick, keep it.
-Settings with_piloted_reg(Settings settings, const ModelOptions& options, const Store& ratings,
-                          const Call& call);
+Settings with_piloted_reg(Settings settings, const Problem& problem, const Call& call);
 
 }  // namespace tilemf

@@ -1,12 +1,9 @@
 #include "apps/library/train/run.h"
 
 #include "apps/library/serve/model.h"
-#include "apps/library/train/cluster_checks.h"
-#include "core/families/family.h"
 #include "core/model/feedback.h"
 #include "core/ranking/candidates.h"
 #include "core/wording.h"
-#include "parallel/cluster/cluster.h"
 #include "parallel/evaluate/baselines.h"
 #include "parallel/train/memory_check.h"
 
@@ -18,7 +15,7 @@ uint32_t busy_threads(const Settings& settings, const Ratings& ratings) {
 }
 
 // Returns whether the observer stopped the run.
-bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
+bool run_epochs(Training& training, const Problem& problem, const RunPlan& plan, const Call& call) {
   Observer& observer = call.observer();
   const uint32_t planned = plan.settings.epochs;
   const size_t first = training.history().size();
@@ -26,16 +23,12 @@ bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
   observer.on_progress(0);
   while (!stopped && !training.done()) {
     training.run_epoch();
-    plan.data.check_unchanged();
+    problem.check_unchanged();
     const auto epoch = static_cast<uint32_t>(training.history().size());
     const bool goes_on = observer.on_epoch(
         {epoch, planned, training.history().back(), training.epoch_seconds().back()});
-    stopped = in_any_process(call, !goes_on);
-    if (plan.saver &&
-        in_any_process(call, stopped || training.done() || (leads(call) && plan.saver->due()))) {
-      training.assemble();
-      if (leads(call)) plan.saver->save(training);
-    }
+    stopped = call.cluster().any(!goes_on);
+    if (plan.after_epoch) plan.after_epoch(training, stopped || training.done());
     if (epoch < planned)
       observer.on_progress(static_cast<double>(epoch - first) /
                            static_cast<double>(planned - first));
@@ -44,14 +37,32 @@ bool run_epochs(Training& training, RunPlan& plan, const Call& call) {
   return stopped;
 }
 
+// Adds to the report what the validator says of the finished model.
+void add_validation(RunReport& report, const Factorization& model, const Problem& problem,
+                    const Validator& validator, const Call& call) {
+  if (validator.metric().judges_lists()) {
+    const bool by_value = validator.ratings().ratings().stats.has_values;
+    report.list_rules = {default_min_ratings(model),
+                         by_value ? lowest_liked(model.settings, model.stats) : -INFINITY,
+                         validator.sampled_users()};
+    if (report.list_rules->min_ratings > 1) {
+      call.note(fmt::format("The lists held only items with {} or more ratings",
+                            report.list_rules->min_ratings));
+    }
+  }
+  if (!call.cluster().is_first() || report.stopped) return;
+  if (validator.sampled_users()) report.outcome.scores.valid.front() = validator.list_score(model);
+  report.outcome.baselines = baselines_for(problem, validator, model.items, call.kernels());
+}
+
 }  // namespace
 
-Validator validator_for(const TestSet& valid, const std::optional<Metric>& metric,
-                        const SeenItems& seen, const RatingStats& trained, const Settings& settings,
-                        const Call& call) {
+Validator validator_for(const Problem& problem, const std::optional<Metric>& metric,
+                        const Settings& settings, const Call& call) {
+  const TestSet& valid = problem.test_set.value();
   require_values_for(settings.loss, valid.ratings().stats, "the validation data");
-  Validator validator(valid, validation_metric(metric, as_options(settings)), seen, trained,
-                      settings, call.kernels());
+  Validator validator(valid, validation_metric(metric, as_options(settings)), problem.history,
+                      problem.stats(), settings, call.kernels());
   if (const std::optional<size_t> sample = validator.sampled_users()) {
     call.note(fmt::format("  each epoch's {} is that of a sample of {} of the {}",
                           validator.metric().name(), grouped(*sample),
@@ -60,7 +71,7 @@ Validator validator_for(const TestSet& valid, const std::optional<Metric>& metri
   return validator;
 }
 
-std::vector<Baseline> baselines_for(const TrainingData& data, const Validator& validator,
+std::vector<Baseline> baselines_for(const Problem& data, const Validator& validator,
                                     const Factors& items, const Kernels& kernels) {
   const Metric metric = validator.metric();
   if (metric.judges_lists()) return {{"popular", validator.popular_score(items)}};
@@ -75,10 +86,10 @@ void validate_patience(std::optional<uint32_t> patience) {
 }
 
 void announce(const Settings& settings, const Ratings& ratings, const Call& call) {
-  const Cluster* const cluster = call.cluster();
+  const Cluster& cluster = call.cluster();
   call.note(
       fmt::format("Training on {}{} ({}) with {}",
-                  cluster != nullptr ? fmt::format("{} MPI processes of ", cluster->size()) : "",
+                  cluster.is_shared() ? fmt::format("{} MPI processes of ", cluster.size()) : "",
                   counted(arena_threads(), "thread"), name_of(call.kernels().isa),
                   describe(as_options(settings)).marked()));
   if (const uint32_t busy = busy_threads(settings, ratings); busy < arena_threads()) {
@@ -98,27 +109,15 @@ double with_restarts(std::span<Settings> settings, Call& call,
   });
 }
 
-FinishedRun run_once(RunPlan& plan, Call& call) {
-  const Store& train = plan.data.train;
-  const Task task{plan.settings,      train,          call.kernels(),
-                  plan.warm_start,    call.cluster(), plan.may_lower_rate,
-                  &plan.data.features};
-  // A lack of memory is no reason to give up a checkpoint's epochs.
-  if (plan.resumed) require_memory(task, plan.patience > 0, call.memory());
-  WarmStart* const warm = plan.warm_start;
-  // A ranking model's warm start trains on the old pairs too.
-  const bool has_older_pairs = warm != nullptr && !family_of(plan.settings.model).ranks();
-  SeenItems seen = plan.data.seen();
+FinishedRun train_once(const Problem& problem, const RunPlan& plan, Start& start, Call& call) {
+  const Task task = problem.task(plan.settings, call);
+  // A lack of memory is no reason to start again and give up a checkpoint's epochs.
+  if (start.has_state()) require_memory(task, plan.patience > 0, call.memory());
   std::optional<Validator> validator;
-  if (plan.valid != nullptr) {
-    validator.emplace(validator_for(*plan.valid, plan.metric, has_older_pairs ? warm->seen() : seen,
-                                    warm != nullptr ? warm->stats() : train.stats, plan.settings,
-                                    call));
-  }
+  if (problem.valid) validator.emplace(validator_for(problem, plan.metric, plan.settings, call));
   Training training(task, {validator ? &*validator : nullptr, plan.patience}, call.memory());
-  if (plan.resumed) plan.resumed->restore(training, call);
-  plan.resumed.reset();  // or its file would take up the disk until the end
-  const bool stopped = run_epochs(training, plan, call);
+  start.restore(training, call);
+  const bool stopped = run_epochs(training, problem, plan, call);
   Factorization model = training.finish();
 
   const History& history = training.history();
@@ -126,8 +125,8 @@ FinishedRun run_once(RunPlan& plan, Call& call) {
   RunReport report{.settings = as_options(training.settings()),
                    .isa = call.kernels().isa,
                    .threads = arena_threads(),
-                   .busy_threads = busy_threads(plan.settings, train),
-                   .data = train.summary(),
+                   .busy_threads = busy_threads(plan.settings, problem.train),
+                   .data = problem.train.summary(),
                    .list_rules = {},
                    .outcome = {kept, history[kept - 1], {}},
                    .history = history,
@@ -135,38 +134,18 @@ FinishedRun run_once(RunPlan& plan, Call& call) {
                    .updates = training.updates(),
                    .train_seconds = training.seconds(),
                    .stopped = stopped};
-  if (validator && validator->metric().judges_lists()) {
-    const bool by_value = plan.valid->ratings().stats.has_values;
-    report.list_rules = {default_min_ratings(model),
-                         by_value ? lowest_liked(model.settings, model.stats) : -INFINITY,
-                         validator->sampled_users()};
-    if (report.list_rules->min_ratings > 1) {
-      call.note(fmt::format("The lists held only items with {} or more ratings",
-                            report.list_rules->min_ratings));
-    }
-  }
-  if (validator && leads(call) && !stopped) {
-    if (validator->sampled_users()) {
-      report.outcome.scores.valid.front() = validator->list_score(model);
-    }
-    report.outcome.baselines = baselines_for(plan.data, *validator, model.items, call.kernels());
-  }
-  plan.data.check_unchanged();
-
-  SparseRows<uint32_t> held_out;
-  if (plan.data.is_holdout) held_out = plan.valid->known_pairs();
-  if (warm != nullptr) held_out = warm->join_held_out(std::move(held_out));
-  TrainedModel trained{std::move(model),
-                       {history.begin(), history.begin() + kept},
-                       has_older_pairs ? std::move(*warm).take_seen() : std::move(seen),
-                       std::move(held_out)};
+  if (validator) add_validation(report, model, problem, *validator, call);
+  problem.check_unchanged();
+  TrainedModel trained{
+      std::move(model), {history.begin(), history.begin() + kept}, problem.history};
   return {Model(std::make_shared<const Model::State>(std::move(trained), "the model")),
           std::move(report)};
 }
 
-FinishedRun run_training(RunPlan plan, Call& call) {
+FinishedRun train(const Problem& problem, RunPlan plan, Start start, Call& call) {
   std::optional<FinishedRun> run;
-  const double lost = with_restarts({&plan.settings, 1}, call, [&] { run = run_once(plan, call); });
+  const double lost = with_restarts({&plan.settings, 1}, call,
+                                    [&] { run = train_once(problem, plan, start, call); });
   run.value().report.train_seconds += lost;
   return std::move(run).value();
 }

@@ -32,53 +32,46 @@ void validate(const TuneOptions& plan, const ModelOptions& options) {
 }
 
 // Returns the best settings, and adds the trials and the baselines to `result`.
-Settings search(const Data& data, const FeatureTables& tables, const ModelOptions& options,
-                const TuneOptions& plan, const ValidationSource& validation, Tuning& result,
-                Call& call) {
-  TrainingData parts =
-      load_training_data(data, validation, options.seed.value_or(kDefaultSeed), call);
-  parts.features = tables.match(parts.train);
-  const TestSet valid = parts.match_valid().value();
-  check_ratings(parts.train.stats, kind_of(options), call);
-  check_validation(valid, validation, parts.train, nullptr, call);
+Settings search(const Problem& problem, const std::string& source, const TuneOptions& plan,
+                Tuning& result, Call& call) {
+  const ModelOptions& options = problem.options;
   if (searches_rank_alone(options)) {
     call.note(fmt::format(
         "Searching the rank alone, because {} has no learning rate or regularization to set",
         name_of(kind_of(options))));
   }
 
-  const Settings first = choose_settings(options, parts.train);
-  const SeenItems seen = parts.seen();
-  const Validator validator =
-      validator_for(valid, plan.metric, seen, parts.train.stats, first, call);
-  TuningBudget budget{plan.trials, plan.seconds, call.memory()};
-  if (!budget.trials && !budget.seconds) budget.trials = TuneOptions::kDefaultTrials;
   const Stopwatch watch;
+  const Settings first = Start().choose_settings(problem, call);
+  const Validator validator = validator_for(problem, plan.metric, first, call);
+
+  TuningBudget budget{plan.trials, plan.seconds, call.memory()};
+  if (budget.seconds) *budget.seconds -= watch.seconds();  // which the pilot took
+  if (!budget.trials && !budget.seconds) budget.trials = TuneOptions::kDefaultTrials;
   call.observer().on_progress(0);
   const auto report = [&](const Trial& trial) {
-    parts.check_unchanged();
+    problem.check_unchanged();
     call.observer().on_trial(result.trials.emplace_back(trial));
     if (trial.leads) result.best = trial;
     const double by_trials =
         budget.trials ? static_cast<double>(result.trials.size()) / *budget.trials : 0;
-    const double share =
-        std::max(by_trials, budget.seconds ? watch.seconds() / *budget.seconds : 0);
+    const double share = std::max(by_trials, plan.seconds ? watch.seconds() / *plan.seconds : 0);
     if (share < 1) call.observer().on_progress(share);
   };
   const std::optional<Settings> best =
-      run_trials(options, parts.train, parts.features, validator, call.kernels(), budget, report);
+      run_trials(options, problem.task(first, call), validator, budget, report);
   call.observer().on_progress(1);
   if (best) {
-    const Factors items(*parts.train.items.ids, parts.train.items.counts, 1);
-    result.baselines = baselines_for(parts, validator, items, call.kernels());
-    diagnose(result, parts.train.stats, call);
+    const Factors items(*problem.train.items.ids, problem.train.items.counts, 1);
+    result.baselines = baselines_for(problem, validator, items, call.kernels());
+    diagnose(result, problem.train.stats, call);
     return *best;
   }
   throw Diverged(
       "{}: training diverged in every trial: {}, and check that the ratings' range, {} to {}, is "
       "right",
-      name_of(data), options.lr ? "drop " + option("lr") : "give fewer options",
-      parts.train.stats.min, parts.train.stats.max);
+      source, options.lr ? "drop " + option("lr") : "give fewer options", problem.train.stats.min,
+      problem.train.stats.max);
 }
 
 }  // namespace
@@ -86,26 +79,22 @@ Settings search(const Data& data, const FeatureTables& tables, const ModelOption
 Tuning tune(const Data& data, const ModelOptions& given, const TuneOptions& plan,
             const Context& context) {
   Call call(context);
-  ValidationSource validation{plan.valid, plan.holdout};
+  ValidationSource validation{plan.valid, plan.holdout, plan.by};
+  if (!validation.given()) validation.holdout = TuneOptions::kDefaultHoldout;
   validate(given);
   validation.validate(data);
   validation_metric(plan.metric, given);
   validate(plan, given);
-  if (!validation.given()) validation.holdout = TuneOptions::kDefaultHoldout;
   return call.run([&] {
-    TrainingData all{load(data, call)};
-    ModelOptions options = given;
-    settle_model(options, all.train.stats, name_of(data));
-    FeatureTables::validate(plan.features, kind_of(options));
-    const FeatureTables tables(plan.features, call);
-    tables.check(all.features = tables.match(all.train), call);
+    const Inputs inputs =
+        read_inputs(data, given, validation, plan.features, plan.refit || plan.valid, call);
     Tuning result;
-    const Settings best = search(Dataset({all.train, name_of(data)}), tables, options, plan,
-                                 validation, result, call);
+    const Settings best =
+        search(prepare(inputs, validation, Start(), call), inputs.name, plan, result, call);
     if (plan.refit) {
-      call.note(fmt::format("Training on all {} with {}", counted(all.train.size(), "rating"),
+      call.note(fmt::format("Training on all {} with {}", counted(inputs.data.size(), "rating"),
                             describe(result.best.settings).marked()));
-      result.model = run_training({best, !options.lr, all}, call).model;
+      result.model = train(prepare(inputs, {}, Start(), call), {best}, Start(), call).model;
     }
     result.warnings = call.warnings();
     return result;

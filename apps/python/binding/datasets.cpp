@@ -7,19 +7,20 @@
 namespace tilemf::python {
 namespace {
 
-// Made from (users, items, values, times).
+// Made from (users, items, values, times, time fractions).
 struct BorrowedBatch {
   explicit BorrowedBatch(const std::vector<Object>& columns)
-      : users(columns.at(0)), items(columns.at(1)), values(columns.at(2)), times(columns.at(3)) {}
+      : users(columns.at(0)), items(columns.at(1)), values(columns.at(2)), times(columns.at(3)), fractions(columns.at(4)) {}
 
   RatingColumns columns() const {
-    return {users.column(), items.column(), values.as<float>(), times.as<int64_t>()};
+    return {users.column(), items.column(), values.as<float>(), times.as<int64_t>(), fractions.as<uint32_t>()};
   }
 
   BorrowedIds users;
   BorrowedIds items;
   BorrowedArray values;
   BorrowedArray times;
+  BorrowedArray fractions;
 };
 
 }  // namespace
@@ -77,12 +78,21 @@ Object choose_columns(const Keywords& keywords) {
 Object parse_times(const Keywords& keywords) {
   const auto order = static_cast<DayOrder>(keywords.get<uint32_t>("day_order"));
   std::vector<int64_t> times;
-  for (const Object& text : keywords.required("texts").elements()) {
-    const std::optional<int64_t> time = parse_time(text.text(), order);
-    if (!time) break;
-    times.push_back(*time);
+  std::vector<uint32_t> fractions;
+  const auto add = [&](const std::optional<Time>& time) {
+    if (!time) return false;
+    times.push_back(time->whole);
+    fractions.push_back(time->fraction);
+    return true;
+  };
+  if (const Object numbers = keywords.find("numbers")) {
+    const BorrowedArray array(numbers);
+    std::ranges::all_of(array.as<double>(), add, time_of);
+  } else {
+    std::ranges::all_of(keywords.required("texts").elements(), add,
+                        [&](const Object& text) { return parse_time(text.text(), order); });
   }
-  return buffer_of(std::move(times));
+  return tuple_of({buffer_of(std::move(times)), buffer_of(std::move(fractions))});
 }
 
 Object split_data(const Keywords& keywords) {
@@ -92,6 +102,7 @@ Object split_data(const Keywords& keywords) {
   keywords.read("fraction", options.fraction);
   keywords.read("count", options.count);
   keywords.read("seed", options.seed);
+  keywords.read("at", options.at);
   const Split parts =
       Runner(keywords).run([&](const Context& context) { return split(data, options, context); });
   return tuple_of({handle_of(parts.train), handle_of(parts.test)});
@@ -99,10 +110,10 @@ Object split_data(const Keywords& keywords) {
 
 Object rating_rows(const Keywords& keywords) {
   const Dataset data = held_by<Dataset>(keywords.required("handle"));
-  RatingRows rows =
-      Runner(keywords).run([&](const Context& context) { return data.rows(context); });
+  const bool events = keywords.get<bool>("events");
+  RatingRows rows = Runner(keywords).run([&](const Context& context) { return events ? data.events(context) : data.rows(context); });
   return tuple_of({buffer_of(std::move(rows.users)), buffer_of(std::move(rows.items)),
-                   buffer_of(std::move(rows.values)), buffer_of(std::move(rows.times))});
+                   buffer_of(std::move(rows.values)), buffer_of(std::move(rows.times)), buffer_of(std::move(rows.time_fractions))});
 }
 
 }  // namespace tilemf::python

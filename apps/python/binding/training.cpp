@@ -12,6 +12,7 @@ Object fit_model(const Keywords& keywords) {
   const ModelOptions options = model_options_of(keywords);
   FitOptions run{.valid = optional_data_of(keywords, "valid"), .features = features_of(keywords)};
   keywords.read("holdout", run.holdout);
+  keywords.read("by", run.by);
   keywords.read("metric", run.metric);
   keywords.read("patience", run.patience);
   keywords.read("checkpoint", run.checkpoint);
@@ -28,6 +29,7 @@ Object tune_model(const Keywords& keywords) {
                    .refit = true,
                    .features = features_of(keywords)};
   keywords.read("holdout", plan.holdout);
+  keywords.read("by", plan.by);
   keywords.read("metric", plan.metric);
   keywords.read("trials", plan.trials);
   keywords.read("seconds", plan.seconds);

@@ -162,7 +162,11 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
                 None
                 if values is None
                 else Column.of(values, Place(source, "rating", row)).ratings(),
-                None if times is None else Column.of(times, time_place).times(table.day_order),
+                *(
+                    (None, None)
+                    if times is None
+                    else Column.of(times, time_place).times(table.day_order)
+                ),
             )
 
     batches = converted()

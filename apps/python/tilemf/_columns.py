@@ -163,22 +163,27 @@ class Column:
         self.refuse(~np.isfinite(ratings), "is too large")
         return self.by_row(ratings, np.float32)
 
-    def times(self, day_order: int) -> Array:
-        """Numbers rounded down, and dates as seconds since 1970."""
+    def times(self, day_order: int) -> tuple[Array, Array | None]:
+        """Numbers rounded down, or dates as seconds since 1970; and the rest, in billionths."""
         cells, kind = self.cells, self.cells.dtype.kind
         if kind == "M":
             self.refuse(np.isnat(cells), "is missing")
-            return self.by_row(cells.astype("datetime64[s]"), np.int64)
+            seconds = cells.astype("datetime64[s]")
+            rest = (cells - seconds).astype("timedelta64[ns]").view(np.int64)
+            return self.by_row(seconds, np.int64), self.by_row(rest, np.uint32)
         if kind in "uf":
             self.refuse(~(np.abs(cells.astype(np.float64)) < 2.0**63), "is too large")
-        if kind in "iuf":
-            return self.by_row(np.floor(cells) if kind == "f" else cells, np.int64)
-        texts = self.each(str, "is not a time")
-        times = np.frombuffer(_native.parse_times(texts=texts, day_order=day_order), np.int64)
-        if len(times) < len(texts):
-            cause = f"{brief(texts[len(times)])} is neither a number nor a date such as 2024-01-31"
-            raise self.error(len(times), cause)
-        return self.by_row(times, np.int64)
+        if kind in "iu" or (kind == "f" and (cells == np.floor(cells)).all()):
+            return self.by_row(cells, np.int64), None
+        if kind == "f":
+            parsed = _native.parse_times(numbers=contiguous(cells, np.float64), day_order=day_order)
+        else:
+            parsed = _native.parse_times(texts=self.each(str, "is not a time"), day_order=day_order)
+        times, rest = np.frombuffer(parsed[0], np.int64), np.frombuffer(parsed[1], np.uint32)
+        if len(times) < len(cells):
+            text = brief(str(cells[len(times)]))
+            raise self.error(len(times), f"{text} is neither a number nor a date such as 2024-01-31")
+        return self.by_row(times, np.int64), self.by_row(rest, np.uint32)
 
 
 def _id_of(cell: Any) -> int | str:
@@ -218,7 +223,8 @@ def _from_list(cells: list[Any]) -> Array:
 def _from_pandas(column: Any, place: Place) -> tuple[Array, Array | None]:
     if column.dtype.kind in "biufM":
         place.refuse_missing(column.isna().to_numpy())
-        return column.to_numpy("datetime64[s]" if column.dtype.kind == "M" else None), None
+        is_time = column.dtype.kind == "M"
+        return column.to_numpy(f"datetime64[{column.dt.unit}]" if is_time else None), None
     try:
         codes, distinct = column.factorize()
     except (TypeError, NotImplementedError):  # such as lists, of which we can then name the first

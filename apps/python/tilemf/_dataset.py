@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import date
 from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
@@ -15,6 +16,8 @@ from tilemf._messages import BadValue, bad_option, reading
 from tilemf._options import Keywords, Path, ReadOptions, Shaped, checked, is_path, path_of
 from tilemf._packages import is_a, is_matrix, require
 from tilemf._parquet import parquet_files
+
+SplitBy: TypeAlias = Literal["random", "user", "time", "last"]
 
 
 class Dataset(Contents):
@@ -30,35 +33,35 @@ class Dataset(Contents):
     def __repr__(self) -> str:
         return f"<tilemf.Dataset: {describe_data(self._describe())}>"
 
-    def _rows(self) -> list[Array]:
-        buffers = _native.rating_rows(handle=self._handle)
-        return list(map(np.frombuffer, buffers, ("int32", "int32", "float32", "int64")))
+    def _rows(self, events: bool = False) -> list[Array]:
+        buffers = _native.rating_rows(handle=self._handle, events=events)
+        return list(map(np.frombuffer, buffers, ("int32", "int32", "float32", "int64", "uint32")))
 
     def to_scipy(self) -> Any:
         """A CSR matrix, whose row n is `user_ids[n]` and whose column n is `item_ids[n]`."""
         sparse = require("scipy.sparse", "to_scipy()")
-        users, items, values, _ = self._rows()
+        users, items, values, *_ = self._rows()
         places = self._side(users=True).places(users), self._side(users=False).places(items)
         return sparse.csr_matrix((values, places), shape=(len(self.user_ids), len(self.item_ids)))
 
-    def to_pandas(self) -> Any:
-        """A frame with a row for each pair, in no particular order.
+    def to_pandas(self, *, events: bool = False) -> Any:
+        """A frame with a row for each pair, or with `events` for each event of each user in order.
 
         Its columns are `user` and `item`; `rating`, or `count` for interactions that repeat; and
         `timestamp`, in seconds, if there are times.
         """
         pandas = require("pandas", "to_pandas()")
-        users, items, values, times = self._rows()
+        users, items, values, times, billionths = self._rows(events)
         columns = {
             "user": self._side(users=True).by_row[users],
             "item": self._side(users=False).by_row[items],
         }
-        if (summary := self._describe())["has_values"]:
+        if self._describe()["has_values"]:
             columns["rating"] = values
-        elif summary["max"] > 1:
+        elif values.max() > 1:
             columns["count"] = values
         if len(times):
-            columns["timestamp"] = times
+            columns["timestamp"] = times + billionths / 1e9 if len(billionths) else times
         return pandas.DataFrame(columns, copy=False)
 
 
@@ -161,7 +164,8 @@ def read(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
 def split(
     data: Data,
     *,
-    by: Literal["random", "user", "time", "last"] = "random",
+    by: SplitBy = "random",
+    at: str | float | date | np.datetime64 | None = None,
     fraction: float | None = None,
     count: int | None = None,
     seed: int = 1,
@@ -171,6 +175,7 @@ def split(
 
     The test set is a `fraction` of them, 0.1 by default: any ("random"), a share of each user's
     ("user"), or the latest ("time"). With "last", it is each user's latest `count`, 1 by default.
+    With `at`, a date or a timestamp, it is everything from then on.
 
     >>> train, test = split(([1, 1, 2, 2], [7, 8, 7, 8]), by="user", fraction=0.5)
     >>> len(train), len(test)
@@ -179,5 +184,7 @@ def split(
     keywords = checked(
         "split", options, ReadOptions, by=by, fraction=fraction, count=count, seed=seed
     )
+    if at is not None:
+        keywords["at"] = str(at)
     train, test = _native.split(**convert_data(keywords, data=data))
     return Dataset._of(train), Dataset._of(test)

@@ -17,19 +17,21 @@ def version() -> str: ...
 def read_files(*, data: list[bytes], **options: Any) -> Handle: ...
 def folder_files(*, folder: bytes) -> list[str]: ...
 def read_batches(*, name: str, next_batch: Callable[[], object], **options: Any) -> Handle:
-    """`next_batch` gives (users, items, values, times), and None at the end."""
+    """`next_batch` gives (users, items, values, times, their fractions), and None at the end."""
 
 def choose_columns(
     *, name: str, sample: NamedColumns, columns: object
 ) -> tuple[tuple[int | None, ...], int]:
     """The places of the user, item, rating and time; and the order of day and month."""
 
-def parse_times(*, texts: list[str], day_order: int) -> Buffer:
-    """It stops before the first text that is no time."""
+def parse_times(
+    *, day_order: int, texts: list[str] | None = None, numbers: object = None
+) -> tuple[Buffer, Buffer]:
+    """The whole times and their billionths. It stops before the first cell that is no time."""
 
 def split(*, data: Source, **options: Any) -> tuple[Handle, Handle]: ...
-def rating_rows(*, handle: Handle) -> tuple[Buffer, Buffer, Buffer, Buffer]:
-    """The users' rows, the items' rows, the values and the times."""
+def rating_rows(*, handle: Handle, events: bool) -> tuple[Buffer, ...]:
+    """The users' rows, the items' rows, the values, the times and their billionths."""
 
 def fit(*, data: Source, **options: Any) -> Handle: ...
 def tune(*, data: Source, **options: Any) -> tuple[Json, Handle]: ...

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from tilemf import _native
-from tilemf._dataset import Data, convert_data
+from tilemf._dataset import Data, SplitBy, convert_data
 from tilemf._features import FEATURE_KEYWORDS
 from tilemf._messages import bad_option
 from tilemf._model import Model, model_of
@@ -20,6 +20,7 @@ def fit(
     *,
     valid: Data | None = None,
     holdout: float | None = None,
+    by: SplitBy | None = None,
     patience: int | None = None,
     warm_start: Model | Path | None = None,
     checkpoint: Path | None = None,
@@ -41,17 +42,17 @@ def fit(
     - lists: `values`, `unobserved_weight`;
     - "als" and "bpmf": `item_features`, `user_features`.
 
-    The run is judged on `valid`, or on a random `holdout` share of the data, and with `patience` it
-    keeps its best epoch. `callback` gets a dict of each epoch's figures, and ends the run by
-    returning False. If the run has to start again with safer settings, so do the epochs. A
-    `progress` bar shows in a terminal or a notebook, unless that is False.
+    The run is judged on `valid`, or on a `holdout` share of the data, which `by` chooses as for
+    `split`. With `patience` it keeps its best epoch. `callback` gets a dict of each epoch's
+    figures, and ends the run by returning False. If the run has to start again with safer settings,
+    so do the epochs. A `progress` bar shows in a terminal or a notebook, unless that is False.
 
     >>> ratings = [1, 1, 2, 2], [7, 8, 7, 9], [5, 3, 4, 1]
     >>> model = fit(ratings, rank=2, callback=lambda figures: figures["epoch"] < 3)
     >>> len(model.history), model.user_factors.shape
     (3, (2, 2))
     """
-    keywords = checked("fit", options, TrainOptions, holdout=holdout, patience=patience)
+    keywords = checked("fit", options, TrainOptions, holdout=holdout, by=by, patience=patience)
     if warm_start is not None:
         keywords["warm_start"] = model_of("warm_start", warm_start)._handle
     for name, path in ("checkpoint", checkpoint), ("resume", resume):
@@ -76,6 +77,7 @@ def tune(
     *,
     valid: Data | None = None,
     holdout: float | None = None,
+    by: SplitBy | None = None,
     trials: int | None = None,
     seconds: float | None = None,
     progress: bool | None = None,
@@ -92,7 +94,7 @@ def tune(
     (3, 4)
     """
     keywords = checked(
-        "tune", options, TrainOptions, holdout=holdout, trials=trials, seconds=seconds
+        "tune", options, TrainOptions, holdout=holdout, by=by, trials=trials, seconds=seconds
     )
     keywords = convert_data(keywords, data=data, valid=valid)
     with progress_bar(progress) as on_progress:

@@ -74,9 +74,8 @@ class AlsFamily : public RankingFamily {
             {"rated_items", 1, 0, static_cast<float>(kMaxRows)}};
   }
 
-  std::vector<float> fold_in(const Factorization& model,
-                             std::span<const ItemRating> ratings) const override {
-    const UserObjective user(model, ratings);
+  std::vector<float> fold_in(const Factorization& model, const UserEvents& events) const override {
+    const UserObjective user(model, events.ratings());
     return solve_least_squares(model, user.targets, user.ridge, has_biases(), user.weights);
   }
 

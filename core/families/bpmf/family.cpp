@@ -54,8 +54,8 @@ class BpmfFamily : public Family {
     return UserPrior<float>::shapes(settings.rank, items);
   }
 
-  std::vector<float> fold_in(const Factorization& model,
-                             std::span<const ItemRating> ratings) const override {
+  std::vector<float> fold_in(const Factorization& model, const UserEvents& user) const override {
+    const std::vector<ItemRating> ratings = user.ratings();
     const UserPrior<const float> prior(model);
     const std::vector<float> centre = prior.centre(ratings);
     const Ridge ridge{{prior.penalties.begin(), prior.penalties.end()},

@@ -17,14 +17,11 @@ void RatingRows::fill(uint32_t stripe, const RatingStats& stats) {
   for (uint32_t row = axis().stripe_bounds[stripe]; row < axis().stripe_bounds[stripe + 1]; ++row) {
     std::ranges::fill(partners_.room(row), other.rows());
   }
-  for (uint32_t across = 0; across < other.stripes(); ++across) {
-    const Block block = by_user ? ratings_->block(stripe, across) : ratings_->block(across, stripe);
-    for (size_t at = 0; at < block.size(); ++at) {
-      const uint32_t row = by_user ? block.user(at) : block.item(at);
-      partners_.push_back(row, by_user ? block.item(at) : block.user(at));
-      values_.push_back(row, static_cast<float>((block.value(at) - stats.mean) * scale));
-    }
-  }
+  ratings_->for_each_in_stripe(
+      by_user ? By::kUser : By::kItem, stripe, [&](uint32_t row, uint32_t partner, uint64_t place) {
+        partners_.push_back(row, partner);
+        values_.push_back(row, static_cast<float>((ratings_->value(place) - stats.mean) * scale));
+      });
 }
 
 }  // namespace tilemf::bpmf

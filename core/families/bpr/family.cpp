@@ -18,10 +18,9 @@ constexpr uint32_t kDefaultRank = 64;
 
 // The steps of training, for one user, with the items held still. Each takes one of the user's
 // pairs, drawn in proportion to its strength.
-std::vector<float> descend_alone(const Factorization& model, std::vector<ItemRating> ratings) {
+std::vector<float> descend_alone(const Factorization& model, std::span<const ItemRating> ratings) {
   const Settings& settings = model.settings;
   std::vector<float> result(settings.rank + 1);
-  std::ranges::sort(ratings, {}, &ItemRating::item);
   std::vector<double> reached;
   reached.reserve(ratings.size());
   for (double sum = 0; const ItemRating& rating : ratings) {
@@ -94,9 +93,8 @@ class BprFamily : public RankingFamily {
     return {};
   }
 
-  std::vector<float> fold_in(const Factorization& model,
-                             std::span<const ItemRating> ratings) const override {
-    return descend_alone(model, {ratings.begin(), ratings.end()});
+  std::vector<float> fold_in(const Factorization& model, const UserEvents& user) const override {
+    return descend_alone(model, user.ratings());
   }
 };
 

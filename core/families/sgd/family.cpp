@@ -124,8 +124,8 @@ class SgdFamily : public Family {
     return {};
   }
 
-  std::vector<float> fold_in(const Factorization& model,
-                             std::span<const ItemRating> ratings) const override {
+  std::vector<float> fold_in(const Factorization& model, const UserEvents& user) const override {
+    const std::vector<ItemRating> ratings = user.ratings();
     const Settings& settings = model.settings;
     const double times =
         form_of(settings).regularizes_rows ? 1 : static_cast<double>(ratings.size());

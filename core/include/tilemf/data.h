@@ -98,8 +98,9 @@ using IdColumn = std::variant<std::span<const std::string_view>, std::span<const
 struct RatingColumns {
   IdColumn users;
   IdColumn items;
-  std::span<const float> values{};   // empty for interactions, of which each row counts 1
-  std::span<const int64_t> times{};  // may be empty
+  std::span<const float> values{};             // empty for interactions, of which each row counts 1
+  std::span<const int64_t> times{};            // in any one unit, rounded down; may be empty
+  std::span<const uint32_t> time_fractions{};  // the rest, in billionths of the unit; may be empty
 };
 
 // Gives a table's next rows, or nothing at its end. They must stay valid until it is called again.

@@ -25,27 +25,19 @@ double loss_at_zero(const Ratings& ratings, Values values) {
 }
 
 // A thread takes one of this side's stripes, and so has its rows to itself.
-SparseRows<Entry> entries_by_row(const Ratings& ratings, const Factorization& model,
-                                 bool of_users) {
-  const Axis& own = of_users ? ratings.users : ratings.items;
-  const Axis& other = of_users ? ratings.items : ratings.users;
+SparseRows<Entry> entries_by_row(const Ratings& ratings, const Factorization& model, By by) {
+  const Axis& own = by == By::kUser ? ratings.users : ratings.items;
   std::vector<float> levels;
   if (!ratings.codes.empty()) {
     for (const float level : ratings.values) levels.push_back(entry_value(level, model));
   }
   SparseRows<Entry> entries(own.counts, 1, kEntriesBeyond);
-  for_each_index(own.stripes(), [&](size_t index) {
-    const auto stripe = static_cast<uint32_t>(index);
-    for (uint32_t across = 0; across < other.stripes(); ++across) {
-      const Block block = of_users ? ratings.block(stripe, across) : ratings.block(across, stripe);
-      for (size_t at = 0; at < block.size(); ++at) {
-        const float value =
-            levels.empty() ? entry_value(block.value(at), model) : levels[block.codes[at]];
-        const uint32_t user = block.user(at);
-        const uint32_t item = block.item(at);
-        entries.push_back(of_users ? user : item, {of_users ? item : user, value});
-      }
-    }
+  for_each_index(own.stripes(), [&](size_t stripe) {
+    ratings.for_each_in_stripe(
+        by, static_cast<uint32_t>(stripe), [&](uint32_t row, uint32_t partner, uint64_t place) {
+          entries.push_back(row, {partner, levels.empty() ? entry_value(ratings.value(place), model)
+                                                          : levels[ratings.codes[place]]});
+        });
   });
   return entries;
 }
@@ -59,9 +51,9 @@ class AlsLearner : public Learner {
         pairs_(static_cast<double>(task.ratings.size())),
         model_(start_with_extras(task)),
         loss_at_zero_(loss_at_zero(task.ratings, task.settings.values)),
-        users_(model_.users, task.ratings.users, entries_by_row(task.ratings, model_, true),
+        users_(model_.users, task.ratings.users, entries_by_row(task.ratings, model_, By::kUser),
                task.settings.user_reg, task.settings, als::kernels_for(task.kernels.isa)),
-        items_(model_.items, task.ratings.items, entries_by_row(task.ratings, model_, false),
+        items_(model_.items, task.ratings.items, entries_by_row(task.ratings, model_, By::kItem),
                task.settings.item_reg, task.settings, als::kernels_for(task.kernels.isa)) {}
 
   // Users come last. The items' Gramian then stays diagonal, which makes a new user cheap to solve.

@@ -9,7 +9,7 @@ namespace {
 class SgdLearners : public LearnerFactory {
  public:
   std::unique_ptr<Learner> make(const Task& task) const override {
-    if (task.cluster != nullptr) return std::make_unique<RingLearner>(task);
+    if (task.cluster.is_shared()) return std::make_unique<RingLearner>(task);
     return std::make_unique<SgdLearner>(task);
   }
 

@@ -25,7 +25,7 @@ T sum_over(Cluster& cluster, const T& own) {
 }  // namespace
 
 RingLearner::RingLearner(const Task& task)
-    : cluster_(*task.cluster),
+    : cluster_(task.cluster),
       seed_(task.settings.seed),
       ring_(task.ratings, cluster_.size()),
       sgd_(task, ring_.users(cluster_.process()).first_row,

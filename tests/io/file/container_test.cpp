@@ -12,6 +12,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "core/ratings/pairs.h"
 #include "io/file/container_writer.h"
 #include "io/model/model_file.h"
 #include "io/store/build_store.h"
@@ -28,19 +29,19 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 // Ratings of 1 to 5, in `levels` steps at most. Pairs may repeat.
-std::vector<Rating> random_ratings(uint64_t seed, size_t count, uint32_t side, uint32_t levels) {
+std::vector<Event> random_ratings(uint64_t seed, size_t count, uint32_t side, uint32_t levels) {
   Random random(seed);
   const auto below = [&](double bound) { return static_cast<uint32_t>(random.uniform() * bound); };
-  std::vector<Rating> ratings(count);
-  for (Rating& rating : ratings) {
+  std::vector<Event> ratings(count);
+  for (Event& rating : ratings) {
     rating = {below(side), below(side),
-              1 + 4 * static_cast<float>(below(levels)) / static_cast<float>(levels),
-              int64_t{below(1e9)} * (seed % 2 == 0 ? 1 : -1000)};
+              1 + 4 * static_cast<float>(below(levels)) / static_cast<float>(levels)};
+    rating.time = int64_t{below(1e9)} * (seed % 2 == 0 ? 1 : -1000);
   }
   return ratings;
 }
 
-TrainedModel random_model(const Ratings& ratings, uint32_t rank) {
+TrainedModel random_model(const Store& ratings, uint32_t rank) {
   Settings settings;
   settings.rank = rank;
   settings.epochs = 2;
@@ -52,7 +53,9 @@ TrainedModel random_model(const Ratings& ratings, uint32_t rank) {
     for (uint32_t row = 0; row < side->rows(); ++row) std::generate_n(side->row(row), rank, draw);
   }
   const auto rmse = [](double value) { return std::vector{Score{{}, value}}; };
-  return {model, {{rmse(0.9), rmse(1.1)}, {rmse(0.8), {}}}, SeenItems(ratings)};
+  return {model,
+          {{rmse(0.9), rmse(1.1)}, {rmse(0.8), rmse(1.0)}},
+          rated_items_of(ratings, ratings.owner)};
 }
 
 template <class T>
@@ -97,7 +100,7 @@ RC_GTEST_FIXTURE_PROP(BinaryFile, AStoreKeepsTheLatestRatingOfEachPair,
                                       *rc::gen::element(1U, 4U, 70U, 3000U),
                                       *rc::gen::element(1U, 10U, 256U, 257U, 100'000U));
   Pairs expected;
-  for (const Rating& rating : ratings) {
+  for (const Event& rating : ratings) {
     const std::pair latest(timed ? rating.time : 0, rating.value);
     auto& kept =
         expected.try_emplace({std::to_string(rating.user), std::to_string(rating.item)}, latest)
@@ -107,7 +110,7 @@ RC_GTEST_FIXTURE_PROP(BinaryFile, AStoreKeepsTheLatestRatingOfEachPair,
   save_store(store_of(ratings, timed), path("store"));
   const Store store = open_store(path("store"));
   Pairs found;
-  store.for_each([&](const Rating& rating) {
+  for_each_timed_rating(store, [&](const Event& rating) {
     found[{std::string((*store.users.ids)[rating.user]),
            std::string((*store.items.ids)[rating.item])}] = {rating.time, rating.value};
   });
@@ -131,13 +134,14 @@ RC_GTEST_FIXTURE_PROP(BinaryFile, AModelComesBackBitForBit, (uint64_t seed)) {
   }
   RC_ASSERT(file.history == saved.history);
   RC_ASSERT(file.model.stats.mean == store.stats.mean);
-  store.for_each([&](const Rating& rating) {
-    RC_ASSERT(std::ranges::count(file.seen.rows()[rating.user], rating.item) == 1);
+  const EventReader read = file.events.open(Access::kRandom);
+  for_each_rating(store, [&](const Event& rating) {
+    RC_ASSERT(std::ranges::count(read(rating.user), rating.item, &Event::item) == 1);
   });
 }
 
 TEST_F(BinaryFile, SectionsOfAnySizeAreFramedAsDocumented) {
-  ContainerWriter writer(kStoreFile, kStoreFile.version, path("frame"));
+  ContainerWriter writer(kStoreFile, path("frame"));
   Forgery expected{{.version = kStoreFile.version}, {}};
   kStoreFile.magic.copy(expected.header.magic.data(), kStoreFile.magic.size());
   for (const uint64_t size :
@@ -151,7 +155,7 @@ TEST_F(BinaryFile, SectionsOfAnySizeAreFramedAsDocumented) {
   writer.publish();
   std::string file = read_file(path("frame"));
   EXPECT_TRUE(file == expected.file());
-  EXPECT_EQ(Container(kStoreFile, path("frame"), "").text("2097153").size(), 2'097'153);
+  EXPECT_EQ(Container(kStoreFile, path("frame"), {}).text("2097153").size(), 2'097'153);
   file[file.size() - kChecksumPiece] ^= 1;
   EXPECT_THAT(refusal(file, file), HasSubstr("section 2097153 does not match its checksum"));
 }
@@ -232,8 +236,13 @@ TEST_F(BinaryFile, ImpossibleValuesAreRefusedDespiteValidChecksums) {
   }
   refuses(model, "user.vectors", 2, INFINITY, "user.vectors");
   refuses(model, "item.biases", 0, NAN, "item.biases");
-  refuses(model, "user.counts", 0, UINT32_MAX, "rated");
-  refuses(model, "rated", 0, 999U, "rated");
+  refuses(model, "user.counts", 0, UINT32_MAX, "user.counts");
+  for (const std::string& file : {store, model}) {
+    refuses(file, "events", 0, uint8_t{200}, "events");
+    refuses(file, "events.starts", 1, uint64_t{1} << 33, "events.starts");
+    refuses(file, "events.range", 0, std::bit_cast<uint32_t>(NAN), "events");
+  }
+  refuses(read_file(source_path("tests/fixtures/v1-mf.model")), "rated", 0, 999U, "rated");
   refuses(model, "settings", 0, '[', "settings");
 }
 
@@ -275,16 +284,16 @@ TEST_F(BinaryFile, AMappedFileMayBeReplacedButNotChanged) {
 
 TEST(StoreSums, StayExactWhereAFloatWouldNot) {
   constexpr uint32_t kUsers = 5000;
-  std::vector<Rating> batch(4000);
+  std::vector<Event> batch(4000);
   IdList ids;
-  RatingLog log;
+  EventLog log;
   for (uint32_t user = 0; user < kUsers; ++user) {
     ids.push_back(std::to_string(user));
     uint32_t item = 0;
-    for (Rating& rating : batch) rating = {user, item++, 4};
-    log.append(user, batch, false);
+    for (Event& rating : batch) rating = {user, item++, 4};
+    log.append(user, batch);
   }
-  const RatingStats stats = build_store(std::move(log), ids, ids).stats;
+  const RatingStats stats = build_store(std::move(log), {ids, ids, {}}).stats;
   EXPECT_EQ(stats.ratings, 20'000'000);
   EXPECT_EQ(stats.mean, 4);
   EXPECT_EQ(stats.deviation, 0);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "core/ratings/pairs.h"
 #include "io/model/model_file.h"
 #include "tests/support/files.h"
 #include "tests/support/forge.h"
@@ -16,7 +17,7 @@ class ModelGrowth : public FolderTest {
   Forgery saved(const History& history) const {
     const Factorization model(choose_settings({.rank = 2, .lr_decay = Decay::kNone}, ratings_),
                               ratings_);
-    save_model({model, history, SeenItems(ratings_)}, path("model"));
+    save_model({model, history, rated_items_of(ratings_, ratings_.owner)}, path("model"));
     return Forgery::of(read_file(path("model"))).value();
   }
 
@@ -61,11 +62,10 @@ TEST_F(ModelGrowth, AnUnknownNameAsksForAnUpgrade) {
               asks_to_upgrade("the metric 'later'"));
 }
 
-TEST_F(ModelGrowth, OnlyWhatVersion1CannotHoldGetsANewerVersion) {
+TEST_F(ModelGrowth, AHistoryKeepsAnyMetrics) {
   const Score rmse{{MetricKind::kRmse}, 0.9};
-  EXPECT_EQ(saved({{{rmse}, {rmse}}}).header.version, 1);
   const History ranked{{{rmse}, {{{MetricKind::kNdcg, 10}, 0.25}, rmse}}};
-  EXPECT_EQ(saved(ranked).header.version, 2);
+  EXPECT_EQ(saved(ranked).header.version, kModelFile.version);
   EXPECT_EQ(open_model(path("model")).history, ranked);
 }
 

@@ -7,12 +7,15 @@
 #include <rapidcheck/gtest.h>
 
 #include "core/error.h"
+#include "core/events/views.h"
 #include "core/random.h"
+#include "io/events/hold_out.h"
+#include "io/events/record_format.h"
 #include "io/model/checkpoint_file.h"
 #include "io/store/build_store.h"
 #include "io/store/load_ratings.h"
-#include "io/store/record_format.h"
 #include "tests/support/files.h"
+#include "tests/support/ratings.h"
 
 namespace tilemf::test {
 namespace {
@@ -58,14 +61,18 @@ std::string summary_of(const Store& store) {
 }
 
 // Each side as a store of its own, by the plain route.
-Store side_of(const Store& whole, const HeldOut& held_out, bool side) {
-  std::vector<Rating> ratings;
-  whole.for_each([&](const Rating& rating) {
-    if (held_out(rating) == side) ratings.push_back(rating);
+Store plain_side(const Events& marked, bool side) {
+  EventLog log;
+  marked.for_each_user([&](uint32_t user, std::span<const Event> own) {
+    std::vector<Event> events;
+    for (Event event : own) {
+      if (event.held_out() != side) continue;
+      event.set_held_out(false);
+      events.push_back(event);
+    }
+    log.append(user, events);
   });
-  RatingLog log;
-  log.append(0, ratings, whole.has_times());
-  return build_store(std::move(log), *whole.users.ids, *whole.items.ids);
+  return build_store(std::move(log), {*marked.users, *marked.items, marked.traits});
 }
 
 template <class T>
@@ -84,27 +91,20 @@ RC_GTEST_FIXTURE_PROP(Holdout, GivesTheStoresOfSplittingTheWholeStore, ()) {
   const Store whole = load_ratings(file, {}).store;
   RC_PRE(whole.size() > 1);
   save_store(whole, path("a.store"));
-  const HeldOut held_out = random_share(whole, fraction, seed);
-  const SplitStore split = split_store(whole, held_out);
-  RC_ASSERT(summary_of(split.train) == summary_of(side_of(whole, held_out, false)));
-  RC_ASSERT(summary_of(split.test) == summary_of(side_of(whole, held_out, true)));
+  const auto marked = [&](const Store& store) {
+    return random_share(store.events, PairHash::of_ids(store.events, seed), fraction);
+  };
 
   TextOptions options;
   options.chunk_bytes = any_of<size_t>({300, 100'000});
   const Workspace workspace{any_of<uint64_t>({1 << 12, UINT64_MAX}), path("")};
   for (const std::string& source : {file, path("a.store")}) {
-    const LoadedHoldout loaded = load_with_holdout(source, options, fraction, seed, workspace);
-    RC_ASSERT(summary_of(loaded.split.train) == summary_of(split.train));
-    RC_ASSERT(summary_of(loaded.split.test) == summary_of(split.test));
-    RC_ASSERT(!loaded.split.train.has_times());
-    RC_ASSERT(loaded.summary.users == whole.users.rows());
-    RC_ASSERT(loaded.summary.items == whole.items.rows());
-    RC_ASSERT(loaded.summary.stats.ratings == whole.size());
-    RC_ASSERT(loaded.summary.stats.duplicates == whole.stats.duplicates);
-    RC_ASSERT(loaded.summary.stats.min == whole.stats.min);
-    RC_ASSERT(loaded.summary.stats.max == whole.stats.max);
-    RC_ASSERT(std::abs(loaded.summary.stats.mean - whole.stats.mean) < 1e-9);
-    RC_ASSERT(std::abs(loaded.summary.stats.deviation - whole.stats.deviation) < 1e-9);
+    const Store loaded = load_ratings(source, options, workspace, StoreParts{.times = false}).store;
+    RC_ASSERT(summary_of(loaded) == summary_of(whole));
+    for (const bool side : {false, true}) {
+      RC_ASSERT(summary_of(side_store(without_times(marked(loaded)), side, workspace)) ==
+                summary_of(plain_side(marked(whole), side)));
+    }
   }
 }
 
@@ -123,50 +123,55 @@ TEST_F(Holdout, KeepsTheFingerprintsOfReleasedCheckpoints) {
        }) {
     const std::string file = write("a.csv", table_of(shape, 1));
     for (const uint64_t memory : {uint64_t{1} << 20, uint64_t{20} << 20, UINT64_MAX}) {
-      const SplitStore split = load_with_holdout(file, {}, 0.1, 7, {memory, path("")}).split;
-      EXPECT_EQ(fingerprint(split.train), train) << shape.lines << ' ' << memory;
-      EXPECT_EQ(fingerprint(split.test), test) << shape.lines << ' ' << memory;
+      const Workspace workspace{memory, path("")};
+      const Events pairs = load_ratings(file, {}, workspace).store.without_log().events;
+      const Events marked = random_share(pairs, PairHash::of_rows(pairs, 7), 0.1);
+      EXPECT_EQ(fingerprint(side_store(marked, false, workspace)), train)
+          << shape.lines << ' ' << memory;
+      EXPECT_EQ(fingerprint(side_store(marked, true, workspace)), test)
+          << shape.lines << ' ' << memory;
     }
   }
 }
 
 TEST_F(Holdout, NeedsTwoDistinctPairs) {
-  EXPECT_THAT([&] { load_with_holdout(write("a.csv", "a,x,5\na,x,3\n"), {}, 0.5, 1); },
+  const Events events = load_ratings(write("a.csv", "a,x,5\na,x,3\n"), {}).store.events;
+  EXPECT_THAT([&] { random_share(events, PairHash::of_ids(events, 1), 0.5); },
               testing::ThrowsMessage<DataError>(testing::HasSubstr("one rating cannot be split")));
 }
 
-TEST(RandomShare, IsExactEvenWhenItsFirstPassMisses) {
-  std::vector<Rating> ratings(200);
+TEST(RandomShare, IsExactForEverySeed) {
+  std::vector<Event> ratings(200);
   for (uint32_t at = 0; at < ratings.size(); ++at) ratings[at] = {at / 10, at % 10};
-  constexpr int kSeeds = 3000;
-  int passes = 0;
-  const RatingPass pass = [&](const RatingVisitor& visit) {
-    ++passes;
-    visit(ratings);
-  };
-  for (int seed = 0; seed < kSeeds; ++seed) {
-    ASSERT_EQ(std::ranges::count_if(ratings, random_share(ratings.size(), pass, 0.5, seed)), 100);
+  const Events events = store_of(ratings).events;
+  for (int seed = 0; seed < 300; ++seed) {
+    int64_t held_out = 0;
+    random_share(events, PairHash::of_ids(events, seed), 0.5)
+        .for_each_user([&](uint32_t /*user*/, std::span<const Event> own) {
+          held_out +=
+              std::ranges::count_if(own, [](const Event& event) { return event.held_out(); });
+        });
+    ASSERT_EQ(held_out, 100);
   }
-  EXPECT_GT(passes, kSeeds);
-  EXPECT_LT(passes, kSeeds + kSeeds / 100);
 }
 
 RC_GTEST_PROP(Records, GiveBackEveryBit, ()) {
-  std::vector<Rating> ratings(5);
-  RatingRange range;
-  for (Rating& rating : ratings) {
+  std::vector<Event> ratings(5);
+  EventRange range;
+  for (Event& rating : ratings) {
     rating = {any_of<uint32_t>({0, 255, 256}), any_of<uint32_t>({0, 499'999'999}),
-              any_of<float>({0.0F, -0.0F, 0.5F, 5, 0.1F, -1e15F}),
-              any_of<int64_t>({INT64_MIN, -1, 0, 1'700'000'000, INT64_MAX})};
+              any_of<float>({0.0F, -0.0F, 0.5F, 5, 0.1F, -1e15F}), any_of<uint32_t>({0, 1})};
+    rating.set_time({any_of<int64_t>({INT64_MIN, -1, 0, 1'700'000'000, INT64_MAX}),
+                     any_of<uint32_t>({0, 1, 999'999'999})});
     range.add(rating);
   }
-  const RecordFormat format(257, 500'000'000, range, true);
+  const RecordFormat format(257, 500'000'000, range);
   std::vector<std::byte> records(ratings.size() * format.bytes() + RecordFormat::kSlack);
-  format.pack_all(ratings, 0, records.data());
-  std::vector<Rating> found(ratings.size());
-  format.unpack_all(records.data(), 0, found);
-  RC_ASSERT(std::ranges::equal(ratings, found, [](const Rating& a, const Rating& b) {
-    return a.user == b.user && a.item == b.item && a.time == b.time &&
+  format.pack(ratings, 0, records.data());
+  std::vector<Event> found(ratings.size());
+  format.unpack(records.data(), 0, found);
+  RC_ASSERT(std::ranges::equal(ratings, found, [](const Event& a, const Event& b) {
+    return a.user == b.user && a.item == b.item && a.time == b.time && a.flags == b.flags &&
            std::bit_cast<uint32_t>(a.value) == std::bit_cast<uint32_t>(b.value);
   }));
 }

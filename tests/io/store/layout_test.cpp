@@ -13,18 +13,18 @@ namespace {
 TEST(StoreLayout, KeepsEveryValueExactlyWithAndWithoutCodes) {
   for (const uint32_t levels : {1, 256, 257, 50'000}) {
     Random random(levels);
-    std::vector<Rating> ratings;
+    std::vector<Event> ratings;
     std::map<std::pair<std::string, std::string>, float> expected;
     for (uint32_t at = 0; at < 30'000; ++at) {
-      const Rating rating{at / 50, at % 50 * 7 + random.below(7),
-                          static_cast<float>(at % levels) * 0.1F - 3};
+      const Event rating{at / 50, at % 50 * 7 + random.below(7),
+                         static_cast<float>(at % levels) * 0.1F - 3};
       ratings.push_back(rating);
       expected[{std::to_string(rating.user), std::to_string(rating.item)}] = rating.value;
     }
     const Store store = test::store_of(ratings);
     EXPECT_EQ(store.codes.empty(), levels > kMaxLevels);
     decltype(expected) found;
-    store.for_each([&](const Rating& rating) {
+    test::for_each_rating(store, [&](const Event& rating) {
       found[{std::string((*store.users.ids)[rating.user]),
              std::string((*store.items.ids)[rating.item])}] = rating.value;
     });

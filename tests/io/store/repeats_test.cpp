@@ -8,12 +8,13 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "io/events/hold_out.h"
 #include "io/model/checkpoint_file.h"
 #include "io/store/load_ratings.h"
 #include "io/store/store_of_columns.h"
 #include "io/store/write_ratings.h"
 #include "tests/support/files.h"
-#include "tests/support/forge.h"
+#include "tests/support/ratings.h"
 #include "tests/support/soundness.h"
 
 namespace tilemf::test {
@@ -23,9 +24,9 @@ using Repeats = FolderTest;
 // The value and the time, by "user,item".
 using PairMap = std::map<std::string, std::pair<float, int64_t>>;
 
-PairMap pairs_of(const Store& store) {
+PairMap pair_map(const Store& store) {
   PairMap pairs;
-  store.for_each([&](const Rating& rating) {
+  for_each_timed_rating(store, [&](const Event& rating) {
     pairs[fmt::format("{},{}", (*store.users.ids)[rating.user], (*store.items.ids)[rating.item])] =
         {rating.value, rating.time};
   });
@@ -55,7 +56,7 @@ RC_GTEST_FIXTURE_PROP(Repeats, AddUpAlikeInAnyChunksThreadsAndMemory, ()) {
   RC_PRE(sums.size() > 1);
   const std::string file = write("a.csv", text);
   const Store plain = load_ratings(file, merging(Duplicates::kSum)).store;
-  RC_ASSERT(pairs_of(plain) == PairMap(sums.begin(), sums.end()));
+  RC_ASSERT(pair_map(plain) == PairMap(sums.begin(), sums.end()));
   RC_ASSERT(broken_rule(plain).empty());
   RC_ASSERT(plain.stats.has_values == has_values);
   RC_ASSERT(plain.stats.duplicates == lines - sums.size());
@@ -69,24 +70,30 @@ RC_GTEST_FIXTURE_PROP(Repeats, AddUpAlikeInAnyChunksThreadsAndMemory, ()) {
   });
   RC_ASSERT(read_file(path("cut")) == read_file(path("plain")));
 
-  const SplitStore held = load_with_holdout(file, options, 0.3, 5, workspace).split;
-  const SplitStore split = split_store(open_store(path("plain")), random_share(plain, 0.3, 5));
-  RC_ASSERT(fingerprint(held.train) == fingerprint(split.train));
-  RC_ASSERT(fingerprint(held.test) == fingerprint(split.test));
-  RC_ASSERT(held.test.stats.has_values == has_values);
+  const auto side = [](const Store& whole, bool held_out, const Workspace& where) {
+    return side_store(random_share(whole.events, PairHash::of_ids(whole.events, 5), 0.3), held_out,
+                      where);
+  };
+  const Store cut = load_ratings(file, options, workspace, StoreParts{.times = false}).store;
+  for (const bool held_out : {false, true}) {
+    const Store of_text = side(cut, held_out, workspace);
+    RC_ASSERT(fingerprint(of_text) == fingerprint(side(open_store(path("plain")), held_out, {})));
+    RC_ASSERT(of_text.stats.has_values == has_values);
+  }
 
-  write_ratings_csv(split.train, path("train.csv"));
-  const Store back = load_ratings(path("train.csv"), {}).store;
-  RC_ASSERT(pairs_of(back) == pairs_of(split.train));
+  const Store train = side(plain, false, {});
+  write_csv(train.events, path("train.csv"));
+  const Store back = load_ratings(path("train.csv"), options).store;
+  RC_ASSERT(pair_map(back) == pair_map(train));
   RC_ASSERT(back.stats.has_values == has_values);
 }
 
 TEST_F(Repeats, ByDefaultPairsAddUpAndRatingsDoNot) {
   const std::string pairs = write("p.csv", "user,item,time\na,x,9\na,y,1\na,x,3\n");
-  EXPECT_EQ(pairs_of(load_ratings(pairs, {}).store), (PairMap{{"a,x", {2, 9}}, {"a,y", {1, 1}}}));
-  EXPECT_EQ(pairs_of(load_ratings(pairs, merging(Duplicates::kLatest)).store),
+  EXPECT_EQ(pair_map(load_ratings(pairs, {}).store), (PairMap{{"a,x", {2, 9}}, {"a,y", {1, 1}}}));
+  EXPECT_EQ(pair_map(load_ratings(pairs, merging(Duplicates::kLatest)).store),
             (PairMap{{"a,x", {1, 9}}, {"a,y", {1, 1}}}));
-  EXPECT_EQ(pairs_of(load_ratings(write("r.csv", "a,x,4\na,x,3\n"), {}).store),
+  EXPECT_EQ(pair_map(load_ratings(write("r.csv", "a,x,4\na,x,3\n"), {}).store),
             (PairMap{{"a,x", {3, 0}}}));
 }
 
@@ -101,18 +108,16 @@ TEST_F(Repeats, ASumIsRoundedOnceAndHeldToTheLimit) {
                   "r.csv: the ratings of user \"a\" for item \"x\" add up to -1")));
 }
 
-TEST_F(Repeats, OnlyAStoreWithoutValuesNeedsVersion2) {
-  const auto version_of = [&](const std::string& text) {
+TEST_F(Repeats, AStoreRemembersWhetherItsValuesAreRatingsOrCounts) {
+  const auto reopened = [&](const std::string& text) {
     save_store(load_ratings(write("in", text), merging(Duplicates::kSum)).store, path("store"));
-    return Forgery::of(read_file(path("store")))->header.version;
+    return open_store(path("store"));
   };
-  EXPECT_EQ(version_of("a,x,1\na,x,1\n"), 1);
-  const Store rated = open_store(path("store"));
-  EXPECT_TRUE(rated.stats.has_values && rated.stats.duplicates_summed);
-  const uint64_t of_ratings = fingerprint(rated);
-  EXPECT_EQ(version_of("a,x\na,x\n"), 2);
-  EXPECT_FALSE(open_store(path("store")).stats.has_values);
-  EXPECT_NE(fingerprint(open_store(path("store"))), of_ratings);
+  const Store rated = reopened("a,x,1\na,x,1\n");
+  EXPECT_TRUE(rated.stats.has_values && rated.stats.duplicates_summed && rated.events.traits.sums);
+  const Store counted = reopened("a,x\na,x\n");
+  EXPECT_FALSE(counted.stats.has_values || counted.events.traits.has_values);
+  EXPECT_NE(fingerprint(counted), fingerprint(rated));
 }
 
 TEST_F(Repeats, ColumnsWithoutValuesAreCounted) {
@@ -120,7 +125,7 @@ TEST_F(Repeats, ColumnsWithoutValuesAreCounted) {
   const std::vector<std::string_view> items{"x", "x", "x"};
   const Store counted = store_of_columns(one_batch({users, items}), {}, {});
   EXPECT_FALSE(counted.stats.has_values);
-  EXPECT_EQ(pairs_of(counted), (PairMap{{"a,x", {2, 0}}, {"b,x", {1, 0}}}));
+  EXPECT_EQ(pair_map(counted), (PairMap{{"a,x", {2, 0}}, {"b,x", {1, 0}}}));
   EXPECT_EQ(store_of_columns(one_batch({users, items}), {.duplicates = Duplicates::kLatest}, {})
                 .stats.max,
             1);

@@ -7,11 +7,12 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "io/events/hold_out.h"
 #include "io/store/id_dictionary.h"
 #include "io/store/load_ratings.h"
-#include "io/store/split_store.h"
 #include "io/store/value_codes.h"
 #include "tests/support/files.h"
+#include "tests/support/ratings.h"
 
 namespace tilemf::test {
 namespace {
@@ -47,9 +48,9 @@ class Spilling : public FolderTest, public testing::WithParamInterface<SpillCase
     return winners;
   }
 
-  static Winners contents(const Ratings& ratings) {
+  static Winners contents(const Store& ratings) {
     Winners found;
-    ratings.for_each([&](const Rating& rating) {
+    for_each_timed_rating(ratings, [&](const Event& rating) {
       found[{std::string((*ratings.users.ids)[rating.user]),
              std::string((*ratings.items.ids)[rating.item])}] = {rating.value, rating.time};
     });
@@ -80,10 +81,12 @@ TEST_P(Spilling, KeepsTheLatestOfEachPairAndWritesTheSameStore) {
   EXPECT_FALSE(in_memory.mapped);
   EXPECT_TRUE(saved(spilled) == saved(in_memory));
 
-  const HeldOut held_out = random_share(in_memory, 0.3, 1);
-  const SplitStore split = split_store(spilled, held_out, {1 << 20, path("")});
-  EXPECT_TRUE(split.train.mapped);
-  EXPECT_TRUE(saved(split.train) == saved(split_store(in_memory, held_out).train));
+  const auto train_side = [](const Events& events, const Workspace& workspace) {
+    return side_store(random_share(events, PairHash::of_ids(events, 1), 0.3), false, workspace);
+  };
+  const Store train = train_side(spilled.events, {1 << 20, path("")});
+  EXPECT_TRUE(train.mapped);
+  EXPECT_TRUE(saved(train) == saved(train_side(in_memory.events, {})));
 }
 
 INSTANTIATE_TEST_SUITE_P(Kinds, Spilling,
@@ -99,7 +102,7 @@ TEST_F(SpillFolder, IsNeededOnlyToSpill) {
   EXPECT_EQ(load_ratings(file, {}, {1 << 30, path("absent")}).store.size(), 2);
   EXPECT_THAT(
       [&] {
-        load_ratings(file, {}, {1 << 20, path("absent")});
+        load_ratings(file, {}, {1 << 10, path("absent")});
       },
       testing::ThrowsMessage<Error>(testing::HasSubstr(path("absent"))));
 }
@@ -124,17 +127,17 @@ TEST(IdDictionary, GivesEachIdOneNumberWhileThreadsMakeItGrow) {
   for (const std::string& id : ids) rows.push_back({id, id});
 
   IdDictionary dictionary("ids");
-  std::vector<std::vector<Rating>> numbered(4, std::vector<Rating>(rows.size()));
+  std::vector<std::vector<Event>> numbered(4, std::vector<Event>(rows.size()));
   std::vector<std::jthread> threads;
   threads.reserve(numbered.size());
-  for (std::vector<Rating>& out : numbered) {
-    threads.emplace_back([&] { dictionary.number_all(rows, &TextRow::user, out, &Rating::user); });
+  for (std::vector<Event>& out : numbered) {
+    threads.emplace_back([&] { dictionary.number_all(rows, &TextRow::user, out, &Event::user); });
   }
   threads.clear();
 
   const IdList list = dictionary.ids();
   ASSERT_EQ(list.size(), ids.size());
-  for (const std::vector<Rating>& out : numbered) {
+  for (const std::vector<Event>& out : numbered) {
     for (size_t at = 0; at < ids.size(); ++at) ASSERT_EQ(list[out[at].user], ids[at]);
   }
 }

@@ -19,17 +19,19 @@ struct DataFile {
   std::vector<std::string> further_paths{};  // more parts of the same table
 };
 
-// Each pair of a Dataset, in no particular order.
+// The pairs or the events of a Dataset, as columns.
 struct RatingRows {
   std::vector<uint32_t> users;  // rows of user_ids()
   std::vector<uint32_t> items;
-  std::vector<float> values;   // for interactions, how often each pair occurred
-  std::vector<int64_t> times;  // empty without times
+  std::vector<float> values;   // for interactions, how often each occurred
+  std::vector<int64_t> times;  // rounded down; empty without times
+  std::vector<uint32_t>
+      time_fractions{};  // the rest, in billionths; empty where all times are whole
 };
 
-// Ratings or interactions, laid out for training. It never changes, copies share it, and any thread
-// may use it. Unless told otherwise, it keeps the latest rating of a repeated pair, or without
-// times the last; and it counts the repeats of a pair without a value.
+// A log of ratings or interactions, laid out for training. It never changes, copies share it, and
+// any thread may use it. It keeps every event. Unless told otherwise, a repeated pair's rating is
+// its latest, or without times its last; and a pair without a value counts its repeats.
 class TILEMF_API Dataset {
  public:
   // A store, which is mapped; a text table, compressed or not; a folder of its parts; a MovieLens
@@ -47,13 +49,17 @@ class TILEMF_API Dataset {
   const IdList& user_ids() const;
   const IdList& item_ids() const;
   bool has_times() const;
+  // Each pair once, with its latest time, in no particular order.
   RatingRows rows(const Context& context = {}) const;
+  // Each event, user after user, and each user's oldest first.
+  RatingRows events(const Context& context = {}) const;
   // The numbers of user stripes and item stripes.
   std::array<uint32_t, 2> grid() const;
   // From reading it.
   const std::vector<Message>& warnings() const;
 
-  // As a store, or as CSV. Like every output, the file appears whole or not at all.
+  // As a store, or as CSV with a line for each event. Like every output, the file appears whole or
+  // not at all.
   void save(const std::string& path, const Context& context = {}) const;
   void save_csv(const std::string& path, const Context& context = {}) const;
 
@@ -88,11 +94,13 @@ constexpr std::array<std::string_view, 4> names_of(SplitBy /*unused*/) {
 struct SplitOptions {
   static constexpr double kDefaultFraction = 0.1;
 
-  // Any ratings, a share of each user's, the latest, or each user's latest.
+  // Random pairs, a random share of each user's, the latest events, or each user's latest.
   SplitBy by = SplitBy::kRandom;
   std::optional<double> fraction{};
   std::optional<uint32_t> count{};  // in its place under kLast; 1 by default
   uint64_t seed = kDefaultSeed;
+  // In place of all these: the test set is everything from this date or number on.
+  std::string at{};
 };
 
 struct Split {

@@ -6,7 +6,7 @@ namespace tilemf {
 
 // How a run starts, is judged and ends.
 struct FitOptions {
-  // Ratings to validate on, or the random share of the data to hold out for that.
+  // Ratings to validate on, or the share of the data to hold out for that.
   std::optional<Data> valid{};
   std::optional<double> holdout{};
   // What validation goes by: the loss's own measure, or NDCG@10 for a ranking model, unless it is
@@ -23,6 +23,9 @@ struct FitOptions {
   std::string resume{};
   // For als and bpmf. The model gets a row for each id in them, with ratings or not.
   FeatureSources features{};
+  // How the holdout is chosen; at random by default. Under kLast it is that share of each user's
+  // events but at least one, or for a whole number that many.
+  std::optional<SplitBy> by{};
 };
 
 // What a simple rule scores on the validation ratings.
@@ -71,7 +74,7 @@ struct FitResult {
   std::vector<Message> warnings;
 };
 
-// The model reads what its users have seen from the training ratings, so it keeps them alive.
+// The model reads its users' events from the data, so it keeps them alive.
 TILEMF_API FitResult fit(const Data& data, const ModelOptions& options = {},
                          const FitOptions& run = {}, const Context& context = {});
 

@@ -64,8 +64,8 @@ class TILEMF_API Model {
   // For each item, the others whose vectors have the largest cosine with its own.
   Lists similar(std::span<const std::string_view> items, const ListOptions& options = {},
                 const Context& context = {}) const;
-  // Fits the users of `ratings` to the model's items. With `titles`, the ratings may name their
-  // items by title too.
+  // Fits the users of `ratings` to the model's items. For a user whom a ranking model knows, they
+  // add to the events that it has. With `titles`, the ratings may name their items by title too.
   NewUsers fold_in(const Data& ratings, const Titles* titles = nullptr,
                    const Context& context = {}) const;
   // A copy that also has the rows of these tables that are new to it, as their features suggest

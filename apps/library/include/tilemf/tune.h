@@ -16,6 +16,7 @@ struct TuneOptions {
   bool refit = false;              // afterwards, train the winner on all of the data
   std::optional<Metric> metric{};  // as in FitOptions
   FeatureSources features{};
+  std::optional<SplitBy> by{};  // as in FitOptions
 };
 
 struct Tuning {

@@ -1,0 +1,147 @@
+#include "apps/library/train/problem.h"
+
+#include "apps/library/data/split.h"
+#include "apps/library/train/cluster_checks.h"
+#include "apps/library/train/diagnostics.h"
+#include "apps/library/train/start.h"
+#include "core/events/views.h"
+#include "core/families/family.h"
+#include "core/ratings/pairs.h"
+#include "core/wording.h"
+#include "io/events/packed_events.h"
+#include "io/file/container_format.h"
+
+namespace tilemf {
+namespace {
+
+// Only the first process of a cluster reads all of a store that is not to be split. The others read
+// the blocks of their own users, once require_same_data() has passed.
+Store load_own_part(const Data& data, const ValidationSource& validation, StoreParts parts,
+                    Call& call) {
+  const auto* const file = std::get_if<DataFile>(&data);
+  const bool in_part = !call.cluster().is_first() && !validation.holdout && file != nullptr &&
+                       file->further_paths.empty() && is_file_of(kStoreFile, file->path);
+  return in_part ? open_store_unread(file->path) : load(data, call, parts);
+}
+
+// The data's log, with the validation events marked if they are a part of it.
+Events marked_events(const Inputs& inputs, const ValidationSource& validation, const Start& start,
+                     const Call& call) {
+  const bool as_pairs = start.began_without_events();
+  Events events = as_pairs ? without_times(merged_pairs(inputs.data.events)) : inputs.data.events;
+  if (as_pairs) events.max_size = inputs.data.size();
+  if (!validation.holdout && !validation.fold) return events;
+  const uint64_t seed = inputs.options.seed.value_or(kDefaultSeed);
+  const PairHash hash = as_pairs ? PairHash::of_rows(events, seed) : PairHash::of_ids(events, seed);
+  if (const auto& fold = validation.fold) return random_fold(events, hash, fold->number, fold->of);
+  return hold_out(events, validation.by.value_or(SplitBy::kRandom), validation.holdout.value(),
+                  hash, inputs.name, call);
+}
+
+// What a model that does not keep events remembers: which items each user had, and which of them
+// were held out. It follows from the blocks, so it takes no memory until it is saved.
+Events rated_items(const Problem& problem, bool is_split) {
+  Events items = problem.warm_start ? problem.warm_start->pairs()
+                                    : rated_items_of(problem.train, problem.train.owner);
+  if (!is_split) return items;
+  const Store& valid = problem.valid.value();
+  return concatenated(std::move(items), marked_where(rated_items_of(valid, valid.owner),
+                                                     [](const Event& /*event*/) { return true; }));
+}
+
+}  // namespace
+
+void ValidationSource::validate(const Data& data) const {
+  if (valid && holdout)
+    throw UsageError("give {} or {}, not both", option("valid"), option("holdout"));
+  if (by && !holdout) {
+    throw UsageError("{} says how a holdout is chosen: give {}{}", option("by"),
+                     option("holdout", 0.1), valid ? " in place of " + option("valid") : " too");
+  }
+  const bool is_count = by == SplitBy::kLast && holdout >= 1 && holdout <= UINT32_MAX &&
+                        holdout == std::floor(*holdout);
+  if (holdout && !(*holdout > 0 && *holdout < 1) && !is_count) {
+    throw UsageError("{}: give a share between 0 and 1, such as 0.1{}", option("holdout", *holdout),
+                     by == SplitBy::kLast ? ", or a number of events for each user" : "");
+  }
+  const auto is_standard_input = [](const Data& source) {
+    const auto* const file = std::get_if<DataFile>(&source);
+    return file != nullptr &&
+           (file->path == "-" || std::ranges::count(file->further_paths, "-") > 0);
+  };
+  if (valid && is_standard_input(*valid) && is_standard_input(data)) {
+    throw UsageError("{} and {} cannot both be standard input: give a file for one", option("data"),
+                     option("valid"));
+  }
+}
+
+Inputs read_inputs(const Data& data, ModelOptions options, const ValidationSource& validation,
+                   const FeatureSources& features, bool trains_on_whole, Call& call) {
+  const auto check_model = [&] {
+    FeatureTables::validate(features, kind_of(options));
+    require_model_for_cluster(kind_of(options), call.cluster());
+  };
+  // A model that is named can be refused before anything is read.
+  const bool is_named = options.model.has_value();
+  if (is_named) check_model();
+  const bool needs_times = family_of(kind_of(options)).keeps_events() ||
+                           follows_time(validation.by.value_or(SplitBy::kRandom));
+  const StoreParts parts{.times = needs_times, .blocks = trains_on_whole};
+  Store store = load_own_part(data, validation, parts, call);
+  settle_model(options, store.stats, name_of(data));
+  if (!is_named) check_model();
+  const auto tables = std::make_shared<const FeatureTables>(features, call);
+  tables->check(tables->match(store), call);
+  return {name_of(data), options, std::move(store), tables};
+}
+
+Task Problem::task(const Settings& settings, const Call& call) const {
+  return {settings,       train,          call.kernels(), warm_start ? &*warm_start : nullptr,
+          call.cluster(), may_lower_rate, &features};
+}
+
+void Problem::check_unchanged() const {
+  train.check_unchanged();
+  if (valid) valid->check_unchanged();
+  tilemf::check_unchanged(history);
+}
+
+Problem prepare(Inputs inputs, const ValidationSource& validation, const Start& start, Call& call) {
+  const bool keeps_events = family_of(kind_of(inputs.options)).keeps_events();
+  const bool is_split = validation.holdout || validation.fold;
+  Events events = marked_events(inputs, validation, start, call);
+  Problem problem{inputs.options, is_split ? Store() : inputs.data.without_log()};
+  inputs
+      .data = {};  // so that the blocks of the whole are freed before those of its sides are built
+  if (is_split) {
+    SplitStores sides = split_stores(events, inputs.name, kBlocksOnly, call);
+    problem.train = std::move(sides.train);
+    problem.valid = std::move(sides.test);
+    const std::string size =
+        counted(problem.valid->size(), problem.valid->stats.has_values ? "rating" : "pair");
+    call.note(validation.fold ? fmt::format("Fold {}/{}: validating on {}",
+                                            validation.fold->number + 1, validation.fold->of, size)
+                              : fmt::format("Held out {} for validation", size));
+  }
+  if (keeps_events) problem.history = events;
+  events = {};
+  if (validation.valid) problem.valid = load(*validation.valid, call, kBlocksOnly).without_log();
+  require_same_data(problem, inputs.name, call);
+
+  start.join(problem, inputs.name, call);
+  problem.may_lower_rate = !inputs.options.lr || start.fills_in_rate();
+  problem.feature_tables = inputs.features;
+  problem.features = inputs.features->match(problem.train);
+  const std::optional<WarmStart>& warm = problem.warm_start;
+  const IdList& users = warm ? warm->user_ids() : problem.features.user_ids(problem.train);
+  const IdList& items = warm ? warm->item_ids() : problem.features.item_ids(problem.train);
+  problem.history = with_rows_first(keeps_events ? problem.history : rated_items(problem, is_split),
+                                    users, items);
+  // A copy lets go of the old model, or models that are updated in turn would all stay in memory.
+  if (warm) problem.history = pack_events(problem.history, call.workspace());
+  if (problem.valid) problem.test_set.emplace(*problem.valid, users, items);
+  if (call.cluster().is_first() && !validation.fold) check_problem(problem, validation, call);
+  return problem;
+}
+
+}  // namespace tilemf

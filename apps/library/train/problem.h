@@ -1,0 +1,69 @@
+// The one way from data to a problem that can be trained on. `fit`, `cross_validate`, `tune` and
+// `bench` each call read_inputs() once, and then prepare() for each split that they need.
+#pragma once
+
+#include "apps/library/data/dataset.h"
+#include "apps/library/data/features.h"
+#include "parallel/learners/learner.h"
+#include "parallel/train/warm_start.h"
+
+namespace tilemf {
+
+class Start;
+
+// Where validation ratings come from: their own source, a part of the data, or nowhere.
+struct ValidationSource {
+  struct Fold {
+    uint32_t number;  // from 0
+    uint32_t of;
+  };
+
+  std::optional<Data> valid{};
+  std::optional<double> holdout{};
+  std::optional<SplitBy> by{};  // how the holdout is chosen
+  std::optional<Fold> fold{};
+
+  bool given() const { return valid || holdout || fold; }
+  // For a message.
+  std::string name() const { return valid ? name_of(*valid) : option("holdout"); }
+  // Throws UsageError.
+  void validate(const Data& data) const;
+};
+
+// All that is read before training.
+struct Inputs {
+  std::string name;      // of the data, for messages
+  ModelOptions options;  // with the model settled
+  Store data;
+  std::shared_ptr<const FeatureTables> features;
+};
+
+// `validation` decides whether the data's times are needed. Data that is only to be split needs no
+// blocks of its own.
+Inputs read_inputs(const Data& data, ModelOptions options, const ValidationSource& validation,
+                   const FeatureSources& features, bool trains_on_whole, Call& call);
+
+// What a run trains on and is judged by, all matched to the rows of the model that it will give.
+struct Problem {
+  ModelOptions options;
+  Store train;
+  std::optional<Store> valid{};
+  std::optional<TestSet> test_set{};  // the validation ratings in the model's rows
+  std::shared_ptr<const FeatureTables> feature_tables{};
+  Features features{};
+  std::optional<WarmStart> warm_start{};
+  Events history{};             // which becomes TrainedModel::events
+  bool may_lower_rate = false;  // the learning rate is not the user's
+
+  // The statistics that the model will have.
+  const RatingStats& stats() const { return warm_start ? warm_start->stats() : train.stats; }
+  // A learner's view of this, which must stay in place meanwhile.
+  Task task(const Settings& settings, const Call& call) const;
+  // Throws if a file of the ratings was changed in place.
+  void check_unchanged() const;
+};
+
+// Splits the inputs, joins them with the start, and warns of whatever would make the run mislead.
+Problem prepare(Inputs inputs, const ValidationSource& validation, const Start& start, Call& call);
+
+}  // namespace tilemf

@@ -1,0 +1,154 @@
+#include "apps/library/train/start.h"
+
+#include "apps/library/serve/model.h"
+#include "apps/library/train/cluster_checks.h"
+#include "apps/library/train/pilot.h"
+#include "core/events/views.h"
+#include "core/families/family.h"
+#include "core/memory_need.h"
+#include "core/model/feedback.h"
+#include "core/wording.h"
+
+namespace tilemf {
+namespace {
+
+// Gives the options the old model's kind, link and rank. Throws DataError if they ask for others.
+void adopt_shape(const Model::State& old, ModelOptions& options) {
+  const auto adopt = [&](std::string_view name, auto& given, const auto& own) {
+    if (given.value_or(own) != own) {
+      throw DataError("{} has {}, and {} cannot change that: leave it out", old.name,
+                      mention(name, own), option("warm_start"));
+    }
+    given = own;
+  };
+  const Settings& settings = old.model.settings;
+  if (old.model.users.feature_map || old.model.items.feature_map) {
+    throw DataError(
+        "{} was trained with features, which {} cannot continue: train on all ratings without it",
+        old.name, option("warm_start"));
+  }
+  adopt("model", options.model, settings.model);
+  if (family_of(settings.model).has("link")) adopt("link", options.link, settings.link);
+  if (family_of(settings.model).takes("loss")) {
+    adopt("loss", options.loss, settings.loss);
+    if (options.non_negative.value_or(settings.non_negative) != settings.non_negative) {
+      throw DataError("{} was trained {} {}, and {} cannot change that: leave it out", old.name,
+                      settings.non_negative ? "with" : "without", option("non_negative"),
+                      option("warm_start"));
+    }
+    options.non_negative = settings.non_negative;
+  }
+  if (family_of(settings.model).takes("values")) adopt("values", options.values, settings.values);
+  adopt("rank", options.rank, settings.rank);
+}
+
+// Makes the problem train on `old_events` as well as on its own.
+void add_old_events(const Model::State& old, const Events& old_events, Problem& problem,
+                    const std::string& source, Call& call) {
+  const RatingStats fresh = problem.train.stats;
+  const bool of_counts = old.model.settings.values == Values::kCounts;
+  if (of_counts && fresh.min < 0) {
+    throw DataError("{}: it has the value {}, but {} was trained on counts; check {}", source,
+                    fresh.min, old.name, option("columns"));
+  }
+  problem.history = with_new_events(old.model, old_events, problem.history);
+  problem.train = stores_of_sides(side_of(problem.history, /*held_out=*/false),
+                                  "the old and the new pairs", call.workspace(), kBlocksOnly)
+                      .front()
+                      .value();
+  const uint64_t old_pairs = old.model.stats.ratings;
+  const uint64_t both =
+      old_pairs + fresh.ratings - std::min(problem.train.size(), old_pairs + fresh.ratings);
+  if (!of_counts || !problem.history.traits.sums || 2 * both <= old_pairs) return;
+  call.warn(fmt::format(
+      "{}: it repeats {} of the {} of {}, and their counts are added up; give {} only what is "
+      "new, or train on all without it",
+      source, grouped(both), counted(old_pairs, "pair"), old.name, option("warm_start")));
+}
+
+// For a model that is trained on the new ratings alone.
+void warn_of_misfits(const Model::State& old, const WarmStart& start, const Ratings& ratings,
+                     const std::string& source, Call& call) {
+  const RatingStats& kept = start.stats();
+  if (ratings.stats.min < kept.min || ratings.stats.max > kept.max) {
+    call.warn(fmt::format(
+        "under {}, {} cannot predict outside {} to {}: for a wider range, train without {}",
+        mention("link", old.model.scoring.link), old.name, kept.min, kept.max,
+        option("warm_start")));
+  }
+  // People do rate a few items again.
+  constexpr uint64_t kRatingsPerRepeat = 10;
+  if (start.overlap() * kRatingsPerRepeat > ratings.size()) {
+    call.warn(
+        fmt::format("{}: {} of its {} are of pairs that {} was trained on, and fitting them again "
+                    "overfits more each time; give {} only the ratings that are new, or train on "
+                    "all without it",
+                    source, grouped(start.overlap()), counted(ratings.size(), "rating"), old.name,
+                    option("warm_start")));
+  }
+}
+
+}  // namespace
+
+Start::Start(ModelOptions& options, FitOptions& run, Call& call) : old_(run.warm_start) {
+  if (old_ && run.features.any()) {
+    throw UsageError("{} takes no features: train on all ratings without it", option("warm_start"));
+  }
+  if (!run.resume.empty()) {
+    resumed_.emplace(run.resume).require_start(old_ ? &old_->state().model : nullptr);
+    fills_in_rate_ = !options.lr;
+    resumed_->complete(options, run, call);
+  }
+  if (old_) adopt_shape(old_->state(), options);
+}
+
+void Start::join(Problem& problem, const std::string& source, Call& call) const {
+  if (!old_) return;
+  const Model::State& old = old_->state();
+  old.check_unchanged();
+  const DataSummary given = problem.train.summary();
+  const bool keeps_events = family_of(old.model.settings.model).keeps_events();
+  if (keeps_events) {
+    // Events that the old run held out are learned now. A run that began without events did not.
+    const auto never = [](const Event& /*event*/) { return false; };
+    add_old_events(old, began_without_events() ? old.events : marked_where(old.events, never),
+                   problem, source, call);
+  }
+  require_memory_for("a warm start from", old.name, WarmStart::bytes_for(old, problem.train),
+                     call.memory());
+  const WarmStart& start = problem.warm_start.emplace(old, problem.train, problem.train.owner);
+  old.check_unchanged();
+
+  const uint32_t new_users = start.user_ids().size() - old.model.users.rows();
+  const uint32_t new_items = start.item_ids().size() - old.model.items.rows();
+  call.note(fmt::format("Starting from {}, and adding {} and {}", old.name,
+                        counted(new_users, "new user"), counted(new_items, "new item")));
+  if (new_users == given.users && new_items == given.items) {
+    call.warn(fmt::format("{} knows none of these users and items: check the ids and {}", old.name,
+                          option("columns")));
+  }
+  if (given.stats.has_values && std::isfinite(lowest_liked(old.model.settings, old.model.stats))) {
+    warn_if_off_scale(given.stats, old.model.stats, source, call);
+  }
+  if (!keeps_events) warn_of_misfits(old, start, problem.train, source, call);
+}
+
+Settings Start::choose_settings(const Problem& problem, Call& call) const {
+  const Family& family = family_of(kind_of(problem.options));
+  const std::optional<WarmStart>& warm = problem.warm_start;
+  const bool is_small_update = warm && warm->is_small_update();
+  const Settings by_rules = warm
+                                ? family.choose_warm_settings(problem.options, problem.train,
+                                                              warm->old().settings, is_small_update)
+                                : family.choose_settings(problem.options, problem.train);
+  require_same_checkpoint(resumed_ ? &resumed_->run() : nullptr, call);
+  if (resumed_) return resumed_->settings(problem, by_rules, call);
+  return is_small_update ? by_rules : with_piloted_reg(by_rules, problem, call);
+}
+
+void Start::restore(Training& training, const Call& call) {
+  if (resumed_) resumed_->restore(training, call);
+  resumed_.reset();  // or its file would take up the disk until the end
+}
+
+}  // namespace tilemf

@@ -1,0 +1,110 @@
+#include "core/model/history.h"
+
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/events/repeats.h"
+#include "core/events/views.h"
+
+namespace tilemf {
+namespace {
+
+// The same events under the other rule for repeats. Their values change so that each pair's stays.
+Events with_rule(Events events, bool sums) {
+  if (std::exchange(events.traits.sums, sums) == sums || !events.traits.may_repeat) return events;
+  events.range.allow_any_value();
+  const auto zero_all_but_latest = [](std::span<Event> own) {
+    std::unordered_set<uint32_t> seen;
+    for (Event& event : std::views::reverse(own)) {
+      if (!seen.insert(event.item).second) event.value = 0;
+    }
+    return own;
+  };
+  const auto take_running_totals = [](std::span<Event> own) {
+    std::unordered_map<uint32_t, double> totals;
+    for (Event& event : own) event.value = static_cast<float>(totals[event.item] += event.value);
+    return own;
+  };
+  return transformed(std::move(events), sums ? UserStep(zero_all_but_latest) : take_running_totals);
+}
+
+// Gives all events of a log without times this one.
+Events at_time(Events events, Time moment) {
+  Event example;
+  example.set_time(moment);
+  events.range.earliest = events.range.latest = moment.whole;
+  events.range.flag_bits |= example.flags;
+  return transformed(std::move(events), [moment](std::span<Event> own) {
+    for (Event& event : own) event.set_time(moment);
+    return own;
+  });
+}
+
+// Gives each event of `bare` the value that its pair has in `rated`, or else `liked` if that is
+// set.
+void carry_values(std::span<const Event> rated, std::span<Event> bare, std::optional<float> liked) {
+  if (bare.empty()) return;
+  std::unordered_map<uint32_t, float> values;
+  for (const Event& event : rated) values[event.item] = event.value;
+  for (Event& event : bare) {
+    const auto found = values.find(event.item);
+    event.value = found != values.end() ? found->second : liked.value_or(event.value);
+  }
+}
+
+}  // namespace
+
+UserEvents::UserEvents(std::span<const Event> all, const EventTraits& traits, uint32_t item_rows)
+    : sums(traits.sums) {
+  std::ranges::copy_if(all, std::back_inserter(events), [&](const Event& event) {
+    return !event.held_out() && event.item < item_rows;
+  });
+}
+
+std::vector<ItemRating> UserEvents::ratings() const {
+  std::vector<Event> copy = events;
+  std::vector<ItemRating> result;
+  for (RepeatMerger merger; const Event& pair : merger.merge(copy, sums)) {
+    result.push_back({pair.item, pair.value});
+  }
+  std::ranges::sort(result, {}, &ItemRating::item);
+  return result;
+}
+
+std::vector<uint32_t> known_items(std::span<const Event> events, uint32_t item_rows) {
+  std::vector<uint32_t> items(events.size());
+  std::ranges::transform(events, items.begin(), &Event::item);
+  std::erase_if(items, [&](uint32_t item) { return item >= item_rows; });
+  return items;
+}
+
+Events with_new_events(const Factorization& model, Events old, Events fresh) {
+  const Values meaning = model.settings.values;
+  const EventTraits traits{old.traits.has_values || fresh.traits.has_values,
+                           meaning == Values::kIgnore
+                               ? old.traits.sums
+                               : meaning == Values::kCounts && fresh.traits.sums,
+                           old.traits.has_times || fresh.traits.has_times,
+                           old.traits.is_ordered && fresh.traits.is_ordered};
+  // Old events without times come before all fresh ones, and fresh ones without times after all
+  // old.
+  if (traits.has_times && !old.traits.has_times) old = at_time(old, {fresh.range.earliest});
+  if (traits.has_times && !fresh.traits.has_times) {
+    const uint32_t fraction = old.range.has_fractions() ? kFractionsPerUnit - 1 : 0;
+    fresh = at_time(fresh, {old.range.latest, fraction});
+  }
+
+  JoinStep step;
+  if (!fresh.traits.has_values && !traits.sums) {
+    // To a model of stars, a new pair without a value is a liked one.
+    const auto liked = meaning == Values::kStars ? std::optional(model.stats.max) : std::nullopt;
+    step = [liked](auto earlier, auto later) { carry_values(earlier, later, liked); };
+  }
+  Events both = concatenated(with_rule(std::move(old), traits.sums),
+                             with_rule(std::move(fresh), traits.sums), std::move(step));
+  both.traits = traits;
+  return sorted_by_time(std::move(both));
+}
+
+}  // namespace tilemf

@@ -1,0 +1,156 @@
+#include "io/events/packed_events.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/limits.h"
+#include "io/events/record_format.h"
+#include "io/file/in_order.h"
+#include "io/store/column.h"
+
+namespace tilemf {
+namespace {
+
+// Each user's records lie together, so a record needs no user.
+RecordFormat format_of(const Events& events) { return {1, events.items->size(), events.range}; }
+
+// The members of EventTraits, in the order of their bits in a file.
+constexpr std::array kTraitBits{&EventTraits::has_values, &EventTraits::sums,
+                                &EventTraits::has_times, &EventTraits::is_ordered,
+                                &EventTraits::may_repeat};
+static_assert(sizeof(EventRange) == 32, "this struct is a section, so it has no padding");
+
+// Passes all records to `use`, in order. Returns the index of each user's first, and their total.
+std::vector<uint64_t> pack_in_order(const Events& events,
+                                    const std::function<void(std::span<const std::byte>)>& use) {
+  struct Part {
+    EventReader reader;
+    std::vector<std::byte> records;
+    size_t size = 0;
+  };
+  const RecordFormat format = format_of(events);
+  std::vector<uint64_t> starts(events.users->size() + size_t{1});
+  const auto pack = [&](size_t number, Part& part) {
+    part.size = 0;
+    events.for_each_user(number, part.reader, [&](uint32_t user, std::span<const Event> own) {
+      const size_t end = part.size + own.size() * format.bytes();
+      part.records.resize(std::max(part.records.size(), end + RecordFormat::kSlack));
+      format.pack(own, user, &part.records[std::exchange(part.size, end)]);
+      starts[user + 1] = own.size();
+    });
+  };
+  make_in_order<Part>(events.parts(), pack, [&](const Part& part) {
+    use({part.records.data(), part.size});
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
+struct Records {
+  std::shared_ptr<const void> owner;
+  std::span<const uint64_t> starts;
+  const std::byte* bytes = nullptr;  // RecordFormat::kSlack more can be read after the last
+  bool is_mapped = false;
+  const Container* untrusted = nullptr;  // the file to refuse if a record is impossible
+};
+
+// A scan of a mapped log lets go of what lies behind it, so the log is never resident as a whole.
+void release_behind(const Records& records, uint64_t begin, uint64_t end) {
+  constexpr uint64_t kPiece = 1 << 20;
+  if (begin / kPiece == end / kPiece) return;
+  // The piece before is released again, because another thread may have been reading it last time.
+  const uint64_t from = (std::max(begin, kPiece) / kPiece - 1) * kPiece;
+  MappedFile::release({reinterpret_cast<const char*>(records.bytes) + from, end - from});
+}
+
+// Makes `events` read these records.
+void attach(Events& events, const Records& records) {
+  events.max_size = records.starts.back();
+  events.sources = {records.bytes};
+  // An event without a value is written out as that many lines, so its value is a 32-bit count.
+  const float least = events.traits.has_values ? -kMaxRatingMagnitude : 0;
+  const float most = events.traits.has_values ? kMaxRatingMagnitude : 0x1p32F;
+  const auto is_sound = [least, most, items = events.items->size()](const Event& event) {
+    return event.item < items && event.value >= least && event.value <= most &&
+           event.fraction() < kFractionsPerUnit;
+  };
+  events.open = [records, is_sound, format = format_of(events)](Access access) {
+    return [=, buffer = std::vector<Event>()](uint32_t user) mutable {
+      const uint64_t first = records.starts[user];
+      const std::span own = room_in(buffer, records.starts[user + 1] - first);
+      format.unpack(records.bytes + first * format.bytes(), user, own);
+      if (records.untrusted != nullptr && !std::ranges::all_of(own, is_sound)) {
+        check_mapped_file(records.bytes);
+        records.untrusted->require(false, "events");
+      }
+      if (records.is_mapped && access == Access::kInOrder) {
+        release_behind(records, first * format.bytes(), (first + own.size()) * format.bytes());
+      }
+      return own;
+    };
+  };
+}
+
+}  // namespace
+
+Events pack_events(Events events, const Workspace& workspace) {
+  struct Packed {
+    Packed(size_t bytes, const std::string* folder) : records(bytes, folder) {}
+    Column<std::byte> records;
+    std::vector<uint64_t> starts;
+  };
+  const uint64_t bytes = events.max_size * format_of(events).bytes() + RecordFormat::kSlack;
+  const bool spills = bytes > workspace.for_events();
+  const auto packed = std::make_shared<Packed>(bytes, spills ? &workspace.folder : nullptr);
+  packed->starts = pack_in_order(events, [&](auto records) { packed->records.append(records); });
+  packed->records.append(std::array<std::byte, RecordFormat::kSlack>{});
+  check_unchanged(events);
+  attach(events, {packed, packed->starts, packed->records.finish().data(), spills});
+  return events;
+}
+
+void write_events(ContainerWriter& file, const Events& events) {
+  uint32_t traits = 0;
+  for (size_t bit = 0; bit < kTraitBits.size(); ++bit) {
+    traits |= uint32_t{events.traits.*kTraitBits[bit]} << bit;
+  }
+  file.add("events.traits", std::array{traits});
+  file.add("events.range", std::array{events.range});
+  file.begin("events");
+  const std::vector<uint64_t> starts =
+      pack_in_order(events, [&](auto records) { file.append(bytes_of(records)); });
+  file.add("events.starts", starts);
+  check_unchanged(events);
+}
+
+Events read_events(const std::shared_ptr<const Container>& file,
+                   std::shared_ptr<const IdList> users, std::shared_ptr<const IdList> items,
+                   std::vector<uint32_t> part_bounds) {
+  Events events{std::move(users),
+                std::move(items),
+                std::move(part_bounds),
+                {},
+                file->array<EventRange>("events.range", 1).front()};
+  events.complete_parts();
+  const uint32_t traits = file->array<uint32_t>("events.traits", 1).front();
+  for (size_t bit = 0; bit < kTraitBits.size(); ++bit) {
+    events.traits.*kTraitBits[bit] = (traits >> bit & 1) != 0;
+  }
+  const auto misfit = [](uint64_t begin, uint64_t end) {
+    return end < begin || end - begin > UINT32_MAX;
+  };
+  const auto starts = file->array<uint64_t>("events.starts", events.users->size() + uint64_t{1});
+  file->require(starts.front() == 0 && starts.back() <= kMaxRatings &&
+                    std::ranges::adjacent_find(starts, misfit) == starts.end(),
+                "events.starts");
+  // The section table follows all sections, and is the slack after the last record.
+  const auto records = file->array<std::byte>("events", starts.back() * format_of(events).bytes());
+  attach(events, {file, starts, records.data(), /*is_mapped=*/true, file.get()});
+  return events;
+}
+
+void check_unchanged(const Events& events) {
+  std::ranges::for_each(events.sources, check_mapped_file);
+}
+
+}  // namespace tilemf

@@ -1,0 +1,192 @@
+#include "io/store/build_blocks.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "core/events/views.h"
+#include "core/limits.h"
+#include "core/ratings/stripe_encoder.h"
+#include "io/events/for_all_users.h"
+#include "io/file/in_order.h"
+#include "io/store/column.h"
+#include "io/text/values.h"
+
+namespace tilemf {
+namespace {
+
+// Sums of values, which stripes can merge without losing a small spread around a large mean.
+struct Moments {
+  double count = 0;
+  double sum = 0;
+  double squared_deviations = 0;
+  float min = INFINITY;
+  float max = -INFINITY;
+
+  template <class Range, class Project = std::identity>
+  static Moments of(const Range& range, Project value_of = {}) {
+    Moments result{.count = static_cast<double>(range.size())};
+    for (const auto& element : range) {
+      result.sum += std::invoke(value_of, element);
+      result.min = std::min(result.min, std::invoke(value_of, element));
+      result.max = std::max(result.max, std::invoke(value_of, element));
+    }
+    const double mean = result.sum / result.count;
+    for (const auto& element : range) {
+      result.squared_deviations += std::pow(std::invoke(value_of, element) - mean, 2);
+    }
+    return result;
+  }
+
+  RatingStats stats(const Events& events) const {
+    const auto pairs = static_cast<uint64_t>(count);
+    return {pairs,
+            events.max_size - pairs,
+            std::clamp<double>(sum / count, min, max),
+            std::sqrt(squared_deviations / count),
+            min,
+            max,
+            events.traits.has_values,
+            events.traits.sums && pairs < events.max_size};
+  }
+
+  void merge(const Moments& other) {
+    const double gap = count > 0 ? other.sum / other.count - sum / count : 0;
+    squared_deviations +=
+        other.squared_deviations + gap * gap * count * other.count / (count + other.count);
+    count += other.count;
+    sum += other.sum;
+    min = std::min(min, other.min);
+    max = std::max(max, other.max);
+  }
+};
+
+// Gives the plan the counts of the pairs, in place of those of the events. Sums are new values, so
+// they replace the plan's levels too.
+void count_pairs(const Events& pairs, const std::string& source, StorePlan& plan) {
+  Census total;
+  const auto count = [](Census& census, std::span<const Event> own) { census.add(own); };
+  for (const Census& census : for_all_users<Census>(pairs, count)) total.merge(census);
+  plan.events = total.events;
+  std::copy_n(total.user_counts.begin(), plan.users.counts.size(), plan.users.counts.begin());
+  std::copy_n(total.item_counts.begin(), plan.items.counts.size(), plan.items.counts.begin());
+  if (!pairs.traits.sums) return;
+  plan.levels = total.values.levels();
+  // The bits of a float order its magnitude, within each sign.
+  if (total.range.most_value <= std::bit_cast<uint32_t>(kMaxRatingMagnitude)) return;
+  pairs.for_each_user([&](uint32_t user, std::span<const Event> own) {
+    for (const Event& pair : own) {
+      if (std::abs(pair.value) <= kMaxRatingMagnitude) continue;
+      throw DataError(
+          "{}: the ratings of user {} for item {} add up to {}, beyond the limit of {}; scale them "
+          "down, or pass {}",
+          source, quote_for_message(plan.users.ids[user]),
+          quote_for_message(plan.items.ids[pair.item]), pair.value, kMaxRatingMagnitude,
+          option("duplicates", "latest"));
+    }
+  });
+}
+
+// The columns of a store's blocks, which grow by one stripe at a time.
+class BlockColumns {
+ public:
+  // The columns go to files in `folder`, unless it is null.
+  BlockColumns(std::shared_ptr<const StorePlan> plan, const std::string* folder)
+      : plan_(std::move(plan)),
+        user_column_(plan_->events, folder),
+        item_column_(plan_->events, folder),
+        codes_(plan_->levels.empty() ? 0 : plan_->events, folder),
+        values_(plan_->levels.empty() ? plan_->events : plan_->levels.size(), folder) {
+    values_.append(plan_->levels);
+    for (const float level : plan_->levels) code_of_.insert(level);
+  }
+
+  // `pairs` is a merged view of the store's log.
+  Ratings fill(const Events& pairs) {
+    make_in_order<StripeJob>(
+        pairs.parts(), [&](size_t stripe, StripeJob& job) { encode(pairs, stripe, job); },
+        [&](const StripeJob& job) { append(job); });
+    block_starts_.push_back(end());
+    return {.stats = moments_.stats(pairs),
+            .users = plan_->users.view(),
+            .items = plan_->items.view(),
+            .block_starts = block_starts_,
+            .user_column = user_column_.finish(),
+            .item_column = item_column_.finish(),
+            .codes = codes_.finish(),
+            .values = values_.finish()};
+  }
+
+ private:
+  // One stripe on its way through the pipeline. Its memory serves many stripes in turn.
+  struct StripeJob {
+    EventReader reader;
+    StripeEncoder encoder;
+    EncodedStripe encoded;
+    std::vector<uint8_t> codes;
+    Moments moments;
+  };
+
+  BlockStart end() const { return {user_column_.size(), item_column_.size()}; }
+
+  void encode(const Events& pairs, size_t stripe, StripeJob& job) const {
+    pairs.for_each_user(stripe, job.reader, [&](uint32_t user, std::span<const Event> own) {
+      job.encoder.add(user - pairs.part_bounds[stripe], own);
+    });
+    job.encoder.finish(plan_->items.bounds, job.encoded);
+    job.moments = Moments::of(job.encoded.values);
+    if (code_of_.empty()) return;
+    job.codes.resize(job.encoded.values.size());
+    std::ranges::transform(job.encoded.values, job.codes.begin(),
+                           [&](float value) { return code_of_.find(value); });
+  }
+
+  void append(const StripeJob& job) {
+    for (const BlockStart& start : job.encoded.block_starts) {
+      block_starts_.push_back({end().rating + start.rating, end().item + start.item});
+    }
+    user_column_.append(job.encoded.users);
+    item_column_.append(job.encoded.items);
+    codes_.append(job.codes);
+    if (code_of_.empty()) values_.append(job.encoded.values);
+    moments_.merge(job.moments);
+  }
+
+  std::shared_ptr<const StorePlan> plan_;
+  ValueCodes code_of_;
+  std::vector<BlockStart> block_starts_;
+  Column<uint16_t> user_column_;
+  Column<uint16_t> item_column_;
+  Column<uint8_t> codes_;
+  Column<float> values_;
+  Moments moments_;
+};
+
+}  // namespace
+
+Store build_blocks(const Events& events, const std::shared_ptr<StorePlan>& plan,
+                   const std::string& source, const Workspace& workspace) {
+  const Events pairs = merged_pairs(events);
+  if (events.traits.may_repeat) count_pairs(pairs, source, *plan);
+  // This is an upper bound, because the ratings of a fan share one item.
+  const uint64_t bytes =
+      plan->events * (2 * sizeof(uint16_t) + (plan->levels.empty() ? sizeof(float) : 1));
+  const bool spills = bytes > workspace.for_blocks();
+  const auto columns = std::make_shared<BlockColumns>(plan, spills ? &workspace.folder : nullptr);
+  return {columns->fill(pairs), events, columns, spills};
+}
+
+Store summarize(const Events& events, const std::shared_ptr<StorePlan>& plan,
+                const std::string& source) {
+  const Events pairs = merged_pairs(events);
+  if (events.traits.may_repeat) count_pairs(pairs, source, *plan);
+  Moments total;
+  const auto add = [](Moments& sum, std::span<const Event> own) {
+    sum.merge(Moments::of(own, &Event::value));
+  };
+  for (const Moments& part : for_all_users<Moments>(pairs, add)) total.merge(part);
+  return {{total.stats(pairs), plan->users.view(), plan->items.view(), {}, {}, {}, {}, {}},
+          events,
+          plan};
+}
+
+}  // namespace tilemf

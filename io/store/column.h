@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "core/buffer.h"
+#include "io/file/mapped_file.h"
+#include "io/file/spill_file.h"
+
+namespace tilemf {
+
+// An array that grows up to a known size, in memory or in a temporary file.
+template <class T>
+class Column {
+ public:
+  // Room that stays unused is never touched. With a folder, there is no room in memory at all.
+  Column(size_t capacity, const std::string* folder) : memory_(folder != nullptr ? 0 : capacity) {
+    if (folder != nullptr && capacity > 0) file_.emplace(*folder);
+  }
+
+  size_t size() const { return size_; }
+
+  void append(std::span<const T> more) {
+    if (file_) {
+      file_->append(as_bytes(more));
+    } else {
+      std::ranges::copy(more, memory_.begin() + size_);
+    }
+    size_ += more.size();
+  }
+
+  // Ends the appending, and maps the file if there is one.
+  std::span<const T> finish() {
+    if (!file_) return {memory_.data(), size_};
+    return {reinterpret_cast<const T*>(mapping_.emplace(file_->path()).bytes().data()), size_};
+  }
+
+ private:
+  Buffer<T> memory_;
+  std::optional<SpillFile> file_;
+  std::optional<MappedFile> mapping_;
+  size_t size_ = 0;
+};
+
+}  // namespace tilemf
