@@ -10,7 +10,8 @@
 namespace tilemf {
 namespace {
 
-// The same events under the other rule for repeats. Their values change so that each pair's stays.
+// The same events under the other rule for repeats. Their values change so that each pair's merged
+// value is unchanged.
 Events with_rule(Events events, bool sums) {
   if (std::exchange(events.traits.sums, sums) == sums || !events.traits.may_repeat) return events;
   events.range.allow_any_value();
@@ -29,7 +30,7 @@ Events with_rule(Events events, bool sums) {
   return transformed(std::move(events), sums ? UserStep(zero_all_but_latest) : take_running_totals);
 }
 
-// Gives all events of a log without times this one.
+// Sets every event's time to `moment`, in a log that had no times.
 Events at_time(Events events, Time moment) {
   Event example;
   example.set_time(moment);
@@ -46,7 +47,9 @@ Events at_time(Events events, Time moment) {
 void carry_values(std::span<const Event> rated, std::span<Event> bare, std::optional<float> liked) {
   if (bare.empty()) return;
   std::unordered_map<uint32_t, float> values;
-  for (const Event& event : rated) values[event.item] = event.value;
+  for (const Event& event : rated) {
+    if (!event.held_out()) values[event.item] = event.value;
+  }
   for (Event& event : bare) {
     const auto found = values.find(event.item);
     event.value = found != values.end() ? found->second : liked.value_or(event.value);

@@ -48,9 +48,9 @@ std::pair<SelectionKey, bool> nth_key(const Events& events, uint64_t n, uint64_t
     const uint64_t below =
         std::reduce(all.counts.begin(), all.counts.begin() + static_cast<ptrdiff_t>(first));
     if (width == 0 || (n >= below && n - below < all.kept.size())) {
-      std::ranges::sort(all.kept);
-      const SelectionKey found = all.kept.at(n - below);
-      return {found, below > 0 || all.kept.front() < found};
+      SelectionKey& found = all.kept.at(n - below);
+      std::nth_element(all.kept.data(), &found, all.kept.data() + all.kept.size());
+      return {found, below > 0 || std::ranges::min(all.kept) < found};
     }
     std::partial_sum(all.counts.begin(), all.counts.end(), all.counts.begin());
     first = std::ranges::upper_bound(all.counts, n) - all.counts.begin();
@@ -192,6 +192,7 @@ Events latest_share(const Events& events, double fraction) {
   };
   const uint64_t size = events.max_size;
   const auto cut = nth_key(events, size - held_out_count(size, fraction), size, key_of);
+  // If no time is earlier than the cut, the events at the cut stay for training.
   return marked_where(events,
                       [key_of, first = cut.first, has_earlier = cut.second](const Event& event) {
                         return has_earlier ? key_of(event) >= first : key_of(event) > first;

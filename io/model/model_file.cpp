@@ -32,8 +32,8 @@ void write_factors(ContainerWriter& file, const std::string& side, const Factors
 // Calls visit(begin, end) for pieces of this many elements, on all threads.
 template <class Visit>
 void for_each_piece(size_t count, size_t element_bytes, const Visit& visit) {
-  constexpr size_t kPieceBytes = size_t{2}
-                                 << 20;  // a huge page, which one thread should touch first
+  // A piece is a huge page, which one thread should touch first.
+  constexpr size_t kPieceBytes = size_t{2} << 20;
   const size_t piece = kPieceBytes / element_bytes;
   tbb::parallel_for(size_t{0}, count, piece, [&](size_t begin) {
     throw_if_cancelled();
@@ -97,6 +97,8 @@ std::shared_ptr<const IdList> read_log_ids(const Container& file, const std::str
 
 // Versions 1 and 2 list each user's distinct items, in one section for those that were trained on
 // and in another for those that were held out. `values` go with the items, unless they are empty.
+// Each event otherwise has the value and the flags of `form`. `shape` has the ids, the parts and
+// the traits of the result.
 Events old_pairs_in(const std::shared_ptr<const Container>& file, std::string_view section,
                     std::span<const uint32_t> counts, std::span<const float> values, Event form,
                     Events shape) {
@@ -137,10 +139,8 @@ Events events_of_old_model(const std::shared_ptr<const Container>& file, const F
   shape.complete_parts();
   Events events = old_pairs_in(file, "rated", counts, values, {}, shape);
   if (!file->has("user.held_out")) return events;
-  // The held-out values were not saved. Stars get the mean, and counts the least.
-  const float value = meaning == Values::kStars    ? static_cast<float>(stats.mean)
-                      : meaning == Values::kCounts ? std::max(stats.min, 1.0F)
-                                                   : 1;
+  // The held-out values were not saved, so each gets the least, which claims no liking.
+  const float value = meaning == Values::kStars ? stats.min : 1;
   return concatenated(
       std::move(events),
       old_pairs_in(file, "rated.held_out", file->array<uint32_t>("user.held_out", counts.size()),

@@ -60,19 +60,21 @@ struct Moments {
   }
 };
 
-// Gives the plan the counts of the pairs, in place of those of the events. Sums are new values, so
-// they replace the plan's levels too.
-void count_pairs(const Events& pairs, const std::string& source, StorePlan& plan) {
+// Merges the log's repeats, and gives the plan the counts of the pairs in place of the events'.
+// Sums are new values, so they replace the plan's levels too.
+Events counted_pairs(const Events& events, const std::string& source, StorePlan& plan) {
+  if (!events.traits.may_repeat) return events;
+  Events pairs = merged_pairs(events);
   Census total;
   const auto count = [](Census& census, std::span<const Event> own) { census.add(own); };
   for (const Census& census : for_all_users<Census>(pairs, count)) total.merge(census);
   plan.events = total.events;
   std::copy_n(total.user_counts.begin(), plan.users.counts.size(), plan.users.counts.begin());
   std::copy_n(total.item_counts.begin(), plan.items.counts.size(), plan.items.counts.begin());
-  if (!pairs.traits.sums) return;
+  if (!pairs.traits.sums) return pairs;
   plan.levels = total.values.levels();
   // The bits of a float order its magnitude, within each sign.
-  if (total.range.most_value <= std::bit_cast<uint32_t>(kMaxRatingMagnitude)) return;
+  if (total.range.most_value <= std::bit_cast<uint32_t>(kMaxRatingMagnitude)) return pairs;
   pairs.for_each_user([&](uint32_t user, std::span<const Event> own) {
     for (const Event& pair : own) {
       if (std::abs(pair.value) <= kMaxRatingMagnitude) continue;
@@ -84,6 +86,7 @@ void count_pairs(const Events& pairs, const std::string& source, StorePlan& plan
           option("duplicates", "latest"));
     }
   });
+  return pairs;
 }
 
 // The columns of a store's blocks, which grow by one stripe at a time.
@@ -165,8 +168,7 @@ class BlockColumns {
 
 Store build_blocks(const Events& events, const std::shared_ptr<StorePlan>& plan,
                    const std::string& source, const Workspace& workspace) {
-  const Events pairs = merged_pairs(events);
-  if (events.traits.may_repeat) count_pairs(pairs, source, *plan);
+  const Events pairs = counted_pairs(events, source, *plan);
   // This is an upper bound, because the ratings of a fan share one item.
   const uint64_t bytes =
       plan->events * (2 * sizeof(uint16_t) + (plan->levels.empty() ? sizeof(float) : 1));
@@ -177,8 +179,7 @@ Store build_blocks(const Events& events, const std::shared_ptr<StorePlan>& plan,
 
 Store summarize(const Events& events, const std::shared_ptr<StorePlan>& plan,
                 const std::string& source) {
-  const Events pairs = merged_pairs(events);
-  if (events.traits.may_repeat) count_pairs(pairs, source, *plan);
+  const Events pairs = counted_pairs(events, source, *plan);
   Moments total;
   const auto add = [](Moments& sum, std::span<const Event> own) {
     sum.merge(Moments::of(own, &Event::value));

@@ -11,7 +11,8 @@ namespace tilemf {
 Store build_blocks(const Events& events, const std::shared_ptr<StorePlan>& plan,
                    const std::string& source, const Workspace& workspace);
 
-// The same store without its blocks.
+// The same store without its blocks. The last bits of its mean and deviation depend on the threads,
+// so those are only for reports.
 Store summarize(const Events& events, const std::shared_ptr<StorePlan>& plan,
                 const std::string& source);
 

@@ -92,7 +92,7 @@ std::array<std::optional<Store>, 2> stores_of_sides(const Events& events, const 
       auto [trained, tested] = sizes;
       for (const Event& event : own) {
         thread.batches[0][trained] = event;
-        (thread.batches[1][tested] = event).flags = event.flags & ~1U;
+        (thread.batches[1][tested] = event).set_held_out(false);
         tested += size_t{event.held_out()};
         trained += size_t{!event.held_out()};
       }

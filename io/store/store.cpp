@@ -137,12 +137,16 @@ Events events_of_old_store(const Container& file, const Store& store) {
   const auto low = file.array<uint32_t>("time.low", store.size());
   const auto high =
       file.has("time.high") ? file.array<uint32_t>("time.high", store.size()) : low.first(0);
-  Events events = pairs_of(store, store.owner, [low, high](uint64_t place) {
+  const auto time_at = [low, high](uint64_t place) {
     return static_cast<int64_t>((high.empty() ? 0 : uint64_t{high[place]} << 32) | low[place]);
-  });
+  };
+  Events events = pairs_of(store, store.owner, time_at);
   events.traits.has_times = events.traits.is_ordered = true;
-  events.range.earliest = high.empty() ? 0 : INT64_MIN;
-  events.range.latest = high.empty() ? UINT32_MAX : INT64_MAX;
+  EventRange times;
+  for (uint64_t place = 0; place < store.size(); ++place) times.add({.time = time_at(place)});
+  events.range.earliest = times.earliest;
+  events.range.latest = times.latest;
+  for (const auto& half : {low, high}) MappedFile::release(bytes_of(half));
   return sorted_by_time(std::move(events));
 }
 
@@ -173,11 +177,18 @@ Store map_store(const std::string& path, Check check) {
   }
   check_block_starts(file, store);
   if (check == Check::kAll) check_blocks(file, store);
+  if (file.version() < 3) {
+    // A store that is not to be read whole is not to be split either, and needs no times.
+    store.events =
+        check == Check::kAll ? events_of_old_store(file, store) : pairs_of(store, mapped);
+    return store;
+  }
   const auto stripes = store.users.stripe_bounds;
-  store.events = file.version() < 3
-                     ? events_of_old_store(file, store)
-                     : read_events({mapped, &file}, {mapped, store.users.ids},
-                                   {mapped, store.items.ids}, {stripes.begin(), stripes.end()});
+  store.events = read_events({mapped, &file}, {mapped, store.users.ids}, {mapped, store.items.ids},
+                             {stripes.begin(), stripes.end()});
+  const uint64_t events = store.events.max_size;
+  file.require(store.events.traits.may_repeat ? events > store.size() : events == store.size(),
+               "events.starts");
   return store;
 }
 

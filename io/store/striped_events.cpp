@@ -116,7 +116,7 @@ std::span<Event> StripedEvents::take_stripe(uint32_t stripe, std::vector<Event>&
   };
   std::vector<std::byte> scratch;
   for (size_t at = 0; at < runs_.size(); ++at) {
-    // Slices are too short for the processor to find them in time.
+    // Slices are too short for the hardware prefetcher.
     if (constexpr size_t kAhead = 2; at + kAhead < runs_.size()) {
       const Run& later = runs_[at + kAhead];
       later.extents[band].prefetch(start_in(later), bytes_in(later));

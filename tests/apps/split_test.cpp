@@ -102,6 +102,15 @@ TEST_F(Split, WithoutTimesTheLastLinesAreTheLatest) {
       {"no times"});
 }
 
+TEST_F(Split, WarnsOfAnOldStoreWhoseRepeatsWereMerged) {
+  const std::string old = source_path("tests/fixtures/v2-clicks.store");
+  for (const std::string& command : {"split " + old + " --by time --train a --test b",
+                                     "train " + old + " --holdout 0.2 --by time --epochs 1"}) {
+    EXPECT_THAT(run(command).err, testing::HasSubstr("convert the log again"));
+  }
+  EXPECT_EQ(run("split " + old + " --train a --test b -q").err, "");
+}
+
 TEST_F(Split, AHoldoutIsTheSplitOfTheSameFlags) {
   run_json("synth --users 300 --items 200 --ratings 9000 -o once.csv");
   write("all.csv", read("once.csv") + shell("sed -n '2~7s/$/0/p' once.csv").out);
@@ -189,6 +198,7 @@ TEST_F(Split, RefusesWhatCannotWork) {
   expect_error("split at_once.csv --at 7" + outputs, 1, {"no training ratings"});
   expect_error("split at_once.csv --at soon" + outputs, 2, {"--at soon", "2024-01-31"});
   expect_error("split at_once.csv --at 7 --fraction 0.5" + outputs, 2, {"--at", "--fraction"});
+  expect_error("split at_once.csv --at 7 --by random" + outputs, 2, {"--at", "--by"});
   expect_error("split t.csv --by user" + outputs, 1, {"no test ratings", "fraction"});
   EXPECT_THAT(listing(), testing::ElementsAre("at_once.csv", "t.csv"));
 }

@@ -20,7 +20,8 @@ class Recommend : public Command {
     flags.repeated("--user", "ID", users_, "For this user; it may be repeated");
     flags.input("--users", "FILE", users_path_, "For these users, one id a line, in this order");
     flags.toggle("--all", all_, "For every user");
-    flags.input("--ratings", "DATA", ratings_, "For new users, who gave these ratings");
+    flags.input("--ratings", "DATA", ratings_,
+                "For new users who gave these ratings, or known ones who add them");
     flags.option("--unknown", choices_of<UnknownUsers>(), options_.unknown,
                  "For a user whom the model lacks [error]");
     printer_.declare(flags);

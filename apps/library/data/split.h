@@ -9,7 +9,12 @@
 namespace tilemf {
 
 // Whether this way of splitting goes by the order of events.
-inline bool follows_time(SplitBy by) { return by == SplitBy::kTime || by == SplitBy::kLast; }
+inline bool follows_time(std::optional<SplitBy> by) {
+  return by == SplitBy::kTime || by == SplitBy::kLast;
+}
+
+// Before a split by time: warns of a store from a release that kept no events.
+void warn_if_repeats_were_merged(const Store& store, const std::string& name, Call& call);
 
 // A view of the log `name` in which `amount` is marked as held out. That is a share, or under
 // kLast also a count. Throws DataError if the log lacks the times or the order that `by` needs.

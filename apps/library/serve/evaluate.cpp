@@ -121,7 +121,7 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
   validate(options, tops);
   return call.run([&] {
     state.check_unchanged();
-    const Store all = load(data, call, StoreParts{.times = false});
+    const Store all = load(data, call, kBlocksOnly);
     const Store ratings = options.known_only ? known_part(all, state, name_of(data), call) : all;
     const TestSet test(ratings, state.user_index(), state.item_index());
     warn_if_foreign(test, name_of(data), call);
@@ -135,12 +135,16 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
     if (std::isfinite(liked))
       warn_if_off_scale(ratings.stats, state.model.stats, name_of(data), call);
     const uint64_t trained_pairs = test.count_trained_pairs(state.events);
-    if (trained_pairs > 0) {
-      call.warn(fmt::format(
-          "{}: the model was trained on {} of its {}, {}; score "
-          "ratings that were kept out of training, as {} makes them",
-          name_of(data), grouped(trained_pairs), counted(ratings.size(), "pair"),
-          ranks ? "and no list holds those" : "so the error is too low", operation("split")));
+    // A repeat purchase is no leak for lists, which never count it as a hit.
+    if (trained_pairs > 0 && ranks) {
+      call.note(fmt::format("{} of these pairs repeat training pairs, and are not judged",
+                            grouped(trained_pairs)));
+    } else if (trained_pairs > 0) {
+      call.warn(
+          fmt::format("{}: the model was trained on {} of its {}, so the error is too low; score "
+                      "ratings that were kept out of training, as {} makes them",
+                      name_of(data), grouped(trained_pairs), counted(ratings.size(), "pair"),
+                      operation("split")));
     }
 
     const ErrorSums sums = test.evaluate(state.model, call.kernels());

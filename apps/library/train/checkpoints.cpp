@@ -124,9 +124,12 @@ void Resumption::check_length(uint32_t epochs) const {
 Settings Resumption::settings(const Problem& problem, const Settings& chosen,
                               const Call& call) const {
   const RunInputs inputs = inputs_of(problem, call.cluster());
-  require_input(
-      inputs.train == run().inputs.train, "other training ratings or features",
-      option("data") + " and any " + option("holdout") + ", " + option("by") + " and features");
+  require_input(inputs.train == run().inputs.train, "other training ratings or features",
+                option("data") + " and any " + option("holdout") + ", " + option("by") +
+                    " and features" +
+                    (run().began_without_events ? " (text with fractions in its times as a store "
+                                                  "from the release that began the run)"
+                                                : ""));
   require_input(inputs.valid == run().inputs.valid, "other validation ratings",
                 option("valid") + " and the input options");
   Settings saved = run().settings;

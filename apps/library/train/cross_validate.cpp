@@ -8,7 +8,7 @@
 namespace tilemf {
 namespace {
 
-// Makes `mean`, which is that of the values before, take in the n-th.
+// Updates a running mean with the n-th value.
 void add_to_mean(double& mean, double value, size_t n) {
   mean += (value - mean) / static_cast<double>(n);
 }

@@ -89,6 +89,11 @@ void check_problem(const Problem& problem, const ValidationSource& source, Call&
   if (!problem.warm_start && source.holdout) return;
   const uint64_t shared = valid.count_trained_pairs(problem.history);
   if (shared == 0) return;
+  // A repeat purchase is no leak for lists, which never count it as a hit.
+  if (family_of(kind_of(problem.options)).ranks()) {
+    return call.note(fmt::format(
+        "  {} of the validation pairs repeat training pairs, and are not judged", grouped(shared)));
+  }
   call.warn(fmt::format(
       "{}: {} of {} validation pairs also occur in training{}, so the validation error is too low, "
       "and favours settings that overfit",

@@ -84,10 +84,11 @@ Inputs read_inputs(const Data& data, ModelOptions options, const ValidationSourc
   // A model that is named can be refused before anything is read.
   const bool is_named = options.model.has_value();
   if (is_named) check_model();
-  const bool needs_times = family_of(kind_of(options)).keeps_events() ||
-                           follows_time(validation.by.value_or(SplitBy::kRandom));
+  const bool needs_times =
+      family_of(kind_of(options)).keeps_events() || follows_time(validation.by);
   const StoreParts parts{.times = needs_times, .blocks = trains_on_whole};
   Store store = load_own_part(data, validation, parts, call);
+  if (follows_time(validation.by)) warn_if_repeats_were_merged(store, name_of(data), call);
   settle_model(options, store.stats, name_of(data));
   if (!is_named) check_model();
   const auto tables = std::make_shared<const FeatureTables>(features, call);
@@ -111,8 +112,8 @@ Problem prepare(Inputs inputs, const ValidationSource& validation, const Start& 
   const bool is_split = validation.holdout || validation.fold;
   Events events = marked_events(inputs, validation, start, call);
   Problem problem{inputs.options, is_split ? Store() : inputs.data.without_log()};
-  inputs
-      .data = {};  // so that the blocks of the whole are freed before those of its sides are built
+  // The blocks of the whole are freed before those of its sides are built.
+  inputs.data = {};
   if (is_split) {
     SplitStores sides = split_stores(events, inputs.name, kBlocksOnly, call);
     problem.train = std::move(sides.train);

@@ -51,6 +51,8 @@ void add_old_events(const Model::State& old, const Events& old_events, Problem& 
     throw DataError("{}: it has the value {}, but {} was trained on counts; check {}", source,
                     fresh.min, old.name, option("columns"));
   }
+  const bool is_all_past = old_events.traits.has_times && problem.history.traits.has_times &&
+                           problem.history.range.latest <= old_events.range.latest;
   problem.history = with_new_events(old.model, old_events, problem.history);
   problem.train = stores_of_sides(side_of(problem.history, /*held_out=*/false),
                                   "the old and the new pairs", call.workspace(), kBlocksOnly)
@@ -59,7 +61,10 @@ void add_old_events(const Model::State& old, const Events& old_events, Problem& 
   const uint64_t old_pairs = old.model.stats.ratings;
   const uint64_t both =
       old_pairs + fresh.ratings - std::min(problem.train.size(), old_pairs + fresh.ratings);
-  if (!of_counts || !problem.history.traits.sums || 2 * both <= old_pairs) return;
+  // It is likely the whole log again, or a day that the model has had already.
+  if (!of_counts || !problem.history.traits.sums ||
+      (is_all_past ? both < fresh.ratings : 2 * both <= old_pairs))
+    return;
   call.warn(fmt::format(
       "{}: it repeats {} of the {} of {}, and their counts are added up; give {} only what is "
       "new, or train on all without it",
@@ -109,7 +114,8 @@ void Start::join(Problem& problem, const std::string& source, Call& call) const 
   const DataSummary given = problem.train.summary();
   const bool keeps_events = family_of(old.model.settings.model).keeps_events();
   if (keeps_events) {
-    // Events that the old run held out are learned now. A run that began without events did not.
+    // Events that the old run held out are learned now. Releases 1 and 2 did not learn them, so
+    // neither does a run that resumes their checkpoint.
     const auto never = [](const Event& /*event*/) { return false; };
     add_old_events(old, began_without_events() ? old.events : marked_where(old.events, never),
                    problem, source, call);

@@ -19,7 +19,7 @@ class Start {
 
   // Whether the options' learning rate came from the checkpoint, and so is not the user's.
   bool fills_in_rate() const { return fills_in_rate_; }
-  // As in RunRecord.
+  // Whether the run resumes one of release 1 or 2, which merged repeats before anything else.
   bool began_without_events() const { return resumed_ && resumed_->run().began_without_events; }
 
   // Joins the old model to a problem whose new ratings are from `source`, and reports what is new

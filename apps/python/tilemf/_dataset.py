@@ -164,7 +164,7 @@ def read(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
 def split(
     data: Data,
     *,
-    by: SplitBy = "random",
+    by: SplitBy | None = None,
     at: str | float | date | np.datetime64 | None = None,
     fraction: float | None = None,
     count: int | None = None,
@@ -173,9 +173,9 @@ def split(
 ) -> tuple[Dataset, Dataset]:
     """Splits ratings into a training set and a test set.
 
-    The test set is a `fraction` of them, 0.1 by default: any ("random"), a share of each user's
-    ("user"), or the latest ("time"). With "last", it is each user's latest `count`, 1 by default.
-    With `at`, a date or a timestamp, it is everything from then on.
+    The test set is a `fraction` of them, 0.1 by default: any ("random", the default), a share of
+    each user's ("user"), or the latest ("time"). With "last", it is each user's latest `count`, 1
+    by default. With `at`, a date or a timestamp, it is everything from then on.
 
     >>> train, test = split(([1, 1, 2, 2], [7, 8, 7, 8]), by="user", fraction=0.5)
     >>> len(train), len(test)

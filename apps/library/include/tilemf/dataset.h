@@ -95,7 +95,8 @@ struct SplitOptions {
   static constexpr double kDefaultFraction = 0.1;
 
   // Random pairs, a random share of each user's, the latest events, or each user's latest.
-  SplitBy by = SplitBy::kRandom;
+  // The default is the first.
+  std::optional<SplitBy> by{};
   std::optional<double> fraction{};
   std::optional<uint32_t> count{};  // in its place under kLast; 1 by default
   uint64_t seed = kDefaultSeed;
