@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "core/families/als/family.h"
-#include "core/families/bpmf/family.h"
-#include "core/families/bpr/family.h"
 #include "core/families/sgd/family.h"
 #include "core/model/feedback.h"
 

@@ -88,6 +88,14 @@ class Family {
   Options options_;
 };
 
+// The families whose folders have no header of their own. Other code asks family_of() for them.
+namespace bpmf {
+const Family& family();
+}
+namespace bpr {
+const Family& family();
+}
+
 const Family& family_of(ModelKind kind);
 
 // For a message: the names of the models for which holds(kind) is true, as "mf, biased or pmf".

@@ -1,4 +1,5 @@
-#include "core/families/bpmf/family.h"
+// Bayesian PMF, by Gibbs sampling. docs/bpmf.md gives the model.
+#include "core/families/family.h"
 
 #include <cmath>
 

@@ -1,11 +1,17 @@
-#include "core/families/bpr/family.h"
+// Bayesian personalized ranking. For each observed pair (u, i), and an item j drawn at random, it
+// takes a step of SGD on
+//
+//   w (-log sigmoid(p.(q_i - q_j))  +  reg (|p|^2 + |q_i|^2 + |q_j|^2) / 2)
+//
+// where w is the pair's strength, scaled to a mean of 1.
+#include "core/families/family.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include <Eigen/Core>
 
-#include "core/families/bpr/defaults.h"
+#include "core/families/noise_edge.h"
 #include "core/families/ranking_family.h"
 #include "core/model/feedback.h"
 #include "core/model/rounded.h"
@@ -13,6 +19,31 @@
 
 namespace tilemf::bpr {
 namespace {
+
+// The rules that choose omitted settings. docs/ranking.md explains them.
+
+// More epochs always gain a little, so the rule asks what is cheap.
+constexpr double kSteps = 300e6;
+constexpr double kLeastEpochs = 30;
+constexpr double kMostEpochs = 300;
+// Rows with few pairs get few steps, which must be longer.
+constexpr double kLrPerSparseness = 0.5;
+constexpr double kLeastLr = 0.05;
+constexpr double kMostLr = 0.2;
+constexpr double kReg = 0.015;
+
+// Sets what `options` leave open, by rules over the shape of the ratings. `settings` has the rest.
+Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings) {
+  const double epochs = rounded(kSteps / static_cast<double>(ratings.size()));
+  settings.epochs =
+      options.epochs.value_or(static_cast<uint32_t>(std::clamp(epochs, kLeastEpochs, kMostEpochs)));
+  settings.lr = options.lr.value_or(
+      rounded(std::clamp(kLrPerSparseness * sparseness(ratings), kLeastLr, kMostLr)));
+  settings.user_reg = options.user_reg.value_or(options.reg.value_or(kReg));
+  settings.item_reg = options.item_reg.value_or(options.reg.value_or(kReg));
+  settings.init_scale = options.init_scale.value_or(rounded(0.1 / std::sqrt(settings.rank)));
+  return settings;
+}
 
 constexpr uint32_t kDefaultRank = 64;
 

@@ -1,6 +1,4 @@
 // The rules that choose omitted settings. docs/models.md explains them.
-#include "core/families/sgd/defaults.h"
-
 #include <algorithm>
 #include <cmath>
 

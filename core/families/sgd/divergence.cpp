@@ -1,9 +1,6 @@
-#include "core/families/sgd/divergence.h"
-
 #include <algorithm>
 #include <cmath>
 
-#include "core/families/sgd/defaults.h"
 #include "core/families/sgd/family.h"
 #include "core/model/rounded.h"
 

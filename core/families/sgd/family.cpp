@@ -3,9 +3,6 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/families/sgd/defaults.h"
-#include "core/families/sgd/divergence.h"
-#include "core/families/sgd/minimize_loss.h"
 
 namespace tilemf::sgd {
 namespace {

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "core/families/sgd/defaults.h"
 #include "core/families/sgd/family.h"
 #include "core/model/factorization.h"
 #include "core/model/rounded.h"

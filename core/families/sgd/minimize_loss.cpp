@@ -1,6 +1,6 @@
-#include "core/families/sgd/minimize_loss.h"
-
 #include <Eigen/Core>
+
+#include "core/families/sgd/family.h"
 
 namespace tilemf::sgd {
 namespace {
