@@ -1,10 +1,5 @@
 #include "parallel/learners/learner.h"
 
-#include "parallel/learners/als/als_learner.h"
-#include "parallel/learners/bpmf/bpmf_learner.h"
-#include "parallel/learners/bpr/bpr_learner.h"
-#include "parallel/learners/sgd/factory.h"
-
 namespace tilemf {
 
 const LearnerFactory& learner_factory(ModelKind kind) {

@@ -80,6 +80,20 @@ class LearnerFactory {
   virtual bool runs_on_cluster() const = 0;
 };
 
+// Each is defined beside its learner. Other code asks learner_factory() for them.
+const LearnerFactory& sgd_learners();
+const LearnerFactory& bpmf_learners();
+const LearnerFactory& als_learners();
+const LearnerFactory& bpr_learners();
+
 const LearnerFactory& learner_factory(ModelKind kind);
+
+using FillNormal = decltype(Kernels::fill_normal);
+
+// The model before its first epoch: seeded random vectors, zero biases, and the rows that a warm
+// start knows. Users outside [first_user, end_user) may be left as zeros. Normal draws are
+// those of the task's kernels, unless `fill_normal` is given.
+Factorization starting_model(const Task& task, uint32_t first_user = 0,
+                             uint32_t end_user = UINT32_MAX, FillNormal fill_normal = nullptr);
 
 }  // namespace tilemf

@@ -1,8 +1,7 @@
-#include "parallel/learners/start.h"
-
 #include <algorithm>
 
 #include "core/random.h"
+#include "parallel/learners/learner.h"
 #include "parallel/runtime/threads.h"
 #include "parallel/train/warm_start.h"
 

@@ -1,9 +1,7 @@
-#include "parallel/learners/als/als_learner.h"
-
 #include "core/families/als/family.h"
 #include "core/model/feedback.h"
 #include "parallel/learners/als/side.h"
-#include "parallel/learners/start.h"
+#include "parallel/learners/learner.h"
 
 namespace tilemf {
 namespace als {

@@ -11,7 +11,7 @@
 #include "core/model/predict.h"
 #include "parallel/learners/bpmf/alignment.h"
 #include "parallel/learners/bpmf/slices.h"
-#include "parallel/learners/start.h"
+#include "parallel/learners/learner.h"
 #include "parallel/runtime/threads.h"
 
 namespace tilemf {

@@ -53,6 +53,4 @@ class BpmfLearner : public Learner {
   float noise_precision_ = 2;
 };
 
-const LearnerFactory& bpmf_learners();
-
 }  // namespace tilemf

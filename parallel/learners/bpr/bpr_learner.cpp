@@ -1,8 +1,6 @@
-#include "parallel/learners/bpr/bpr_learner.h"
-
 #include "core/families/bpr/sampler.h"
 #include "core/model/feedback.h"
-#include "parallel/learners/start.h"
+#include "parallel/learners/learner.h"
 #include "parallel/schedule/run_plan.h"
 
 namespace tilemf {

@@ -2,8 +2,8 @@
 
 #include "core/families/sgd/family.h"
 #include "core/kernels/flush_denormals.h"
+#include "parallel/learners/learner.h"
 #include "parallel/learners/sgd/rows.h"
-#include "parallel/learners/start.h"
 
 namespace tilemf {
 namespace {

@@ -6,8 +6,8 @@
 #include "core/families/sgd/family.h"
 #include "core/families/sgd/int16_scheme.h"
 #include "core/kernels/int16/normal.h"
+#include "parallel/learners/learner.h"
 #include "parallel/learners/sgd/rows.h"
-#include "parallel/learners/start.h"
 #include "parallel/runtime/threads.h"
 
 namespace tilemf {

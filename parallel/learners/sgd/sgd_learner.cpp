@@ -3,9 +3,34 @@
 #include <cmath>
 
 #include "core/ratings/stripe_columns.h"
+#include "parallel/learners/sgd/ring_learner.h"
 #include "parallel/schedule/run_plan.h"
 
 namespace tilemf {
+namespace {
+
+class SgdLearners : public LearnerFactory {
+ public:
+  std::unique_ptr<Learner> make(const Task& task) const override {
+    if (task.cluster.is_shared()) return std::make_unique<RingLearner>(task);
+    return std::make_unique<SgdLearner>(task);
+  }
+
+  // Each row has at most a penalty, or a 16-bit copy and its bias.
+  uint64_t bytes_needed(const Task& task) const override {
+    const uint64_t rows = uint64_t{task.ratings.users.rows()} + task.ratings.items.rows();
+    const bool copied = task.settings.precision != Precision::kFloat32;
+    return rows * sizeof(float) + (copied ? factor_bytes(rows, task.settings.rank) / 2 : 0);
+  }
+
+  uint32_t useful_threads(const Ratings& ratings, uint32_t threads) const override {
+    return tilemf::useful_threads(ratings, threads);
+  }
+
+  bool runs_on_cluster() const override { return true; }
+};
+
+}  // namespace
 
 SgdLearner::SgdLearner(const Task& task, uint32_t first_user, uint32_t end_user)
     : settings_(task.settings),
@@ -54,6 +79,11 @@ SgdErrors SgdLearner::run_blocks(const EpochPlan& plan, uint32_t epoch) {
         return rows_->take_steps({block.user_stripe, block.item_stripe, epoch,
                                   share_of_rate(settings_, epoch + block.progress)});
       });
+}
+
+const LearnerFactory& sgd_learners() {
+  static const SgdLearners factory;
+  return factory;
 }
 
 }  // namespace tilemf

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "parallel/learners/learner.h"
-
-namespace tilemf {
-
-const LearnerFactory& bpr_learners();
-
-}  // namespace tilemf
