@@ -1,6 +1,29 @@
 #include "parallel/cluster/cluster.h"
 
+#include <cstdlib>
+#include <optional>
+#include <string>
+
+#include "core/number.h"
+
 namespace tilemf {
+
+Launch find_launch() {
+  const auto variable = [](const std::string& name) {
+    const char* const text = std::getenv(name.c_str());
+    return parse_number<uint32_t>(text != nullptr ? text : "");
+  };
+  if (variable("TILEMF_MPI") == 0U) return {};
+  // Open MPI's launcher, and those of MPICH and its kin.
+  for (const std::string prefix : {"OMPI_COMM_WORLD_", "PMI_"}) {
+    const std::optional<uint32_t> process = variable(prefix + "RANK");
+    const std::optional<uint32_t> size = variable(prefix + "SIZE");
+    if (process && size && *process < *size) return {*process, *size};
+  }
+  // PMIx, which srun may use, does not tell a job's size, so Slurm's count stands in.
+  const std::optional<uint32_t> rank = variable("PMIX_RANK");
+  return {.has_unjoined_peers = rank && (rank > 0U || variable("SLURM_NTASKS") > 1U)};
+}
 
 Cluster& single_process() {
   class Alone : public Cluster {

@@ -1,10 +1,24 @@
 #pragma once
 
-#include "core/ranking/metrics.h"
+#include <array>
+#include <cstdint>
+#include <span>
+
 #include "core/ranking/recommender.h"
 #include "parallel/evaluate/evaluate.h"
+#include "tilemf/data.h"
+#include "tilemf/metric.h"
 
 namespace tilemf {
+
+// The ranking metrics that one list has, with binary relevance. docs/evaluating.md defines them.
+inline constexpr std::array kListMetrics{MetricKind::kPrecision, MetricKind::kRecall,
+                                         MetricKind::kNdcg,      MetricKind::kHitRate,
+                                         MetricKind::kMap,       MetricKind::kMrr};
+using ListFigures = std::array<double, kListMetrics.size()>;
+
+// Those of the first `top` items of a list. `relevant` is sorted and not empty.
+ListFigures figures_of(const Ranking& list, std::span<const uint32_t> relevant, uint32_t top);
 
 // The users whose lists a test set can judge: the known ones who have a relevant item. That is one
 // which they rated `relevant_from` or higher in the test set, and not at all in training. An item

@@ -1,7 +1,6 @@
-#include "parallel/train/memory_check.h"
-
 #include "core/families/family.h"
 #include "parallel/features/unrated_rows.h"
+#include "parallel/train/training.h"
 #include "parallel/train/warm_start.h"
 
 namespace tilemf {

@@ -9,7 +9,6 @@
 #include "core/stopwatch.h"
 #include "parallel/features/unrated_rows.h"
 #include "parallel/runtime/threads.h"
-#include "parallel/train/memory_check.h"
 #include "parallel/train/warm_start.h"
 
 namespace tilemf {

@@ -11,7 +11,6 @@
 #include "core/ranking/candidates.h"
 #include "core/ratings/pairs.h"
 #include "parallel/evaluate/evaluate_ranking.h"
-#include "parallel/train/memory_check.h"
 #include "parallel/train/training.h"
 
 namespace tilemf {

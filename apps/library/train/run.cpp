@@ -5,7 +5,7 @@
 #include "core/ranking/candidates.h"
 #include "core/wording.h"
 #include "parallel/evaluate/baselines.h"
-#include "parallel/train/memory_check.h"
+#include "parallel/train/training.h"
 
 namespace tilemf {
 namespace {
