@@ -1,5 +1,3 @@
-#include "io/features/encode.h"
-
 #include <cmath>
 #include <map>
 #include <unordered_map>
@@ -8,6 +6,7 @@
 #include "core/number.h"
 #include "core/printable.h"
 #include "core/wording.h"
+#include "io/features/feature_table.h"
 #include "io/source/ascii.h"
 #include "io/text/head.h"
 #include "io/text/values.h"

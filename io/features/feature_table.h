@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/features/side_features.h"
+#include "core/ids.h"
 #include "tilemf/data.h"
 
 namespace tilemf {
@@ -37,5 +39,16 @@ FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide 
 
 // The file that would be read, if `path` is a folder that has one. Otherwise `path`.
 std::string features_file(const std::string& path, FeatureSide side);
+
+// Decides what each column holds, and says so in `summary`, a line for each. Throws DataError if
+// none is of any use.
+FeatureEncoding choose_encoding(const FeatureTable& table, std::vector<std::string>& summary);
+
+// Columns are matched by name. A category that the encoding lacks, or a number that is none, counts
+// as missing, with a warning. A table that adds to a model comes with the ids that it was `trained`
+// with. Throws DataError for a column that the table lacks.
+FeatureRows encode_features(const FeatureTable& table,
+                            std::shared_ptr<const FeatureEncoding> encoding,
+                            const IdIndex* trained = nullptr);
 
 }  // namespace tilemf

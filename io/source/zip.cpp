@@ -13,7 +13,6 @@
 #include "core/error.h"
 #include "core/printable.h"
 #include "io/source/decompress.h"
-#include "io/source/zip_directory.h"
 
 namespace tilemf {
 namespace {

@@ -1,11 +1,11 @@
 // The offsets are those of PKWARE's APPNOTE, section 4.3. Numbers are little-endian.
 
-#include "io/source/zip_directory.h"
-
 #include <algorithm>
 #include <string>
 
 #include <unistd.h>
+
+#include "io/source/zip.h"
 
 namespace tilemf {
 namespace {

@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "core/limits.h"
-#include "io/text/lists.h"
-#include "io/text/netflix.h"
+#include "io/text/other_layouts.h"
 #include "io/text/remedies.h"
 
 namespace tilemf {

@@ -9,13 +9,9 @@
 #include "core/limits.h"
 #include "io/source/ascii.h"
 #include "io/text/header.h"
-#include "io/text/interactions.h"
-#include "io/text/lists.h"
-#include "io/text/matrix_market.h"
-#include "io/text/netflix.h"
+#include "io/text/other_layouts.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"
-#include "io/text/time_column.h"
 #include "io/text/values.h"
 
 namespace tilemf {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "io/source/byte_stream.h"
@@ -27,5 +28,21 @@ Layout detect_layout(const FirstLines& lines, Request request);
 
 // For a table whose start is known already.
 Layout layout_from(const TableStart& start, const Request& request);
+
+// Whether the table leaves no room for a rating: its header names only the user, the item and
+// times, or its lines have two fields. `as_ratings` is its start if it is taken for ratings.
+bool lacks_ratings(const Head& head, const TableStart& as_ratings, const Request& request);
+
+// Chooses the time column of a table whose other columns are settled, or warns that a likely one is
+// left out. `rows` is a sample of the table.
+void choose_time_column(const TableStart& start, std::span<const Record> rows, Layout& layout);
+
+// Settles how the time column is written, if there is one.
+void settle_time_format(const TableStart& start, std::span<const Record> rows, Layout& layout);
+
+// The layout of a further part of the table that `first`, in the file `first_name`, describes. The
+// part may repeat the header, or leave it out. Throws if its columns disagree.
+Layout later_part_layout(const FirstLines& lines, const Request& request, const Layout& first,
+                         const std::string& first_name);
 
 }  // namespace tilemf

@@ -3,7 +3,6 @@
 #include "io/file/csv.h"
 #include "io/text/detect_layout.h"
 #include "io/text/header.h"
-#include "io/text/interactions.h"
 
 namespace tilemf {
 

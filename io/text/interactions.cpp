@@ -1,7 +1,6 @@
-#include "io/text/interactions.h"
-
 #include <algorithm>
 
+#include "io/text/detect_layout.h"
 #include "io/text/header.h"
 #include "io/text/row.h"
 

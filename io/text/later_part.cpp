@@ -1,7 +1,6 @@
-#include "io/text/later_part.h"
-
+#include "io/text/detect_layout.h"
 #include "io/text/header.h"
-#include "io/text/matrix_market.h"
+#include "io/text/other_layouts.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"
 

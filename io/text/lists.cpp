@@ -1,9 +1,8 @@
-#include "io/text/lists.h"
-
 #include <algorithm>
 
 #include "io/source/ascii.h"
 #include "io/text/header.h"
+#include "io/text/other_layouts.h"
 #include "io/text/table_start.h"
 
 namespace tilemf {

@@ -1,9 +1,8 @@
-#include "io/text/matrix_market.h"
-
 #include <fmt/format.h>
 
 #include "core/number.h"
 #include "io/source/ascii.h"
+#include "io/text/other_layouts.h"
 #include "io/text/values.h"
 
 namespace tilemf {

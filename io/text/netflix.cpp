@@ -1,5 +1,4 @@
-#include "io/text/netflix.h"
-
+#include "io/text/other_layouts.h"
 #include "io/text/table_start.h"
 
 namespace tilemf {

@@ -1,9 +1,8 @@
-#include "io/text/time_column.h"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "io/text/detect_layout.h"
 #include "io/text/header.h"
 #include "io/text/row.h"
 #include "io/text/values.h"

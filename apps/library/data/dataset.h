@@ -2,7 +2,7 @@
 
 #include "apps/library/call.h"
 #include "io/store/build_store.h"
-#include "io/text/paths.h"
+#include "io/text/read_text.h"
 #include "tilemf/dataset.h"
 
 namespace tilemf {

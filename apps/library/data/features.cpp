@@ -4,7 +4,7 @@
 #include "core/printable.h"
 #include "core/random.h"
 #include "core/wording.h"
-#include "io/features/encode.h"
+#include "io/features/feature_table.h"
 #include "io/file/container_format.h"
 #include "io/text/values.h"
 

@@ -5,7 +5,7 @@
 #include "core/memory_need.h"
 #include "core/printable.h"
 #include "core/wording.h"
-#include "io/features/encode.h"
+#include "io/features/feature_table.h"
 
 namespace tilemf {
 namespace {

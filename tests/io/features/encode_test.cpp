@@ -1,11 +1,10 @@
-#include "io/features/encode.h"
-
 #include <map>
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
 #include "core/error.h"
+#include "io/features/feature_table.h"
 #include "io/file/csv.h"
 #include "tests/io/text/reading.h"
 

@@ -15,7 +15,7 @@
 #include "core/error.h"
 #include "io/source/byte_stream.h"
 #include "io/source/encoding.h"
-#include "io/source/zip_directory.h"
+#include "io/source/zip.h"
 #include "io/text/titles.h"
 #include "tests/io/text/reading.h"
 
