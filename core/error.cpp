@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/printable.h"
+#include "core/wording.h"
 
 namespace tilemf {
 namespace {

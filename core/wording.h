@@ -1,4 +1,4 @@
-// Numbers as messages write them.
+// Numbers and text as messages write them.
 #pragma once
 
 #include <cstdint>
@@ -19,5 +19,8 @@ inline std::string grouped(uint64_t number) {
 inline std::string counted(uint64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
 }
+
+// `text` with each control code (C0, DEL and C1) spelled as \xNN, so that a terminal only shows it.
+std::string printable(std::string_view text);
 
 }  // namespace tilemf

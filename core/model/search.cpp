@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/families/family.h"
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 
 namespace tilemf {
 namespace {

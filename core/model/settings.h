@@ -2,7 +2,10 @@
 
 #include <type_traits>
 
+#include <fmt/format.h>
+
 #include "core/error.h"
+#include "core/number.h"
 #include "core/ratings/ratings.h"
 #include "tilemf/options.h"
 
@@ -50,6 +53,11 @@ std::string mention(std::string_view name, const T& value) {
   } else {
     return option(name, value);
   }
+}
+
+// Two digits, so that the printed value of a setting is the value used.
+inline double rounded(double value) {
+  return parse_number<double>(fmt::format("{:.1e}", value)).value();
 }
 
 }  // namespace tilemf

@@ -4,7 +4,6 @@
 
 #include "core/limits.h"
 #include "core/number.h"
-#include "core/printable.h"
 #include "core/wording.h"
 #include "io/features/feature_table.h"
 #include "io/source/ascii.h"

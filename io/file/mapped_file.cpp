@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/printable.h"
+#include "core/wording.h"
 
 namespace tilemf {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "core/printable.h"
+#include "core/wording.h"
 #include "io/file/csv.h"
 #include "io/file/in_order.h"
 

@@ -12,7 +12,7 @@
 
 #include "core/cancellation.h"
 #include "core/error.h"
-#include "core/printable.h"
+#include "core/wording.h"
 
 namespace tilemf {
 namespace {

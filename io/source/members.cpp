@@ -10,7 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.h"
-#include "core/printable.h"
+#include "core/wording.h"
 #include "io/source/ascii.h"
 
 namespace tilemf {

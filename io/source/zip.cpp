@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/printable.h"
+#include "core/wording.h"
 #include "io/source/decompress.h"
 
 namespace tilemf {

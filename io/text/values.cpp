@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "core/number.h"
-#include "core/printable.h"
+#include "core/wording.h"
 #include "io/source/ascii.h"
 #include "io/source/encoding.h"
 

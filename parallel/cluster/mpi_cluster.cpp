@@ -12,7 +12,7 @@
 
 #include <mpi.h>
 
-#include "core/printable.h"
+#include "core/wording.h"
 
 namespace tilemf {
 namespace {

@@ -7,7 +7,6 @@
 
 #include "core/families/sgd/int16_scheme.h"
 #include "core/kernels/int16/kernels.h"
-#include "core/kernels/int16/normal.h"
 #include "core/kernels/kernels.h"
 #include "core/model/factorization.h"
 #include "core/random.h"

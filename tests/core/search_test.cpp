@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 #include "tests/support/ratings.h"
 
 namespace tilemf::test {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "core/number.h"
-#include "core/printable.h"
+#include "core/wording.h"
 
 namespace tilemf {
 namespace {

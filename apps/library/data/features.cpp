@@ -1,7 +1,6 @@
 #include "apps/library/data/features.h"
 
 #include "core/families/family.h"
-#include "core/printable.h"
 #include "core/random.h"
 #include "core/wording.h"
 #include "io/features/feature_table.h"

@@ -8,9 +8,8 @@
 
 #include "core/error.h"                 // errors with formatted messages
 #include "core/number.h"                // parse_number
-#include "core/printable.h"             // printable
 #include "core/stopwatch.h"             // Stopwatch
-#include "core/wording.h"               // grouped, counted
+#include "core/wording.h"               // grouped, counted, printable
 #include "io/features/feature_table.h"  // features_file
 #include "io/file/container_format.h"   // is_file_of
 #include "io/file/mapped_file.h"        // check_mapped_files, mapped_file_fault

@@ -3,7 +3,6 @@
 #include "apps/library/serve/model.h"
 #include "core/events/views.h"
 #include "core/memory_need.h"
-#include "core/printable.h"
 #include "core/wording.h"
 #include "io/features/feature_table.h"
 

@@ -2,7 +2,6 @@
 
 #include "apps/library/data/dataset.h"
 #include "core/events/views.h"
-#include "core/printable.h"
 #include "core/wording.h"
 #include "io/file/container_format.h"
 #include "io/text/read_text.h"

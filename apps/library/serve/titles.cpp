@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "apps/library/serve/model.h"
-#include "core/printable.h"
 #include "core/wording.h"
 #include "io/source/ascii.h"
 #include "io/text/titles.h"

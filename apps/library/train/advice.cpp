@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/families/family.h"
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 
 namespace tilemf {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/limits.h"
 #include "core/model/feedback.h"
 #include "core/model/least_squares.h"
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 
 namespace tilemf::als {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/families/bpmf/user_prior.h"
 #include "core/model/least_squares.h"
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 
 namespace tilemf::bpmf {
 namespace {

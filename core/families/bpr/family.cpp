@@ -14,7 +14,7 @@
 #include "core/families/noise_edge.h"
 #include "core/families/ranking_family.h"
 #include "core/model/feedback.h"
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 #include "core/random.h"
 
 namespace tilemf::bpr {

@@ -5,7 +5,7 @@
 #include "core/families/noise_edge.h"
 #include "core/families/sgd/family.h"
 #include "core/kernels/int16/kernels.h"
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 
 namespace tilemf::sgd {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/families/sgd/family.h"
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 
 namespace tilemf::sgd {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/families/sgd/family.h"
 #include "core/model/factorization.h"
-#include "core/model/rounded.h"
+#include "core/model/settings.h"
 #include "core/random.h"
 
 namespace tilemf::sgd {

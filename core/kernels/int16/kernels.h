@@ -95,4 +95,7 @@ struct Kernels {
 // For one of available_isas().
 const Kernels& kernels_for(Isa isa);
 
+// The draws of Kernels::fill_normal to about three digits, with the same bits on every CPU.
+void fill_normal(uint64_t key, float deviation, std::span<float> out);
+
 }  // namespace tilemf::int16

@@ -1,11 +1,10 @@
-#include "core/kernels/int16/normal.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <numbers>
 
+#include "core/kernels/int16/kernels.h"
 #include "core/random.h"
 
 namespace tilemf::int16 {

@@ -5,7 +5,7 @@
 
 #include "core/families/sgd/family.h"
 #include "core/families/sgd/int16_scheme.h"
-#include "core/kernels/int16/normal.h"
+#include "core/kernels/int16/kernels.h"
 #include "parallel/learners/learner.h"
 #include "parallel/learners/sgd/rows.h"
 #include "parallel/runtime/threads.h"

@@ -1,4 +1,4 @@
-#include "core/printable.h"
+#include "core/wording.h"
 
 #include <fmt/format.h>
 
