@@ -4,10 +4,9 @@
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/command_line.h"
 #include "apps/cli/output/console.h"
+#include "apps/cli/process/crashes.h"
 #include "apps/cli/process/job.h"
-#include "apps/cli/process/mapping_faults.h"
 #include "apps/cli/process/signals.h"
-#include "apps/cli/process/thread_limits.h"
 
 int main(int argc, char** argv) {
   using namespace tilemf;

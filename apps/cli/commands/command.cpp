@@ -3,9 +3,21 @@
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/output/console.h"
 #include "apps/cli/process/job.h"
-#include "apps/cli/process/thread_limits.h"
 
 namespace tilemf {
+namespace {
+
+// `wanted`, or with a warning the fewer that `ulimit -d` and `ulimit -v` have room for.
+uint32_t threads_that_fit(uint32_t wanted) {
+  const uint32_t threads = threads_within_limits(wanted, "/");
+  if (threads < wanted) {
+    log_warning(fmt::format("using {}, not {}: for more --threads, raise ulimit -d or ulimit -v",
+                            counted(threads, "thread"), wanted));
+  }
+  return threads;
+}
+
+}  // namespace
 
 const Flags& Command::declare_all() {
   declare(flags_);

@@ -2,8 +2,7 @@
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
-#include "apps/cli/output/json.h"
-#include "apps/library/program/memory_size.h"
+#include "apps/library/program/support.h"
 
 namespace tilemf {
 namespace {

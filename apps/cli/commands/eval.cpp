@@ -1,8 +1,6 @@
 #include "apps/cli/commands/command.h"
-#include "apps/cli/flags/filter_flags.h"
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
-#include "apps/cli/output/json.h"
 #include "apps/cli/output/result_table.h"
 #include "tilemf/evaluate.h"
 

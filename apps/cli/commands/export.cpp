@@ -1,7 +1,6 @@
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
-#include "apps/cli/output/json.h"
 #include "tilemf/model.h"
 
 namespace tilemf {

@@ -2,7 +2,6 @@
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/flags/shared_flags.h"
 #include "apps/cli/output/console.h"
-#include "apps/cli/output/json.h"
 
 namespace tilemf {
 namespace {

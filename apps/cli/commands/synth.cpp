@@ -5,7 +5,6 @@
 #include "apps/cli/commands/command.h"
 #include "apps/cli/flags/outputs.h"
 #include "apps/cli/output/console.h"
-#include "apps/cli/output/json.h"
 #include "tilemf/options.h"
 
 namespace tilemf {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "apps/cli/output/json.h"
+#include "apps/cli/output/console.h"
 #include "apps/library/program/bench.h"
 
 namespace tilemf {

@@ -115,4 +115,9 @@ std::string shell_word(std::string_view text) {
   return "$'" + word + "'";
 }
 
+void print_json(const Json& json) {
+  // With ASCII only, no id or path can send a control code to a terminal.
+  print(json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n');
+}
+
 }  // namespace tilemf

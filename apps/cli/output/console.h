@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "apps/library/program/reports.h"
 #include "apps/library/program/support.h"
 
 namespace tilemf {
@@ -49,5 +50,7 @@ class ProgressBar {
 
 // `text` as one word of a shell command, without control codes.
 std::string shell_word(std::string_view text);
+
+void print_json(const Json& json);
 
 }  // namespace tilemf

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apps/cli/flags/filter_flags.h"
+#include "apps/cli/flags/shared_flags.h"
 #include "tilemf/titles.h"
 
 namespace tilemf {

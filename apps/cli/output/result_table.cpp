@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "apps/cli/output/console.h"
-#include "apps/cli/output/json.h"
 
 namespace tilemf {
 namespace {

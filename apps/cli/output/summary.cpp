@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "apps/cli/output/console.h"
-#include "apps/cli/output/json.h"
 #include "apps/cli/output/log_observer.h"
 #include "apps/cli/plot/chart.h"
 #include "apps/cli/process/job.h"

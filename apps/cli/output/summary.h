@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "apps/cli/output/json.h"
+#include "apps/cli/output/console.h"
 #include "tilemf/fit.h"
 
 namespace tilemf {

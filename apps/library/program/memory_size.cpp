@@ -1,5 +1,4 @@
-#include "apps/library/program/memory_size.h"
-
+#include "apps/library/program/support.h"
 #include "core/error.h"
 #include "core/number.h"
 #include "io/source/ascii.h"

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
+#include <string>
 
 #include "core/error.h"                 // errors with formatted messages
 #include "core/number.h"                // parse_number
@@ -56,5 +58,9 @@ class KnownCounts {
   std::atomic<uint64_t> unknown_users_ = 0;
   std::atomic<uint64_t> unknown_items_ = 0;
 };
+
+// Reads "512M", "1.5g", "2GB", "2GiB" or a number of bytes. Units are powers of 1024. Throws
+// UsageError.
+uint64_t parse_memory_size(const std::string& text);
 
 }  // namespace tilemf

@@ -3,8 +3,8 @@
 #include <csignal>
 #include <thread>
 
-#include "apps/library/program/memory_size.h"
 #include "apps/library/program/reports.h"
+#include "apps/library/program/support.h"
 #include "apps/python/binding/messages.h"
 
 namespace tilemf::python {

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "apps/library/program/reports.h"
-
-namespace tilemf {
-
-void print_json(const Json& json);
-
-}  // namespace tilemf

@@ -1,0 +1,77 @@
+#include "apps/cli/process/crashes.h"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <exception>
+#include <string_view>
+
+#include <unistd.h>
+
+#include "apps/library/program/support.h"
+
+namespace tilemf {
+namespace {
+
+std::array<struct sigaction, NSIG> actions_before;
+
+// Ends the program with exit code 1 from any thread or handler, and leaves no temporary file.
+[[noreturn]] void end_with_error(const char* message) {
+  // Many threads fail at about the same time, and one speaks for them.
+  static std::atomic_flag reported;
+  while (reported.test_and_set()) pause();
+  for (const std::string_view part : {"error: ", message, "\n"}) {
+    if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
+  }
+  discard_unpublished_outputs();
+  _exit(1);
+}
+
+void on_memory_fault(int signal, siginfo_t* info, void* /*context*/) {
+  const char* const message = mapped_file_fault(signal == SIGBUS ? info->si_addr : nullptr);
+  if (message == nullptr) {
+    sigaction(signal, &actions_before[signal], nullptr);
+    // A fault happens again on return, but a signal that was sent does not.
+    if (info->si_code <= 0) raise(signal);
+    return;
+  }
+  end_with_error(message);
+}
+
+std::terminate_handler terminate_before = nullptr;
+
+void on_terminate() {
+  end_if_thread_was_refused();
+  terminate_before();
+}
+
+}  // namespace
+
+void report_mapping_faults() {
+  struct sigaction action {};
+  action.sa_sigaction = on_memory_fault;
+  action.sa_flags = SA_SIGINFO;
+  // Reading past a cut is SIGBUS. Other contents give wild indices, and so the other two.
+  for (const int signal : {SIGBUS, SIGSEGV, SIGABRT}) {
+    sigaction(signal, &action, &actions_before[signal]);
+  }
+}
+
+void report_refused_threads() { terminate_before = std::set_terminate(on_terminate); }
+
+void end_if_thread_was_refused() {
+  if (!std::current_exception()) return;
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    // oneTBB throws a plain runtime_error, so only the text tells.
+    if (!std::string_view(error.what()).starts_with("pthread_create")) return;
+    end_with_error(
+        "the system refused to start a thread: lower --threads, or raise the limit on processes "
+        "(ulimit -u) or on memory");
+  } catch (...) {
+    return;
+  }
+}
+
+}  // namespace tilemf
