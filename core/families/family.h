@@ -33,7 +33,7 @@ class Family {
   // The settings that do not follow from the data. A file that lacks a setting means this value.
   virtual Settings defaults() const = 0;
   // Throws UsageError for options that it takes, but not together.
-  virtual void validate(const ModelOptions& options) const = 0;
+  virtual void validate(const ModelOptions& /*options*/) const {}
   virtual Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const = 0;
   // For a warm start from a model with the settings `old`. An update is small if its ratings are at
   // most half of all that the new model will have learned from.
@@ -45,7 +45,9 @@ class Family {
     return options;
   }
   // Whether an epoch is the same however many follow, so that a resumed run may change `epochs`.
-  virtual bool can_change_length(const Settings& settings) const = 0;
+  virtual bool can_change_length(const Settings& settings) const {
+    return settings.lr_decay == Decay::kNone;
+  }
   // Whether a run whose scores are still finite has diverged all the same.
   virtual bool has_blown_up(const History& /*history*/, const Settings& /*settings*/,
                             const RatingStats& /*stats*/) const {
@@ -70,7 +72,10 @@ class Family {
   virtual bool has_biases() const = 0;
   virtual Scoring scoring(const Settings& settings, const RatingStats& stats) const = 0;
   // What its models hold besides factors and biases.
-  virtual std::vector<ExtraShape> extra_shapes(const Settings& settings, uint32_t items) const = 0;
+  virtual std::vector<ExtraShape> extra_shapes(const Settings& /*settings*/,
+                                               uint32_t /*items*/) const {
+    return {};
+  }
   // The factors, and after them the bias, that minimize the model's objective for a user with
   // these events. The items stay as they are.
   virtual std::vector<float> fold_in(const Factorization& model, const UserEvents& user) const = 0;
@@ -86,6 +91,25 @@ class Family {
 
  private:
   Options options_;
+};
+
+// What the families share whose scores order a user's items, and predict no rating. A warm start
+// trains such a model on its old pairs and the new ones together.
+class RankingFamily : public Family {
+ public:
+  using Family::Family;
+
+  bool ranks() const final { return true; }
+  bool keeps_events() const final { return true; }
+  Settings choose_warm_settings(const ModelOptions& options, const Ratings& ratings,
+                                const Settings& old, bool small_update) const override;
+  bool has_biases() const override { return false; }
+  Scoring scoring(const Settings& settings, const RatingStats& stats) const override;
+
+ protected:
+  // given_or_default(), with the meaning of the values settled. Throws DataError if they cannot
+  // have the one that is given.
+  Settings with_values(const ModelOptions& options, const Ratings& ratings) const;
 };
 
 // The families whose folders have no header of their own. Other code asks family_of() for them.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/families/family.h"
 #include "core/families/noise_edge.h"
-#include "core/families/ranking_family.h"
 #include "core/limits.h"
 #include "core/model/feedback.h"
 #include "core/model/least_squares.h"

@@ -21,8 +21,6 @@ class BpmfFamily : public Family {
     return {.model = ModelKind::kBpmf, .rank = 64, .epochs = 200, .seed = kDefaultSeed};
   }
 
-  void validate(const ModelOptions& /*options*/) const override {}
-
   Settings choose_settings(const ModelOptions& options, const Ratings& ratings) const override {
     // At the start, p.q has the deviation kStart^2 in units of the ratings', at any rank.
     constexpr double kStart = 0.27;

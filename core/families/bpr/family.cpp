@@ -12,7 +12,6 @@
 #include <Eigen/Core>
 
 #include "core/families/noise_edge.h"
-#include "core/families/ranking_family.h"
 #include "core/model/feedback.h"
 #include "core/model/settings.h"
 #include "core/random.h"
@@ -94,10 +93,6 @@ class BprFamily : public RankingFamily {
     return options;
   }
 
-  bool can_change_length(const Settings& settings) const override {
-    return settings.lr_decay == Decay::kNone;
-  }
-
   // A model that knows nothing has a loss of log 2, and random rows add less than |p| |q_i - q_j|.
   bool has_blown_up(const History& history, const Settings& settings,
                     const RatingStats& /*stats*/) const override {
@@ -117,11 +112,6 @@ class BprFamily : public RankingFamily {
   std::string remedy_for_divergence(const Settings& /*settings*/,
                                     const Ratings& /*ratings*/) const override {
     return fmt::format("leave out {} and {}", option("lr"), option("init_scale"));
-  }
-
-  std::vector<ExtraShape> extra_shapes(const Settings& /*settings*/,
-                                       uint32_t /*items*/) const override {
-    return {};
   }
 
   std::vector<float> fold_in(const Factorization& model, const UserEvents& user) const override {

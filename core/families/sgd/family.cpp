@@ -89,10 +89,6 @@ class SgdFamily : public Family {
     return settings;
   }
 
-  bool can_change_length(const Settings& settings) const override {
-    return settings.lr_decay == Decay::kNone;
-  }
-
   bool has_blown_up(const History& history, const Settings& settings,
                     const RatingStats& stats) const override {
     return sgd::has_blown_up(history, settings, stats);
@@ -114,11 +110,6 @@ class SgdFamily : public Family {
     // Counts have no natural unit, so every model measures them by their mean.
     const bool adds_mean = form_of(settings).adds_mean || settings.loss == Loss::kPoisson;
     return Scoring::of_ratings(stats, settings.link, adds_mean, settings.loss);
-  }
-
-  std::vector<ExtraShape> extra_shapes(const Settings& /*settings*/,
-                                       uint32_t /*items*/) const override {
-    return {};
   }
 
   std::vector<float> fold_in(const Factorization& model, const UserEvents& user) const override {
