@@ -1,7 +1,6 @@
-#include "parallel/features/unrated_rows.h"
-
 #include "core/families/family.h"
 #include "parallel/features/regression.h"
+#include "parallel/learners/learner.h"
 
 namespace tilemf {
 namespace {

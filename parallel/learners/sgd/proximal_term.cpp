@@ -1,5 +1,3 @@
-#include "parallel/learners/sgd/proximal_term.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>

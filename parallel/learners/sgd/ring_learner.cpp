@@ -1,6 +1,9 @@
-#include "parallel/learners/sgd/ring_learner.h"
-
 #include <future>
+#include <vector>
+
+#include "parallel/cluster/cluster.h"
+#include "parallel/learners/sgd/sgd_learner.h"
+#include "parallel/schedule/ring.h"
 
 namespace tilemf {
 namespace {
@@ -22,70 +25,90 @@ T sum_over(Cluster& cluster, const T& own) {
   return total;
 }
 
-}  // namespace
+// SGD on several processes, all of which must make the same calls. Each has room for the whole
+// model, but between epochs only its own users and the items of its next two stages are current.
+class RingLearner : public Learner {
+ public:
+  explicit RingLearner(const Task& task)
+      : cluster_(task.cluster),
+        seed_(task.settings.seed),
+        ring_(task.ratings, cluster_.size()),
+        sgd_(task, ring_.users(cluster_.process()).first_row,
+             ring_.users(cluster_.process()).end_row) {}
 
-RingLearner::RingLearner(const Task& task)
-    : cluster_(task.cluster),
-      seed_(task.settings.seed),
-      ring_(task.ratings, cluster_.size()),
-      sgd_(task, ring_.users(cluster_.process()).first_row,
-           ring_.users(cluster_.process()).end_row) {}
+  std::vector<Score> run_epoch(uint32_t epoch) override {
+    SgdRows& rows = sgd_.rows();
+    const uint32_t process = cluster_.process();
+    rows.begin_epoch();
+    SgdErrors errors;
+    for (uint32_t stage = 0; stage < ring_.stages(); ++stage) {
+      std::vector<Parcel> out;
+      std::vector<Parcel> in;
+      std::future<void> transfer;
+      if (stage > 0 && stage + 1 < ring_.stages()) {
+        pack(rows.item_memory(ring_.items(process, epoch, stage - 1)), ring_.below(process), out);
+        pack(rows.item_memory(ring_.items(process, epoch, stage + 1)), ring_.above(process), in);
+        transfer = std::async(std::launch::async, [&] { cluster_.exchange(out, in); });
+      }
+      errors += sgd_.run_blocks(ring_.plan(process, epoch, stage, seed_), epoch);
+      if (transfer.valid()) transfer.get();
+    }
+    errors += rows.end_epoch();
+    return sgd_.scores_for(sum_over(cluster_, errors), epoch);
+  }
 
-std::vector<Score> RingLearner::run_epoch(uint32_t epoch) {
-  SgdRows& rows = sgd_.rows();
-  const uint32_t process = cluster_.process();
-  rows.begin_epoch();
-  SgdErrors errors;
-  for (uint32_t stage = 0; stage < ring_.stages(); ++stage) {
+  Factorization& publish() override { return sgd_.publish(); }
+  RunState state() override { return sgd_.state(); }
+
+  ErrorSums validate(const TestSet& valid, const Kernels& kernels, uint32_t epochs) override {
+    SgdRows& rows = sgd_.rows();
+    const uint32_t process = cluster_.process();
     std::vector<Parcel> out;
     std::vector<Parcel> in;
-    std::future<void> transfer;
-    if (stage > 0 && stage + 1 < ring_.stages()) {
-      pack(rows.item_memory(ring_.items(process, epoch, stage - 1)), ring_.below(process), out);
-      pack(rows.item_memory(ring_.items(process, epoch, stage + 1)), ring_.above(process), in);
-      transfer = std::async(std::launch::async, [&] { cluster_.exchange(out, in); });
+    for (uint32_t peer = ring_.above(process); peer != process; peer = ring_.above(peer)) {
+      for (const Band& items : held_items(process, epochs))
+        pack(rows.item_memory(items), peer, out);
+      for (const Band& items : held_items(peer, epochs)) pack(rows.item_memory(items), peer, in);
     }
-    errors += sgd_.run_blocks(ring_.plan(process, epoch, stage, seed_), epoch);
-    if (transfer.valid()) transfer.get();
+    cluster_.exchange(out, in);
+
+    // Unknown users come after all rows, and so fall to the last process.
+    const Band users = ring_.users(process);
+    const uint64_t end = process + 1 == cluster_.size() ? UINT64_MAX : users.end_row;
+    return sum_over(cluster_, rows.evaluate(valid, kernels, {users.first_row, end}));
   }
-  errors += rows.end_epoch();
-  return sgd_.scores_for(sum_over(cluster_, errors), epoch);
-}
 
-ErrorSums RingLearner::validate(const TestSet& valid, const Kernels& kernels, uint32_t epochs) {
-  SgdRows& rows = sgd_.rows();
-  const uint32_t process = cluster_.process();
-  std::vector<Parcel> out;
-  std::vector<Parcel> in;
-  for (uint32_t peer = ring_.above(process); peer != process; peer = ring_.above(peer)) {
-    for (const Band& items : held_items(process, epochs)) pack(rows.item_memory(items), peer, out);
-    for (const Band& items : held_items(peer, epochs)) pack(rows.item_memory(items), peer, in);
+  void assemble(Factorization& model, uint32_t epochs) override {
+    std::vector<Parcel> parcels;
+    const auto pack_share = [&](uint32_t holder, uint32_t peer) {
+      pack_band(model.users, ring_.users(holder), peer, parcels);
+      for (const Band& items : held_items(holder, epochs))
+        pack_band(model.items, items, peer, parcels);
+    };
+    if (cluster_.process() != 0) {
+      pack_share(cluster_.process(), 0);
+      return cluster_.exchange(parcels, {});
+    }
+    for (uint32_t peer = 1; peer < cluster_.size(); ++peer) pack_share(peer, peer);
+    cluster_.exchange({}, parcels);
   }
-  cluster_.exchange(out, in);
 
-  // Unknown users come after all rows, and so fall to the last process.
-  const Band users = ring_.users(process);
-  const uint64_t end = process + 1 == cluster_.size() ? UINT64_MAX : users.end_row;
-  return sum_over(cluster_, rows.evaluate(valid, kernels, {users.first_row, end}));
-}
-
-void RingLearner::assemble(Factorization& model, uint32_t epochs) {
-  std::vector<Parcel> parcels;
-  const auto pack_share = [&](uint32_t holder, uint32_t peer) {
-    pack_band(model.users, ring_.users(holder), peer, parcels);
-    for (const Band& items : held_items(holder, epochs))
-      pack_band(model.items, items, peer, parcels);
-  };
-  if (cluster_.process() != 0) {
-    pack_share(cluster_.process(), 0);
-    return cluster_.exchange(parcels, {});
+ private:
+  // The items that `holder` has after this many epochs.
+  std::array<Band, 2> held_items(uint32_t holder, uint32_t epochs) const {
+    return {ring_.items(holder, epochs, 0), ring_.items(holder, epochs, 1)};
   }
-  for (uint32_t peer = 1; peer < cluster_.size(); ++peer) pack_share(peer, peer);
-  cluster_.exchange({}, parcels);
-}
 
-std::array<Band, 2> RingLearner::held_items(uint32_t holder, uint32_t epochs) const {
-  return {ring_.items(holder, epochs, 0), ring_.items(holder, epochs, 1)};
+  Cluster& cluster_;
+  uint64_t seed_;
+  Ring ring_;
+  SgdLearner sgd_;
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> make_ring_learner(const Task& task) {
+  return std::make_unique<RingLearner>(task);
 }
 
 }  // namespace tilemf

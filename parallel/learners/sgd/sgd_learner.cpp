@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/ratings/stripe_columns.h"
-#include "parallel/learners/sgd/ring_learner.h"
 #include "parallel/schedule/run_plan.h"
 
 namespace tilemf {
@@ -12,7 +11,7 @@ namespace {
 class SgdLearners : public LearnerFactory {
  public:
   std::unique_ptr<Learner> make(const Task& task) const override {
-    if (task.cluster.is_shared()) return std::make_unique<RingLearner>(task);
+    if (task.cluster.is_shared()) return make_ring_learner(task);
     return std::make_unique<SgdLearner>(task);
   }
 

@@ -1,15 +1,34 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "core/kernels/kernels.h"
 #include "core/model/factorization.h"
 #include "parallel/learners/learner.h"
-#include "parallel/learners/sgd/proximal_term.h"
 #include "parallel/learners/sgd/rows.h"
 #include "parallel/schedule/schedule.h"
 
 namespace tilemf {
+
+// A model keeps no ratings, so a warm start on the new ones alone would fit those and forget the
+// rest. This stands in for the absent ratings: it holds each old row near its old value, the more
+// firmly the more of its ratings are absent. A row whose ratings are all present moves freely. It
+// is for the SGD models: bpmf puts the same into its prior.
+class ProximalTerm {
+ public:
+  // Both must outlive it.
+  ProximalTerm(const WarmStart& start, const Ratings& ratings);
+
+  // Call it after each epoch, which counts from 0.
+  void apply(Factorization& model, uint32_t epoch) const;
+
+ private:
+  const WarmStart& start_;
+  const Ratings& ratings_;
+  double user_curvature_;
+  double item_curvature_;
+};
 
 // Trains mf, biased and pmf. The training RMSE that it reports is that of each rating just before
 // its step, which costs nothing.
@@ -39,5 +58,8 @@ class SgdLearner : public Learner {
   std::unique_ptr<SgdRows> rows_;
   std::optional<ProximalTerm> proximal_term_;  // with a warm start only
 };
+
+// The learner for a task whose cluster has several processes.
+std::unique_ptr<Learner> make_ring_learner(const Task& task);
 
 }  // namespace tilemf
