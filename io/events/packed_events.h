@@ -3,7 +3,6 @@
 
 #include "core/events/events.h"
 #include "io/file/container.h"
-#include "io/file/container_writer.h"
 #include "io/store/workspace.h"
 
 namespace tilemf {

@@ -8,7 +8,7 @@
 #include "io/source/ascii.h"
 #include "io/source/encoding.h"
 #include "io/store/store_of_columns.h"
-#include "io/text/frame_layout.h"
+#include "io/text/detect_layout.h"
 #include "io/text/header.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"

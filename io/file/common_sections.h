@@ -6,7 +6,6 @@
 #include "core/ids.h"
 #include "core/ratings/ratings.h"
 #include "io/file/container.h"
-#include "io/file/container_writer.h"
 
 namespace tilemf {
 

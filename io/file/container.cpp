@@ -1,12 +1,16 @@
 #include "io/file/container.h"
 
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <vector>
 
 #include <tbb/parallel_for.h>
+#include <xxhash.h>
 
 #include "core/cancellation.h"
 #include "core/error.h"
+#include "io/file/container_format.h"
 #include "io/text/values.h"
 
 namespace tilemf {
@@ -116,6 +120,20 @@ void Container::refuse_as_newer(std::string_view unknown) const {
 
 void Container::refuse_section(std::string_view section) const {
   refuse(fmt::format("section {} holds impossible values", section));
+}
+
+bool is_file_of(const FileKind& kind, const std::string& path) {
+  std::error_code ignored;
+  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(kind.magic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == kind.magic;
+}
+
+uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+uint64_t frame_checksum(const FileHeader& header, std::span<const SectionEntry> table) {
+  return checksum(std::string(bytes_of(std::span(&header, 1))).append(bytes_of(table)));
 }
 
 }  // namespace tilemf

@@ -1,6 +1,6 @@
-#include "io/file/container_writer.h"
-
 #include <cassert>
+
+#include "io/file/container.h"
 
 namespace tilemf {
 

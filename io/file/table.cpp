@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/wording.h"
-#include "io/file/csv.h"
 #include "io/file/in_order.h"
+#include "io/source/encoding.h"
 
 namespace tilemf {
 namespace {
@@ -32,6 +32,24 @@ bool starts_formula(std::string_view text) {
 }
 
 }  // namespace
+
+void append_csv_field(std::string& out, std::string_view text) {
+  const auto special = [](char c) {
+    return static_cast<unsigned char>(c) < ' ' || c == ',' || c == '"' || c == ';' || c == '|';
+  };
+  // Readers trim spaces, drop a byte-order mark, and may take a line that starts with # or % for a
+  // comment.
+  const bool plain = std::ranges::none_of(text, special) && !text.starts_with(' ') &&
+                     !text.ends_with(' ') && !text.starts_with('#') && !text.starts_with('%') &&
+                     !text.starts_with(kUtf8Mark);
+  if (plain) {
+    out += text;
+    return;
+  }
+  out += '"';
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
+}
 
 std::string& TableRows::open_cell() {
   text_ += (*openers_)[column_];

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/file/container_writer.h"
+#include "io/file/container.h"
 #include "io/model/run_sections.h"
 #include "io/text/values.h"
 

@@ -10,7 +10,6 @@
 #include "core/model/history.h"
 #include "io/events/packed_events.h"
 #include "io/file/container_format.h"
-#include "io/file/csv.h"
 #include "io/file/output_file.h"
 #include "io/file/table.h"
 

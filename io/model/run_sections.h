@@ -3,7 +3,6 @@
 
 #include "core/model/settings.h"
 #include "io/file/container.h"
-#include "io/file/container_writer.h"
 #include "tilemf/metric.h"
 
 namespace tilemf {

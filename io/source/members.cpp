@@ -1,5 +1,3 @@
-#include "io/source/members.h"
-
 #include <algorithm>
 #include <filesystem>
 #include <limits>
@@ -12,6 +10,7 @@
 #include "core/error.h"
 #include "core/wording.h"
 #include "io/source/ascii.h"
+#include "io/source/text_source.h"
 
 namespace tilemf {
 namespace {

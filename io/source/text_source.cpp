@@ -8,7 +8,6 @@
 #include "io/source/ascii.h"
 #include "io/source/decompress.h"
 #include "io/source/encoding.h"
-#include "io/source/zip.h"
 
 namespace tilemf {
 namespace {

@@ -1,5 +1,3 @@
-#include "io/source/zip.h"
-
 #include <algorithm>
 #include <cerrno>
 #include <clocale>

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-#include "io/source/zip.h"
+#include "io/source/decompress.h"
 
 namespace tilemf {
 namespace {

@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 
 #include "io/events/packed_events.h"
-#include "io/file/csv.h"
 #include "io/file/in_order.h"
 #include "io/file/output_file.h"
+#include "io/file/table.h"
 #include "io/text/values.h"
 
 namespace tilemf {

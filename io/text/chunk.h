@@ -8,7 +8,6 @@
 
 #include "io/source/byte_stream.h"
 #include "io/text/layout.h"
-#include "io/text/plain_lines.h"
 #include "io/text/row.h"
 
 namespace tilemf {

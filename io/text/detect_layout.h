@@ -8,6 +8,7 @@
 #include "io/text/layout.h"
 #include "io/text/request.h"
 #include "io/text/table_start.h"
+#include "tilemf/data.h"
 
 namespace tilemf {
 
@@ -44,5 +45,13 @@ void settle_time_format(const TableStart& start, std::span<const Record> rows, L
 // part may repeat the header, or leave it out. Throws if its columns disagree.
 Layout later_part_layout(const FirstLines& lines, const Request& request, const Layout& first,
                          const std::string& first_name);
+
+// Writes a header and the first `rows` rows as CSV, so that the rules for files apply to them.
+std::string columns_as_csv(std::span<const NamedColumn> columns, size_t rows);
+
+// Chooses the columns of a table in memory, by the rules for a file with a header. `sample` has its
+// first rows as text, and `columns` is that option.
+Layout frame_layout(const std::string& source, std::span<const NamedColumn> sample,
+                    const std::string& columns);
 
 }  // namespace tilemf

@@ -1,6 +1,4 @@
-#include "io/text/frame_layout.h"
-
-#include "io/file/csv.h"
+#include "io/file/table.h"
 #include "io/text/detect_layout.h"
 #include "io/text/header.h"
 

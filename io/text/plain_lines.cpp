@@ -1,8 +1,6 @@
 // Field lengths vary at random, so a loop over bytes mispredicts about once a field. Instead, one
 // pass without branches marks the bytes that end fields, and lines are read off the bitmap.
 
-#include "io/text/plain_lines.h"
-
 #include <array>
 #include <bit>
 #include <cmath>

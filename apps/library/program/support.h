@@ -18,9 +18,9 @@
 #include "io/file/output_file.h"        // OutputFile, and checks of outputs
 #include "io/file/table.h"              // Table
 #include "io/source/encoding.h"         // is_utf8
-#include "io/source/members.h"          // data_files_below
+#include "io/source/text_source.h"      // data_files_below
 #include "io/store/read_pairs.h"        // read_pairs, ratings_files
-#include "io/text/frame_layout.h"       // frame_layout, parse_time
+#include "io/text/detect_layout.h"      // frame_layout, parse_time
 #include "io/text/id_file.h"            // read_id_file
 #include "io/text/titles.h"             // titles_file
 #include "parallel/runtime/budget.h"    // usable_cpus, usable_memory

@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "io/features/feature_table.h"
-#include "io/file/csv.h"
+#include "io/file/table.h"
 #include "tests/io/text/reading.h"
 
 namespace tilemf::test {

@@ -13,7 +13,6 @@
 #include "core/error.h"
 #include "core/random.h"
 #include "core/ratings/pairs.h"
-#include "io/file/container_writer.h"
 #include "io/model/model_file.h"
 #include "io/store/build_store.h"
 #include "io/store/load_ratings.h"

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "io/file/csv.h"
+#include "io/file/table.h"
 #include "io/text/record.h"
 #include "tests/io/text/reading.h"
 

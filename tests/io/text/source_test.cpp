@@ -14,8 +14,8 @@
 
 #include "core/error.h"
 #include "io/source/byte_stream.h"
+#include "io/source/decompress.h"
 #include "io/source/encoding.h"
-#include "io/source/zip.h"
 #include "io/text/titles.h"
 #include "tests/io/text/reading.h"
 
