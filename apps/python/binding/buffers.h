@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "apps/python/binding/handle.h"
+#include "apps/python/binding/object.h"
 
 namespace tilemf::python {
 

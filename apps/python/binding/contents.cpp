@@ -2,7 +2,7 @@
 #include "apps/library/program/reports.h"
 #include "apps/python/binding/functions.h"
 #include "apps/python/binding/ids.h"
-#include "apps/python/binding/options.h"
+#include "apps/python/binding/keywords.h"
 #include "apps/python/binding/runner.h"
 
 namespace tilemf::python {

@@ -1,7 +1,7 @@
 #include "apps/python/binding/functions.h"
 #include "apps/python/binding/ids.h"
+#include "apps/python/binding/keywords.h"
 #include "apps/python/binding/messages.h"
-#include "apps/python/binding/options.h"
 #include "apps/python/binding/runner.h"
 
 namespace tilemf::python {
@@ -10,10 +10,15 @@ namespace {
 // Made from (users, items, values, times, time fractions).
 struct BorrowedBatch {
   explicit BorrowedBatch(const std::vector<Object>& columns)
-      : users(columns.at(0)), items(columns.at(1)), values(columns.at(2)), times(columns.at(3)), fractions(columns.at(4)) {}
+      : users(columns.at(0)),
+        items(columns.at(1)),
+        values(columns.at(2)),
+        times(columns.at(3)),
+        fractions(columns.at(4)) {}
 
   RatingColumns columns() const {
-    return {users.column(), items.column(), values.as<float>(), times.as<int64_t>(), fractions.as<uint32_t>()};
+    return {users.column(), items.column(), values.as<float>(), times.as<int64_t>(),
+            fractions.as<uint32_t>()};
   }
 
   BorrowedIds users;
@@ -111,9 +116,11 @@ Object split_data(const Keywords& keywords) {
 Object rating_rows(const Keywords& keywords) {
   const Dataset data = held_by<Dataset>(keywords.required("handle"));
   const bool events = keywords.get<bool>("events");
-  RatingRows rows = Runner(keywords).run([&](const Context& context) { return events ? data.events(context) : data.rows(context); });
+  RatingRows rows = Runner(keywords).run(
+      [&](const Context& context) { return events ? data.events(context) : data.rows(context); });
   return tuple_of({buffer_of(std::move(rows.users)), buffer_of(std::move(rows.items)),
-                   buffer_of(std::move(rows.values)), buffer_of(std::move(rows.times)), buffer_of(std::move(rows.time_fractions))});
+                   buffer_of(std::move(rows.values)), buffer_of(std::move(rows.times)),
+                   buffer_of(std::move(rows.time_fractions))});
 }
 
 }  // namespace tilemf::python

@@ -6,6 +6,7 @@
 #include "apps/library/program/support.h"
 #include "apps/python/binding/object.h"
 #include "tilemf/metric.h"
+#include "tilemf/tilemf.h"
 
 namespace tilemf::python {
 
@@ -68,5 +69,18 @@ class Keywords {
  private:
   PyObject* dict_;
 };
+
+// The library's inputs, from the keywords that several calls share.
+
+// The keyword is the handle of a Dataset, or a list of paths.
+Data data_of(const Keywords& keywords, std::string_view name = "data");
+std::optional<Data> optional_data_of(const Keywords& keywords, std::string_view name);
+Model model_of(const Keywords& keywords);
+// A list of (name, cells).
+std::vector<NamedColumn> named_columns_of(const Object& columns);
+
+ModelOptions model_options_of(const Keywords& keywords);
+FeatureSources features_of(const Keywords& keywords);
+ItemFilter filter_of(const Keywords& keywords);
 
 }  // namespace tilemf::python

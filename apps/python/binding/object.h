@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string_view>
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
@@ -63,5 +65,29 @@ Object none();
 Object str_of(std::string_view text);
 Object int_of(uint64_t number);
 Object tuple_of(std::initializer_list<Object> elements);
+
+// A handle is a capsule that holds a copy of one of the library's objects.
+template <class T>
+bool holds(const Object& handle) {
+  return PyCapsule_IsValid(handle.get(), typeid(T).name()) != 0;
+}
+
+template <class T>
+const T& held_by(const Object& handle) {
+  const void* const value = PyCapsule_GetPointer(handle.get(), typeid(T).name());
+  if (value == nullptr) throw PythonError();
+  return *static_cast<const T*>(value);
+}
+
+template <class T>
+Object handle_of(T value) {
+  const auto destroy = [](PyObject* capsule) {
+    delete static_cast<T*>(PyCapsule_GetPointer(capsule, typeid(T).name()));
+  };
+  auto copy = std::make_unique<T>(std::move(value));
+  Object handle = Object::own(PyCapsule_New(copy.get(), typeid(T).name(), destroy));
+  std::ignore = copy.release();
+  return handle;
+}
 
 }  // namespace tilemf::python

@@ -1,6 +1,5 @@
-#include "apps/python/binding/options.h"
-
 #include "apps/python/binding/ids.h"
+#include "apps/python/binding/keywords.h"
 
 namespace tilemf::python {
 namespace {

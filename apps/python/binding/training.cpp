@@ -1,8 +1,8 @@
 #include "apps/library/program/reports.h"
 #include "apps/python/binding/functions.h"
-#include "apps/python/binding/handle.h"
+#include "apps/python/binding/keywords.h"
 #include "apps/python/binding/messages.h"
-#include "apps/python/binding/options.h"
+#include "apps/python/binding/object.h"
 #include "apps/python/binding/runner.h"
 
 namespace tilemf::python {
