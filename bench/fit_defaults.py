@@ -105,7 +105,7 @@ GENERATED_SETS: dict[str, Callable[[random.Random], Ratings]] = {
 
 def read_constants() -> dict[str, float]:
     """By names such as kMostPace and kBiased.lr."""
-    source = (RULES / "defaults.h").read_text() + (RULES / "defaults.cpp").read_text()
+    source = (RULES / "family.h").read_text() + (RULES / "defaults.cpp").read_text()
     number = r"([\d.]+)(?: / ([\d.]+))?"
     found = re.findall(rf"constexpr double (\w+) = {number};", source)
     for rule, members in re.findall(r"constexpr Fitted (\w+)\{(.*?)\}", source, re.DOTALL):

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 #include "core/model/factorization.h"
 #include "core/model/history.h"
 #include "core/model/settings.h"
+#include "core/ratings/ratings.h"
 #include "tilemf/metric.h"
 
 namespace tilemf {
@@ -124,5 +126,20 @@ const Family& family_of(ModelKind kind);
 
 // For a message: the names of the models for which holds(kind) is true, as "mf, biased or pmf".
 std::string models_where(const std::function<bool(ModelKind)>& holds);
+
+// Two measures of the ratings' shape, on which the default settings rest.
+
+// A random sparse matrix of N entries has singular values up to sqrt(N / U) + sqrt(N / I) times
+// their spread. A penalty of that order keeps noise out of the factors, and lets signal in.
+inline double noise_edge(const Ratings& ratings) {
+  const auto count = static_cast<double>(ratings.size());
+  return std::sqrt(count / ratings.users.rows()) + std::sqrt(count / ratings.items.rows());
+}
+
+// The same edge for a penalty that counts at every rating. It grows as ratings get sparser.
+inline double sparseness(const Ratings& ratings) {
+  const auto count = static_cast<double>(ratings.size());
+  return std::sqrt(ratings.users.rows() / count) + std::sqrt(ratings.items.rows() / count);
+}
 
 }  // namespace tilemf

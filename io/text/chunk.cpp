@@ -5,7 +5,6 @@
 
 #include "core/limits.h"
 #include "io/text/other_layouts.h"
-#include "io/text/remedies.h"
 
 namespace tilemf {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "io/source/byte_stream.h"
 #include "io/text/layout.h"
+#include "io/text/record.h"
 #include "io/text/row.h"
 
 namespace tilemf {
@@ -77,5 +78,15 @@ class ChunkReader {
   std::string item_;     // as in a chunk
   uint64_t chunks_read_ = 0;
 };
+
+// What to tell the user to do about bad lines.
+
+// If the bad record seems to have backslash escapes that the dialect lacks, the advice to read
+// them.
+std::optional<std::string> advise_escapes(const Record& record, const Dialect& dialect);
+
+// If `rows`, the first lines below the preamble, show that the file is not a table of this layout,
+// what it looks like and what to do. Otherwise its bad lines are few enough to correct or skip.
+std::optional<std::string> advise_other_layout(std::string_view rows, const Layout& layout);
 
 }  // namespace tilemf

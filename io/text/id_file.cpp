@@ -1,5 +1,3 @@
-#include "io/text/id_file.h"
-
 #include <unordered_set>
 
 #include "core/cancellation.h"
@@ -8,6 +6,7 @@
 #include "io/source/text_source.h"
 #include "io/text/head.h"
 #include "io/text/header.h"
+#include "io/text/id_files.h"
 
 namespace tilemf {
 

@@ -15,7 +15,6 @@
 #include "io/source/text_source.h"
 #include "io/text/chunk.h"
 #include "io/text/detect_layout.h"
-#include "io/text/remedies.h"
 #include "tilemf/data.h"
 
 namespace tilemf {

@@ -1,5 +1,3 @@
-#include "io/text/remedies.h"
-
 #include <algorithm>
 #include <map>
 
@@ -8,6 +6,7 @@
 #include "core/error.h"
 #include "core/wording.h"
 #include "io/source/ascii.h"
+#include "io/text/chunk.h"
 #include "io/text/row.h"
 
 namespace tilemf {

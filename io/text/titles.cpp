@@ -1,5 +1,3 @@
-#include "io/text/titles.h"
-
 #include <algorithm>
 
 #include "core/error.h"
@@ -7,6 +5,7 @@
 #include "core/number.h"
 #include "io/source/encoding.h"
 #include "io/text/header.h"
+#include "io/text/id_files.h"
 #include "io/text/values.h"
 #include "io/text/whole_table.h"
 

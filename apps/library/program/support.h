@@ -21,8 +21,7 @@
 #include "io/source/text_source.h"      // data_files_below
 #include "io/store/read_pairs.h"        // read_pairs, ratings_files
 #include "io/text/detect_layout.h"      // frame_layout, parse_time
-#include "io/text/id_file.h"            // read_id_file
-#include "io/text/titles.h"             // titles_file
+#include "io/text/id_files.h"           // read_id_file, titles_file
 #include "parallel/runtime/budget.h"    // usable_cpus, usable_memory
 #include "parallel/runtime/threads.h"   // with_thread_limit, end_thread_pool
 #include "tilemf/model.h"

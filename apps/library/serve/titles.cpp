@@ -5,7 +5,7 @@
 #include "apps/library/serve/model.h"
 #include "core/wording.h"
 #include "io/source/ascii.h"
-#include "io/text/titles.h"
+#include "io/text/id_files.h"
 #include "io/text/values.h"
 
 namespace tilemf {

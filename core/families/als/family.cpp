@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/families/family.h"
-#include "core/families/noise_edge.h"
 #include "core/limits.h"
 #include "core/model/feedback.h"
 #include "core/model/least_squares.h"

@@ -1,6 +1,6 @@
-#include "core/families/bpmf/warm_prior.h"
-
 #include <algorithm>
+
+#include "core/families/bpmf/side.h"
 
 namespace tilemf::bpmf {
 

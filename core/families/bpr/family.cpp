@@ -11,7 +11,6 @@
 
 #include <Eigen/Core>
 
-#include "core/families/noise_edge.h"
 #include "core/model/feedback.h"
 #include "core/model/settings.h"
 #include "core/random.h"

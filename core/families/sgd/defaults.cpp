@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/families/noise_edge.h"
+#include "core/families/family.h"
 #include "core/families/sgd/family.h"
 #include "core/kernels/int16/kernels.h"
 #include "core/model/settings.h"

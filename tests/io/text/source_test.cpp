@@ -16,7 +16,7 @@
 #include "io/source/byte_stream.h"
 #include "io/source/decompress.h"
 #include "io/source/encoding.h"
-#include "io/text/titles.h"
+#include "io/text/id_files.h"
 #include "tests/io/text/reading.h"
 
 namespace tilemf::test {

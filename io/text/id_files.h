@@ -1,9 +1,17 @@
+// Files that list ids, alone or with their titles.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 namespace tilemf {
+
+// The ids of a file with one a line, each once, in order. An id may stand in quotes, as in CSV. A
+// first line such as "user" or "item_id" is a header, unless is_id() says otherwise.
+std::vector<std::string> read_id_file(const std::string& path, const std::string& encoding,
+                                      const std::function<bool(std::string_view)>& is_id);
 
 // The file that holds the titles, if `path` is a folder that has one. Otherwise `path`.
 std::string titles_file(const std::string& path);
