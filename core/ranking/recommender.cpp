@@ -1,7 +1,6 @@
 #include "core/ranking/recommender.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <functional>
 #include <limits>

@@ -1,7 +1,6 @@
 #include "io/model/model_file.h"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include <tbb/parallel_for.h>

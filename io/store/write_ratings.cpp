@@ -1,8 +1,5 @@
 #include "io/store/write_ratings.h"
 
-#include <algorithm>
-#include <functional>
-
 #include <fmt/format.h>
 
 #include "io/events/packed_events.h"

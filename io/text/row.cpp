@@ -7,7 +7,6 @@
 
 #include "core/limits.h"
 #include "core/number.h"
-#include "io/source/ascii.h"
 #include "io/source/encoding.h"
 #include "io/text/header.h"
 #include "io/text/values.h"

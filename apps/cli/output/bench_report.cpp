@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "apps/cli/output/console.h"
 #include "apps/cli/output/log_observer.h"
 #include "apps/cli/plot/chart.h"
 

@@ -1,4 +1,3 @@
-#include <numeric>
 #include <set>
 
 #include "apps/library/data/dataset.h"

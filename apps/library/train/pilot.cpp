@@ -1,7 +1,5 @@
 #include "apps/library/train/pilot.h"
 
-#include <cmath>
-
 #include "apps/library/data/split.h"
 #include "core/families/family.h"
 #include "core/model/feedback.h"

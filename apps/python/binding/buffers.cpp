@@ -1,7 +1,5 @@
 #include "apps/python/binding/buffers.h"
 
-#include <cstring>
-
 namespace tilemf::python {
 namespace {
 

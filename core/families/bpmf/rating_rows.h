@@ -3,8 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <span>
-#include <vector>
 
 #include "core/buffer.h"
 #include "core/model/factorization.h"

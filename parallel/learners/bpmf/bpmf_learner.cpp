@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cmath>
 #include <numeric>
-#include <utility>
 
 #include "core/families/bpmf/translation.h"
 #include "core/families/bpmf/variates.h"
