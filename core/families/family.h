@@ -47,6 +47,7 @@ class Family {
     return options;
   }
   // Whether an epoch is the same however many follow, so that a resumed run may change `epochs`.
+  // By default it is, unless the learning rate decays.
   virtual bool can_change_length(const Settings& settings) const {
     return settings.lr_decay == Decay::kNone;
   }

@@ -100,7 +100,7 @@ Factorization starting_model(const Task& task, uint32_t first_user = 0,
 // and a row for each id with features and no ratings.
 std::unique_ptr<Learner> make_learner(const Task& task);
 
-// The memory that this adds to a run, with the learner's own regression.
+// The memory that features add to a run, with the learner's own regression.
 uint64_t bytes_for_features(const Task& task);
 
 }  // namespace tilemf

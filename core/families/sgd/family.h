@@ -19,6 +19,8 @@ const Family& pmf_family();
 // All that tells the three apart.
 SgdForm form_of(const Settings& settings);
 
+// The rules that choose omitted settings, in defaults.cpp.
+
 inline constexpr uint32_t kDefaultRank = 64;
 inline constexpr uint32_t kDefaultEpochs = 30;
 // A bias is on the ratings' own scale, so these do not follow their spread.
@@ -39,6 +41,7 @@ double spread_of(const RatingStats& stats);
 double int16_unit(const Settings& settings, const RatingStats& stats);
 
 // What counts as divergence under SGD, and what to do about it. Family describes each function.
+
 bool has_blown_up(const History& history, const Settings& settings, const RatingStats& stats);
 
 std::optional<Settings> safer_settings(Settings diverged, const Ratings& ratings);
