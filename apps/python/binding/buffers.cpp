@@ -1,5 +1,7 @@
 #include "apps/python/binding/buffers.h"
 
+#include <cstring>
+
 namespace tilemf::python {
 namespace {
 
