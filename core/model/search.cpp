@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "core/families/family.h"
@@ -147,6 +148,29 @@ SearchAxes::SearchAxes(const ModelOptions& options)
 void search_settings(const ModelOptions& options, const Ratings& ratings, const Settings& first,
                      const Judge& judge) {
   CompassSearch(options, ratings, judge).run(first);
+}
+
+double best_multiple(size_t samples, const std::function<double(double)>& score) {
+  constexpr int kMostOctaves = 4;
+  // A Gaussian prior on the octaves, which weighs as much as this many samples.
+  constexpr double kPriorSamples = 5;
+  const auto merit = [&](int octaves) {
+    return score(std::exp2(octaves)) *
+           std::exp(-kPriorSamples * octaves * octaves / static_cast<double>(samples));
+  };
+  double behind = merit(0);
+  double peak = merit(1);
+  const int step = peak > behind ? 1 : -1;
+  if (step < 0) std::swap(behind, peak);
+  for (int at = step > 0 ? 1 : 0;; at += step) {
+    if (std::abs(at) == kMostOctaves) return std::exp2(at);
+    const double ahead = merit(at + step);
+    if (ahead <= peak) {
+      const double curvature = 2 * peak - behind - ahead;
+      return std::exp2(at + (curvature > 0 ? step * (ahead - behind) / (2 * curvature) : 0));
+    }
+    behind = std::exchange(peak, ahead);
+  }
 }
 
 }  // namespace tilemf

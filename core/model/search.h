@@ -33,4 +33,9 @@ using Judge = std::function<Verdict(Settings&)>;
 void search_settings(const ModelOptions& options, const Ratings& ratings, const Settings& first,
                      const Judge& judge);
 
+// The multiple of a setting at which score(multiple) peaks. It doubles or halves the multiple until
+// the peak lies between three of them, and returns the vertex of the parabola through those. Each
+// score is a positive mean over `samples` values. The fewer they are, the nearer it stays to 1.
+double best_multiple(size_t samples, const std::function<double(double)>& score);
+
 }  // namespace tilemf

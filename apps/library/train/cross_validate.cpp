@@ -2,6 +2,7 @@
 
 #include "apps/library/serve/model.h"
 #include "apps/library/train/diagnostics.h"
+#include "apps/library/train/pilot.h"
 #include "apps/library/train/run.h"
 #include "core/wording.h"
 
@@ -70,18 +71,27 @@ void validate(const CrossValidationOptions& plan) {
   }
 }
 
-// It may throw Restart.
+// `settings` are those of the rules. It may throw Restart.
 CrossValidation run_folds(const Inputs& inputs, const Problem& whole, const Settings& settings,
                           const CrossValidationOptions& plan, Call& call) {
   Start cold;
   double split_seconds = 0;
+  double pilot_seconds = 0;
+  // Each run has a pilot of its own, because one on all ratings would see the test folds.
+  const auto piloted = [&](const Problem& problem) {
+    const Stopwatch watch;
+    const Settings own = with_piloted_reg(settings, problem, call);
+    pilot_seconds += watch.seconds();
+    if (needs_pilot(problem.options)) announce(own, problem.train, call);
+    return own;
+  };
   CrossValidation result;
   for (uint32_t fold = 0; fold < plan.folds; ++fold) {
     const Stopwatch splitting;
     const Problem problem = prepare(inputs, {.fold = {{fold, plan.folds}}}, cold, call);
     split_seconds += splitting.seconds();
     auto [model, report] =
-        train_once(problem, {settings, plan.patience.value_or(0), plan.metric}, cold, call);
+        train_once(problem, {piloted(problem), plan.patience.value_or(0), plan.metric}, cold, call);
     std::vector<Score>& scores = report.outcome.scores.valid;
     if (constexpr Metric kMae{MetricKind::kMae};
         !model.ranks() && std::ranges::count(scores, kMae, &Score::metric) == 0) {
@@ -95,7 +105,11 @@ CrossValidation run_folds(const Inputs& inputs, const Problem& whole, const Sett
   result.deviations = deviations_of(result.folds, result.report.outcome.scores.valid);
   if (plan.refit) {
     call.note("Training on all ratings");
-    result.model = train_once(whole, {settings}, cold, call).model;
+    result.model = train_once(whole, {piloted(whole)}, cold, call).model;
+  }
+  result.report.pilot_seconds = pilot_seconds;
+  if (ModelOptions& shared = result.report.settings; needs_pilot(whole.options)) {
+    shared.reg = shared.user_reg = shared.item_reg = std::nullopt;
   }
   return result;
 }
@@ -111,16 +125,14 @@ CrossValidation load_and_run_folds(const Data& data, const ModelOptions& options
   }
   const Problem whole = prepare(inputs, {}, Start(), call);
   const double load_seconds = loading.seconds();
-  Settings settings = Start().choose_settings(whole, call);
-  const double pilot_seconds = loading.seconds() - load_seconds;
-  announce(settings, whole.train, call);
+  Settings settings = choose_settings(whole.options, whole.train);
+  if (!needs_pilot(whole.options)) announce(settings, whole.train, call);
 
   // If one fold starts again, all do: their mean must be that of one set of settings.
   CrossValidation result;
   const double lost = with_restarts(
       {&settings, 1}, call, [&] { result = run_folds(inputs, whole, settings, plan, call); });
   result.report.load_seconds += load_seconds;
-  result.report.pilot_seconds = pilot_seconds;
   result.report.train_seconds += lost;
   diagnose(result.report, whole, call);
   result.warnings = call.warnings();

@@ -1,6 +1,6 @@
 #include "apps/library/train/pilot.h"
 
-#include "apps/library/data/split.h"
+#include "core/events/views.h"
 #include "core/families/family.h"
 #include "core/model/feedback.h"
 #include "core/model/search.h"
@@ -8,84 +8,81 @@
 #include "core/random.h"
 #include "core/ranking/candidates.h"
 #include "core/ratings/pairs.h"
+#include "io/events/hold_out.h"
+#include "io/store/build_store.h"
 #include "parallel/evaluate/evaluate_ranking.h"
 #include "parallel/train/training.h"
 
 namespace tilemf {
 namespace {
 
-constexpr uint64_t kFewestPairs = 10'000;
-constexpr uint64_t kMostPairsTimesRank = uint64_t{1} << 30;
-constexpr double kHeldOut = 0.15;
-constexpr size_t kFewestUsers = 100;
-constexpr size_t kMostUsers = 4000;
-constexpr Metric kPilotMetric{MetricKind::kNdcg, 20};
+// The pilot has a seed of its own, so that its choice depends on the pairs alone.
+constexpr uint64_t kPilotSeed = 0;
+constexpr double kMostPairsTimesRank = 1 << 30;
+constexpr double kHeldOut = 0.1;
+constexpr size_t kMostUsers = 2000;
+constexpr Metric kPilotMetric{MetricKind::kNdcg, 10};
 
-// The power of kStride at which score(that multiple) is best, found by walking uphill from 1.
-template <class ScoreOf>
-double best_multiple(const ScoreOf& score) {
-  constexpr double kStride = 1.5;
-  constexpr int kMostMoves = 4;
-  // On a plateau, the rule is a better guide than noise.
-  constexpr double kLeastGain = 1.003;
-  double best = 1;
-  double best_score = score(best);
-  for (const double stride : {kStride, 1 / kStride}) {
-    for (int moves = 0; moves < kMostMoves; ++moves) {
-      const double next = score(best * stride);
-      if (!(next > kLeastGain * best_score)) break;
-      best *= stride;
-      best_score = next;
-    }
-    if (best != 1) break;
+// A random `share` of the users, with all of their events.
+Events sample_of_users(const Events& events, double share) {
+  std::vector<uint32_t> rows(events.users->size());
+  for (uint32_t row = 0; row < rows.size(); ++row) {
+    const bool is_drawn = Random(stream_key(kPilotSeed, Purpose::kSearch, row)).uniform() < share;
+    rows[row] = is_drawn ? row : kUnknownRow;
   }
-  return best;
+  return renumbered(events, events.users, std::move(rows), events.items, {});
+}
+
+// The NDCG of a model that is trained with these settings, or 0 if training diverges.
+double score_of(Task task, const RankingTest& lists) {
+  std::optional<Factorization> model;
+  try {
+    with_restarts({&task.settings, 1}, [&] {
+      Training training(task);
+      while (!training.done()) training.run_epoch();
+      model = training.finish();
+    });
+  } catch (const Diverged&) {
+    return 0;
+  }
+  const Recommender recommender(*model, candidate_items(model->items, 1), task.kernels.isa);
+  const auto verdict = lists.judge(recommender, model->users, {&kPilotMetric.top, 1}, kMostUsers);
+  return score_in(verdict, kPilotMetric).value;
 }
 
 }  // namespace
 
+bool needs_pilot(const ModelOptions& options) {
+  return family_of(kind_of(options)).ranks() && SearchAxes(options).reg;
+}
+
 Settings with_piloted_reg(Settings settings, const Problem& problem, const Call& call) {
-  const ModelOptions& options = problem.options;
   const Store& ratings = problem.train;
-  const Family& family = family_of(settings.model);
-  if (!family.ranks() || !SearchAxes(options).reg || ratings.size() < kFewestPairs ||
-      ratings.size() * settings.rank > kMostPairsTimesRank) {
-    return settings;
-  }
+  if (!needs_pilot(problem.options)) return settings;
   require_memory({settings, ratings, call.kernels()}, false, call.memory());
-  const uint64_t seed = stream_key(settings.seed, Purpose::kSearch);
-  const Events marked =
-      random_share(ratings.events, PairHash::of_ids(ratings.events, seed), kHeldOut);
-  const SplitStores parts = split_stores(marked, "the pilot", kBlocksOnly, call);
-  const Store& train = parts.train;
-  ModelOptions shorter = family.for_pilot(options, settings);
+  const double share = kMostPairsTimesRank / settings.rank / static_cast<double>(ratings.size());
+  const Events pairs = share < 1 ? sample_of_users(ratings.events, share) : ratings.events;
+  const auto [train, test] =
+      stores_of_sides(random_share(pairs, PairHash::of_ids(pairs, kPilotSeed), kHeldOut),
+                      "the pilot", call.workspace(), kBlocksOnly);
+  if (!train || !test) return settings;
+
+  ModelOptions shorter = family_of(settings.model).for_pilot(problem.options, settings);
   shorter.values = settings.values;
-  Settings pilot = choose_settings(shorter, train);
-  RankingTest lists(TestSet(parts.test, *train.users.ids, *train.items.ids),
-                    rated_items_of(train, train.owner), lowest_liked(pilot, train.stats));
-  if (lists.users() < kFewestUsers) return settings;
-  lists.shuffle(settings.seed);
+  shorter.seed = kPilotSeed;
+  const Settings by_rules = choose_settings(shorter, *train);
+  RankingTest lists(TestSet(*test, *train->users.ids, *train->items.ids),
+                    rated_items_of(*train, train->owner), lowest_liked(by_rules, train->stats));
+  if (lists.users() == 0) return settings;
+  lists.shuffle(kPilotSeed);
 
   call.note(
       fmt::format("Choosing {} by short runs on a split of the training data", option("reg")));
-  const double by_rule = pilot.user_reg;
-  const double multiple = best_multiple([&](double tried) {
-    pilot.user_reg = pilot.item_reg = tried * by_rule;
-    std::optional<Factorization> model;
-    try {
-      with_restarts({&pilot, 1}, [&] {
-        Training training(
-            {pilot, train, call.kernels(), nullptr, single_process(), problem.may_lower_rate});
-        while (!training.done()) training.run_epoch();
-        model = training.finish();
-      });
-    } catch (const Diverged&) {
-      return 0.0;
-    }
-    const Recommender recommender(*model, candidate_items(model->items, 1), call.kernels().isa);
-    return score_in(lists.judge(recommender, model->users, {&kPilotMetric.top, 1}, kMostUsers),
-                    kPilotMetric)
-        .value;
+  const double multiple = best_multiple(std::min(lists.users(), kMostUsers), [&](double tried) {
+    Settings pilot = by_rules;
+    pilot.user_reg = pilot.item_reg = tried * by_rules.user_reg;
+    return score_of(
+        {pilot, *train, call.kernels(), nullptr, single_process(), problem.may_lower_rate}, lists);
   });
   settings.user_reg = settings.item_reg = rounded(multiple * settings.user_reg);
   return settings;

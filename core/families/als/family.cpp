@@ -109,7 +109,7 @@ class AlsFamily : public RankingFamily {
 
   ModelOptions for_pilot(ModelOptions options, const Settings& settings) const override {
     // At a much lower rank, the rank would do the regularization's work.
-    constexpr uint32_t kPilotEpochs = 4;
+    constexpr uint32_t kPilotEpochs = 3;
     constexpr uint32_t kLeastRank = 64;
     options.rank = std::max(settings.rank / 2, std::min(settings.rank, kLeastRank));
     options.epochs = std::min(settings.epochs, kPilotEpochs);
