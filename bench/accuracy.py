@@ -86,6 +86,35 @@ def lists() -> None:
         line(f"`{model}`", result["recall"], result["ndcg"])
 
 
+def pilot() -> None:
+    """The NDCG@10 of `als` with its pilot, over that with the best `reg` of a grid around it."""
+    header("Share of the best NDCG@10", "Seed 1", "Seed 2", "Seed 3")
+    tweets = tilemf.read("movietweetings")
+    sets = {
+        "ML-100K": tilemf.read("ml-100k/u.data"),
+        "ML-1M": tilemf.read(ML_1M[0]),
+        "ml-latest-small": tilemf.read("ml-latest-small"),
+        "MovieTweetings": tweets,
+        "The same, as bare pairs": tweets.to_pandas()[["user", "item"]],
+        "Last.fm": tilemf.read(LASTFM[0]),
+        "CiteULike": tilemf.read("citeulike-a/pairs.csv"),
+        "Amazon Beauty": tilemf.read("amazon-beauty/events.csv"),
+        "Online Retail": tilemf.read("online-retail/purchases.csv.xz"),
+        "Gowalla": tilemf.read("gowalla/train.txt", layout="lists"),
+    }
+
+    def share_of_best(data: Any, seed: int) -> str:
+        train, test = tilemf.split(data, seed=seed)
+        model = tilemf.fit(train, model="als", seed=seed, progress=False)
+        own = tilemf.evaluate(model, test, top=10)["ndcg"]
+        grid = (model.settings["reg"] * 2 ** (step / 2) for step in (-4, -2, -1, 1, 2))
+        others = (scores(train, test, 10, model="als", seed=seed, reg=reg)["ndcg"] for reg in grid)
+        return f"{own / max(own, *others):.1%}"
+
+    for name, data in sets.items():
+        line(name, *(share_of_best(data, seed) for seed in (1, 2, 3)))
+
+
 def sampled() -> None:
     """Each user's held-out item is ranked among 99 given others."""
     model = tilemf.fit(
@@ -189,7 +218,7 @@ def losses() -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (ratings, lists, sampled, features, losses)}
+    tables = {table.__name__: table for table in (ratings, lists, pilot, sampled, features, losses)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))
     warnings.simplefilter("ignore", tilemf.TilemfWarning)

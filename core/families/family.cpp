@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/families/als/family.h"
+#include "core/families/bpr/family.h"
 #include "core/families/sgd/family.h"
 #include "core/model/feedback.h"
 

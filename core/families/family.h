@@ -51,6 +51,8 @@ class Family {
   virtual bool can_change_length(const Settings& settings) const {
     return settings.lr_decay == Decay::kNone;
   }
+  // Whether its models are often at their best before they have converged.
+  virtual bool gains_by_stopping_early() const { return false; }
   // Whether a run whose scores are still finite has diverged all the same.
   virtual bool has_blown_up(const History& /*history*/, const Settings& /*settings*/,
                             const RatingStats& /*stats*/) const {
@@ -115,11 +117,8 @@ class RankingFamily : public Family {
   Settings with_values(const ModelOptions& options, const Ratings& ratings) const;
 };
 
-// The families whose folders have no header of their own. Other code asks family_of() for them.
+// This family's folder has no header of its own. Other code asks family_of() for it.
 namespace bpmf {
-const Family& family();
-}
-namespace bpr {
 const Family& family();
 }
 

@@ -21,17 +21,20 @@ enum SearchAxis : size_t {
   kBiasLrAxis,
   kBiasRegAxis,
   kUnobservedAxis,
+  kEpochsAxis,
   kAxes
 };
 using Octaves = std::array<double, kAxes>;
 
 // The error is most sensitive to the penalty. Ranks stay powers of two, which fill their vectors.
-constexpr std::array<Octaves, 3> kStrides{
-    {{0.5, 1, 1, 2, 2, 1}, {0.25, 0.5, 1, 1, 1, 0.5}, {0.125, 0.5, 1, 0.5, 1, 0.5}}};
+// Fewer epochs are tried before more, because they make all later trials cheaper.
+constexpr std::array<Octaves, 3> kStrides{{{0.5, 1, 1, 2, 2, 1, -1},
+                                           {0.25, 0.5, 1, 1, 1, 0.5, -0.5},
+                                           {0.125, 0.5, 1, 0.5, 1, 0.5, -0.5}}};
 // A higher rank nearly always gains a little, at twice the time and memory, so it ends early. So
 // does the biases' learning rate, which a run that diverges cannot lower.
-constexpr Octaves kHighest{10, 10, 2, 2, 10, 8};
-constexpr Octaves kLowest{-10, -20, -10, -8, -6, -8};
+constexpr Octaves kHighest{10, 10, 2, 2, 10, 8, 1};
+constexpr Octaves kLowest{-10, -20, -10, -8, -6, -8, -2};
 
 class CompassSearch {
  public:
@@ -57,9 +60,10 @@ class CompassSearch {
   bool try_each_axis(const Octaves& strides) {
     const Octaves start = best_;
     const std::array varied{axes_.reg,     axes_.lr,       axes_.rank,
-                            axes_.bias_lr, axes_.bias_reg, axes_.unobserved_weight};
+                            axes_.bias_lr, axes_.bias_reg, axes_.unobserved_weight,
+                            axes_.epochs};
     for (const SearchAxis axis :
-         {kRegAxis, kBiasLrAxis, kLrAxis, kUnobservedAxis, kRankAxis, kBiasRegAxis}) {
+         {kEpochsAxis, kRegAxis, kBiasLrAxis, kLrAxis, kUnobservedAxis, kRankAxis, kBiasRegAxis}) {
       if (varied[axis] && !walk(axis, strides[axis])) walk(axis, -strides[axis]);
     }
     return best_ != start;
@@ -97,6 +101,10 @@ class CompassSearch {
     ModelOptions options = options_;
     options.rank = std::min(
         kMaxRank, static_cast<uint32_t>(std::ceil(defaults_.rank * std::exp2(point[kRankAxis]))));
+    if (axes_.epochs) {
+      options.epochs =
+          static_cast<uint32_t>(std::lround(defaults_.epochs * std::exp2(point[kEpochsAxis])));
+    }
     if (axes_.unobserved_weight) {
       options.unobserved_weight =
           rounded(defaults_.unobserved_weight * std::exp2(point[kUnobservedAxis]));
@@ -142,8 +150,8 @@ SearchAxes::SearchAxes(const ModelOptions& options)
                         !options.unobserved_weight),
       // The factors' settings, where they are given, set those of the biases too.
       bias_lr(family_of(kind_of(options)).takes("bias_lr") && !options.bias_lr && !options.lr),
-      bias_reg(family_of(kind_of(options)).takes("bias_reg") && !options.bias_reg && !options.reg) {
-}
+      bias_reg(family_of(kind_of(options)).takes("bias_reg") && !options.bias_reg && !options.reg),
+      epochs(family_of(kind_of(options)).gains_by_stopping_early() && !options.epochs) {}
 
 void search_settings(const ModelOptions& options, const Ratings& ratings, const Settings& first,
                      const Judge& judge) {
@@ -151,23 +159,25 @@ void search_settings(const ModelOptions& options, const Ratings& ratings, const 
 }
 
 double best_multiple(size_t samples, const std::function<double(double)>& score) {
-  constexpr int kMostOctaves = 4;
-  // A Gaussian prior on the octaves, which weighs as much as this many samples.
-  constexpr double kPriorSamples = 5;
-  const auto merit = [&](int octaves) {
-    return score(std::exp2(octaves)) *
-           std::exp(-kPriorSamples * octaves * octaves / static_cast<double>(samples));
+  constexpr int kMostMoves = 8;
+  // Too much regularization costs more than too little, so the strides upward are shorter.
+  const auto multiple_at = [](double place) { return std::pow(place > 0 ? 1.6 : 2, place); };
+  // A Gaussian prior on the place weighs as much as this many samples.
+  constexpr double kPriorSamples = 2;
+  const auto merit = [&](int place) {
+    return score(multiple_at(place)) *
+           std::exp(-kPriorSamples * place * place / static_cast<double>(samples));
   };
   double behind = merit(0);
   double peak = merit(1);
   const int step = peak > behind ? 1 : -1;
   if (step < 0) std::swap(behind, peak);
   for (int at = step > 0 ? 1 : 0;; at += step) {
-    if (std::abs(at) == kMostOctaves) return std::exp2(at);
+    if (std::abs(at) == kMostMoves) return multiple_at(at);
     const double ahead = merit(at + step);
     if (ahead <= peak) {
       const double curvature = 2 * peak - behind - ahead;
-      return std::exp2(at + (curvature > 0 ? step * (ahead - behind) / (2 * curvature) : 0));
+      return multiple_at(at + (curvature > 0 ? step * (ahead - behind) / (2 * curvature) : 0));
     }
     behind = std::exchange(peak, ahead);
   }

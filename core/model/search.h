@@ -18,6 +18,7 @@ struct SearchAxes {
   bool unobserved_weight;
   bool bias_lr;
   bool bias_reg;
+  bool epochs;  // which is varied with the others, but is not worth a search of its own
 };
 
 // How some settings did, against the best before them.
@@ -33,9 +34,10 @@ using Judge = std::function<Verdict(Settings&)>;
 void search_settings(const ModelOptions& options, const Ratings& ratings, const Settings& first,
                      const Judge& judge);
 
-// The multiple of a setting at which score(multiple) peaks. It doubles or halves the multiple until
-// the peak lies between three of them, and returns the vertex of the parabola through those. Each
-// score is a positive mean over `samples` values. The fewer they are, the nearer it stays to 1.
+// The multiple of a regularization at which score(multiple) peaks. It walks uphill from 1 until
+// three multiples bracket the peak, and returns the vertex of the parabola through them. Each score
+// is a mean of `samples` values that are not negative. The fewer they are, the nearer it stays
+// to 1.
 double best_multiple(size_t samples, const std::function<double(double)>& score);
 
 }  // namespace tilemf

@@ -12,6 +12,9 @@ namespace {
 
 constexpr Step kRates{.lr = 0.125F, .user_reg = 0.25F, .item_reg = 0.5F};
 
+// Element k of the point toward which the users are pulled.
+float centre_at(size_t k) { return static_cast<float>(k % 5) / 8; }
+
 // -log sigmoid(p.(q_i - q_j)), for the three rows end to end; and the same with the penalties.
 double ranking_loss(std::span<const double> x) {
   const size_t n = x.size() / 3;
@@ -23,7 +26,9 @@ double ranking_loss(std::span<const double> x) {
 double penalized_loss(std::span<const double> x) {
   double loss = ranking_loss(x);
   for (size_t k = 0; k < x.size(); ++k) {
-    loss += (k < x.size() / 3 ? kRates.user_reg : kRates.item_reg) * x[k] * x[k] / 2;
+    const bool of_user = k < x.size() / 3;
+    const double gap = x[k] - (of_user ? centre_at(k) : 0);
+    loss += (of_user ? kRates.user_reg : kRates.item_reg) * gap * gap / 2;
   }
   return loss;
 }
@@ -65,6 +70,9 @@ TEST(BprKernel, StepsAlongTheGradientByFiniteDifferences) {
       const Batch batch = separate_triples(rows, stride, random);
       Step step = kRates;
       step.stride = stride;
+      Buffer<float> centre(stride);
+      for (size_t k = 0; k < stride; ++k) centre[k] = centre_at(k);
+      step.user_centre = centre.data();
       const float loss = kernel_for(isa, stride)(step, batch);
       const double expected = std::inner_product(losses.begin(), losses.end(), batch.weights, 0.0);
       EXPECT_NEAR(loss, expected, 1e-4 * expected) << name_of(isa) << stride;
@@ -82,8 +90,9 @@ TEST(BprKernel, ReportsRowsThatAreNoLongerNumbers) {
     Buffer<float> rows(3 * kLineFloats);
     rows[0] = NAN;
     const Batch batch = separate_triples(rows, kLineFloats, random);
-    EXPECT_TRUE(std::isnan(kernel_for(isa, kLineFloats)({kLineFloats, 0.1F, 0, 0}, batch)))
-        << name_of(isa);
+    const Buffer<float> centre(kLineFloats);
+    const Step step{kLineFloats, 0.1F, 0, 0, centre.data()};
+    EXPECT_TRUE(std::isnan(kernel_for(isa, kLineFloats)(step, batch))) << name_of(isa);
   }
 }
 

@@ -101,5 +101,22 @@ TEST_F(Search, KeepsWhatWasGivenAndBoundsTheRank) {
   }
 }
 
+// A hill over the logarithm of the multiple.
+std::function<double(double)> hill_at(double peak) {
+  return [peak](double multiple) { return 1 / (1 + std::pow(std::log(multiple / peak), 2) / 4); };
+}
+
+TEST(BestMultiple, FindsAPeakBetweenItsStridesOnEitherSide) {
+  for (const double peak : {0.05, 0.3, 0.8, 1.0, 1.3, 2.0, 12.0}) {
+    EXPECT_NEAR(std::log(best_multiple(100'000, hill_at(peak)) / peak), 0, 0.1) << peak;
+  }
+}
+
+TEST(BestMultiple, StaysNearOneWithoutEvidence) {
+  EXPECT_NEAR(best_multiple(3, hill_at(12)), 1, 0.15);
+  EXPECT_EQ(best_multiple(1000, [](double /*multiple*/) { return 0.0; }), 1);
+  EXPECT_EQ(best_multiple(1000, [](double /*multiple*/) { return 0.5; }), 1);
+}
+
 }  // namespace
 }  // namespace tilemf::test

@@ -4,6 +4,7 @@
 #include <Eigen/Dense>
 #include <gmock/gmock.h>
 
+#include "core/random.h"
 #include "tests/library/support.h"
 
 namespace tilemf::test {
@@ -124,12 +125,13 @@ TEST(RankingModels, TheMeaningOfValuesFollowsTheData) {
   EXPECT_EQ(meaning({2, 2, 2}), Values::kIgnore);
 }
 
+struct Notes : Observer {
+  void on_note(const Message& note) override { text += note.marked() + '\n'; }
+  std::string text;
+};
+
 TEST(RankingModels, APilotChoosesAnOmittedRegAndTheReportedSettingsRepeatTheRun) {
-  struct Notes : Observer {
-    void on_note(const Message& note) override { text += note.marked(); }
-    std::string text;
-  };
-  const Dataset data = two_tastes(400, 150).dataset();
+  const Dataset data = two_tastes(60, 40).dataset();
   for (const ModelKind kind : {ModelKind::kAls, ModelKind::kBpr}) {
     Notes piloted;
     const Model first = fit(data, {.model = kind, .epochs = 8}, {}, {.observer = &piloted}).model;
@@ -139,6 +141,60 @@ TEST(RankingModels, APilotChoosesAnOmittedRegAndTheReportedSettingsRepeatTheRun)
     EXPECT_THAT(given.text, testing::Not(HasSubstr("by short runs")));
     EXPECT_EQ(numbers_of(again), numbers_of(first));
   }
+}
+
+TEST(RankingModels, ThePilotsChoiceFollowsNeitherTheSeedNorTheOrderOfLines) {
+  Columns columns = two_tastes(400, 150);
+  const auto chosen = [&](uint64_t seed) {
+    return fit(columns.dataset(), {.model = ModelKind::kAls, .seed = seed}).report.settings.reg;
+  };
+  const std::optional<double> first = chosen(1);
+  ASSERT_TRUE(first);
+  EXPECT_EQ(chosen(2), first);
+  std::ranges::reverse(columns.users);
+  std::ranges::reverse(columns.items);
+  std::ranges::reverse(columns.values);
+  EXPECT_EQ(chosen(3), first);
+}
+
+TEST(RankingModels, OnePairOrOneUserLeavesThePilotNothingToJudge) {
+  Columns few;
+  for (int item = 0; item < 3; ++item) {
+    few.add("u", std::to_string(item), 1);
+    for (const ModelKind kind : {ModelKind::kAls, ModelKind::kBpr}) {
+      EXPECT_GT(fit(few.dataset(), {.model = kind}).report.settings.reg, 0) << item;
+    }
+  }
+}
+
+TEST(RankingModels, EachFoldHasAPilotOnItsOwnTrainingPairs) {
+  Notes notes;
+  const CrossValidation result =
+      cross_validate(two_tastes(400, 150).dataset(), {.model = ModelKind::kAls}, {.folds = 2},
+                     {.observer = &notes});
+  const size_t first_pilot = notes.text.find("by short runs");
+  EXPECT_LT(notes.text.find("Fold 1/2"), first_pilot);
+  EXPECT_LT(first_pilot, notes.text.find("Fold 2/2"));
+  EXPECT_LT(notes.text.find("Fold 2/2"), notes.text.rfind("by short runs"));
+  // No one value would repeat the run.
+  EXPECT_FALSE(result.report.settings.reg);
+}
+
+TEST(RankingModels, BprIsLevelWithPopularityOnTwoPairsAUser) {
+  Columns train;
+  Columns test;
+  Random random(1);
+  const auto popular_item = [&] {
+    return std::to_string(static_cast<int>(std::pow(1000, random.uniform())));
+  };
+  for (int user = 0; user < 3000; ++user) {
+    for (Columns* const side : {&train, &train, &test, &test}) {
+      side->add(std::to_string(user), popular_item(), 1);
+    }
+  }
+  const Outcome outcome =
+      fit(train.dataset(), {.model = ModelKind::kBpr}, {.valid = test.dataset()}).report.outcome;
+  EXPECT_GT(outcome.scores.valid.front().value, 0.95 * outcome.baselines.front().score.value);
 }
 
 TEST(RankingModels, BprEndsAtARateThatItChoseAndNamesOneThatTheUserGave) {

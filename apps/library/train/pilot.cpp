@@ -50,6 +50,12 @@ double score_of(Task task, const RankingTest& lists) {
   return score_in(verdict, kPilotMetric).value;
 }
 
+// A short run overrates a high regularization, which is the quickest to wipe out the random start.
+double for_full_length(double multiple) {
+  constexpr double kMostOverrated = 1.3;
+  return multiple / std::clamp(std::pow(multiple, 0.25), 1.0, kMostOverrated);
+}
+
 }  // namespace
 
 bool needs_pilot(const ModelOptions& options) {
@@ -84,7 +90,7 @@ Settings with_piloted_reg(Settings settings, const Problem& problem, const Call&
     return score_of(
         {pilot, *train, call.kernels(), nullptr, single_process(), problem.may_lower_rate}, lists);
   });
-  settings.user_reg = settings.item_reg = rounded(multiple * settings.user_reg);
+  settings.user_reg = settings.item_reg = rounded(for_full_length(multiple) * settings.user_reg);
   return settings;
 }
 

@@ -110,7 +110,7 @@ class AlsFamily : public RankingFamily {
   ModelOptions for_pilot(ModelOptions options, const Settings& settings) const override {
     // At a much lower rank, the rank would do the regularization's work.
     constexpr uint32_t kPilotEpochs = 3;
-    constexpr uint32_t kLeastRank = 64;
+    constexpr uint32_t kLeastRank = 32;
     options.rank = std::max(settings.rank / 2, std::min(settings.rank, kLeastRank));
     options.epochs = std::min(settings.epochs, kPilotEpochs);
     return options;
@@ -119,6 +119,8 @@ class AlsFamily : public RankingFamily {
   bool takes_features() const override { return true; }
 
   bool can_change_length(const Settings& /*settings*/) const override { return true; }
+
+  bool gains_by_stopping_early() const override { return true; }
 
   std::string remedy_for_divergence(const Settings& /*settings*/,
                                     const Ratings& /*ratings*/) const override {

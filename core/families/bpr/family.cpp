@@ -1,10 +1,4 @@
-// Bayesian personalized ranking. For each observed pair (u, i), and an item j drawn at random, it
-// takes a step of SGD on
-//
-//   w (-log sigmoid(p.(q_i - q_j))  +  reg (|p|^2 + |q_i|^2 + |q_j|^2) / 2)
-//
-// where w is the pair's strength, scaled to a mean of 1.
-#include "core/families/family.h"
+#include "core/families/bpr/family.h"
 
 #include <algorithm>
 #include <cmath>
@@ -29,6 +23,8 @@ constexpr double kLrPerSparseness = 0.5;
 constexpr double kLeastLr = 0.05;
 constexpr double kMostLr = 0.2;
 constexpr double kReg = 0.015;
+// Users with fewer pairs than this need a much stronger penalty, or their rows just memorize them.
+constexpr double kFewPairsPerUser = 5;
 
 // Sets what `options` leave open, by rules over the shape of the ratings. `settings` has the rest.
 Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& ratings) {
@@ -37,8 +33,12 @@ Settings apply_rules(Settings settings, const ModelOptions& options, const Ratin
       options.epochs.value_or(static_cast<uint32_t>(std::clamp(epochs, kLeastEpochs, kMostEpochs)));
   settings.lr = options.lr.value_or(
       rounded(std::clamp(kLrPerSparseness * sparseness(ratings), kLeastLr, kMostLr)));
-  settings.user_reg = options.user_reg.value_or(options.reg.value_or(kReg));
-  settings.item_reg = options.item_reg.value_or(options.reg.value_or(kReg));
+  const double scarcity =
+      kFewPairsPerUser * ratings.users.rows() / static_cast<double>(ratings.size());
+  const double reg =
+      options.reg.value_or(rounded(kReg * std::pow(std::clamp(scarcity, 1.0, 3.0), 3)));
+  settings.user_reg = options.user_reg.value_or(reg);
+  settings.item_reg = options.item_reg.value_or(reg);
   settings.init_scale = options.init_scale.value_or(rounded(0.1 / std::sqrt(settings.rank)));
   return settings;
 }
@@ -60,13 +60,16 @@ std::vector<float> descend_alone(const Factorization& model, std::span<const Ite
   constexpr uint32_t kFoldInSteps = 10'000;
   auto p = Eigen::VectorXf::Map(result.data(), settings.rank);
   const auto q = [&](uint32_t row) { return Eigen::VectorXf::Map(model.items.row(row), p.size()); };
+  const Buffer<float> centre = user_centre(model);
+  const auto m = Eigen::VectorXf::Map(centre.data(), p.size());
+  p = m;
   Random random(stream_key(settings.seed, Purpose::kNegatives));
   for (uint32_t step = 0; step < kFoldInSteps; ++step) {
     const auto drawn = std::ranges::lower_bound(reached, (1 - random.uniform()) * reached.back());
     const auto gap = q(ratings[drawn - reached.begin()].item) - q(random.below(model.items.rows()));
     const double lr = settings.lr * (kFoldInSteps - step) / kFoldInSteps;
     const double z = 1 / (1 + std::exp(double{p.dot(gap)}));
-    p = static_cast<float>(std::max(0.0, 1 - lr * settings.user_reg)) * p +
+    p = m + static_cast<float>(std::max(0.0, 1 - lr * settings.user_reg)) * (p - m) +
         static_cast<float>(lr * z) * gap;
   }
   return result;
@@ -123,6 +126,23 @@ class BprFamily : public RankingFamily {
 const Family& family() {
   static const BprFamily instance;
   return instance;
+}
+
+Buffer<float> user_centre(const Factorization& model) {
+  const Factors& users = model.users;
+  Buffer<float> centre(users.stride);
+  if (model.settings.user_reg <= kReg) return centre;
+  // An evenly spaced sample gives the mean well enough, and keeps fold-in quick.
+  constexpr uint64_t kMostSampled = 4096;
+  const uint64_t sampled = std::min<uint64_t>(users.rows(), kMostSampled);
+  const auto weight =
+      static_cast<float>((1 - kReg / model.settings.user_reg) / static_cast<double>(sampled));
+  for (uint64_t n = 0; n < sampled; ++n) {
+    const float* const row = users.row(static_cast<uint32_t>(n * users.rows() / sampled));
+    Eigen::VectorXf::Map(centre.data(), users.stride) +=
+        weight * Eigen::VectorXf::Map(row, users.stride);
+  }
+  return centre;
 }
 
 }  // namespace tilemf::bpr

@@ -91,6 +91,7 @@ class Descent {
 
   HWY_INLINE void update(size_t first) {
     const size_t length = stride();
+    const float* const HWY_RESTRICT user_centre = step_.user_centre;
 #pragma GCC unroll 4
     for (size_t at = first; at < first + 4; ++at) {
       const Triple own = batch_.triples[at];
@@ -103,7 +104,9 @@ class Descent {
         const Vector positive = load_once(own.positive + k);
         const Vector negative = load_once(own.negative + k);
         const Vector move = hn::Mul(step, p);
-        store(hn::MulAdd(step, hn::Sub(positive, negative), hn::Mul(user_keep, p)), own.user + k);
+        const Vector centre = load(user_centre + k);
+        const Vector shrunk = hn::MulAdd(user_keep, hn::Sub(p, centre), centre);
+        store(hn::MulAdd(step, hn::Sub(positive, negative), shrunk), own.user + k);
         store(hn::MulAdd(item_keep, positive, move), own.positive + k);
         store(hn::MulSub(item_keep, negative, move), own.negative + k);
       }

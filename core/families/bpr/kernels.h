@@ -32,6 +32,7 @@ struct Step {
   float lr = 0;
   float user_reg = 0;
   float item_reg = 0;
+  const float* user_centre = nullptr;  // toward which the penalty pulls a user's row
 };
 
 // Takes a step for each triple, and returns the sum of w (-log sigmoid) from before the steps.

@@ -1,3 +1,4 @@
+#include "core/families/bpr/family.h"
 #include "core/families/bpr/sampler.h"
 #include "core/model/feedback.h"
 #include "parallel/learners/learner.h"
@@ -22,6 +23,7 @@ class BprLearner : public Learner {
     const std::vector<StripePair> pairs = pair_stripes(
         ratings_.items.stripes(), stream_key(settings.seed, Purpose::kNegatives, epoch));
     const EpochPlan plan = plan_epoch(ratings_, settings.seed, epoch, StripePair().size());
+    const Buffer<float> centre = user_centre(model_);
     const auto loss = run_plan<double>(
         plan, ratings_, settings.scheduler,
         bpr_learners().useful_threads(ratings_, arena_threads()), [&](const PlannedBlock& block) {
@@ -29,7 +31,7 @@ class BprLearner : public Learner {
           return sampler_.take_steps(
               block.user_stripe, pairs[block.item_stripe],
               {model_.users.stride, static_cast<float>(lr), static_cast<float>(settings.user_reg),
-               static_cast<float>(settings.item_reg)},
+               static_cast<float>(settings.item_reg), centre.data()},
               stream_key(settings.seed, Purpose::kNegatives, epoch, block.user_stripe,
                          block.item_stripe));
         });
