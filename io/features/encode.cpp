@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/limits.h"
 #include "core/number.h"
@@ -15,12 +17,22 @@ namespace {
 
 using FeatureColumn = FeatureTable::Column;
 
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, is_digit);
+}
+
+// The code 7.0 is the code 7, which pandas writes that way in a column with a missing value.
+std::string_view plain_code(std::string_view category) {
+  const std::string_view whole = category.substr(0, category.rfind('.'));
+  return category.ends_with(".0") && is_digits(whole) ? whole : category;
+}
+
 template <class Visit>
 void for_each_category(std::string_view cell, const Visit& visit) {
   for (size_t begin = 0; begin < cell.size();) {
     const size_t end = std::min(cell.find('|', begin), cell.size());
     const std::string_view category = trim(cell.substr(begin, end - begin));
-    if (!category.empty() && category.size() <= kMaxIdBytes) visit(category);
+    if (!category.empty() && category.size() <= kMaxIdBytes) visit(plain_code(category));
     begin = end + 1;
   }
 }
@@ -30,15 +42,27 @@ bool is_missing(std::string_view cell) {
   return cell.empty() || is_one_of(lower_case(cell), "na n/a #n/a nan null none \\n ? -");
 }
 
+bool is_date_kind(ColumnKind kind) { return kind >= ColumnKind::kDate; }
+
+// The kind of date that the column's cells show, or else `otherwise`.
+ColumnKind date_kind_of(const FeatureColumn& column, ColumnKind otherwise) {
+  DayOrderSurvey survey;
+  for (uint32_t line = 0; line < column.cells.size(); ++line) survey.add(column.cells[line]);
+  if (survey.order() == DayOrder::kUnknown) return otherwise;
+  return survey.order() == DayOrder::kDayFirst ? ColumnKind::kDayFirstDate
+                                               : ColumnKind::kMonthFirstDate;
+}
+
 std::optional<float> number_in(std::string_view cell, ColumnKind kind, const FeatureTable& table) {
   if (kind == ColumnKind::kNumber) return parse_rating(cell, table.decimal_commas);
-  constexpr size_t kYearBytes = std::string_view("(1995)").size();
-  cell = trim(cell);
-  if (cell.size() < kYearBytes) return std::nullopt;
-  cell.remove_prefix(cell.size() - kYearBytes);
-  const auto year = parse_number<uint16_t>(cell.substr(1, 4));
-  return year && cell.front() == '(' && cell.back() == ')' ? std::optional<float>(*year)
-                                                           : std::nullopt;
+  if (kind == ColumnKind::kYear) return year_at_end(cell);
+  constexpr double kSecondsPerDay = 86'400;
+  const DayOrder order = kind == ColumnKind::kDayFirstDate     ? DayOrder::kDayFirst
+                         : kind == ColumnKind::kMonthFirstDate ? DayOrder::kMonthFirst
+                                                               : DayOrder::kUnknown;
+  const std::optional<Time> time = is_date(cell) ? parse_time(cell, order) : std::nullopt;
+  if (!time) return std::nullopt;
+  return static_cast<float>(static_cast<double>(time->whole) / kSecondsPerDay);
 }
 
 std::vector<float> numbers_in(const FeatureColumn& column, ColumnKind kind,
@@ -50,9 +74,10 @@ std::vector<float> numbers_in(const FeatureColumn& column, ColumnKind kind,
   return numbers;
 }
 
+constexpr size_t kMostCodes = 32;
+
 // Each value where they are few, as codes for categories are. Otherwise quantiles.
 std::vector<std::string> knots_of(std::vector<float> numbers) {
-  constexpr size_t kMostCodes = 32;
   constexpr size_t kQuantiles = 8;
   std::ranges::sort(numbers);
   std::vector<float> knots = numbers;
@@ -87,22 +112,47 @@ struct ColumnPlan {
   std::string summary;
 };
 
-ColumnPlan plan_column(const FeatureColumn& column, const FeatureTable& table) {
-  size_t filled = 0;
+size_t count_cells(const FeatureColumn& column, bool (*test)(std::string_view)) {
+  size_t count = 0;
   for (uint32_t line = 0; line < column.cells.size(); ++line)
-    filled += is_missing(column.cells[line]) ? 0 : 1;
-  if (filled == 0) return {{}, {}, "left out, because it is empty"};
-  const std::vector<float> numbers = numbers_in(column, ColumnKind::kNumber, table);
-  const auto as_numbers = [&] {
-    std::vector<std::string> knots = knots_of(numbers);
-    std::string summary = fmt::format("numbers from {} to {}", knots.front(), knots.back());
-    return ColumnPlan{ColumnKind::kNumber, std::move(knots), std::move(summary)};
-  };
-  // A few stray cells do not make categories of numbers.
-  constexpr size_t kCellsPerStray = 10;
-  const bool has_lists = has_several_values_a_row(column, table);
-  if (!has_lists && (filled - numbers.size()) * kCellsPerStray <= filled) return as_numbers();
+    count += test(column.cells[line]) ? 1 : 0;
+  return count;
+}
 
+std::string_view last_word(std::string_view name) {
+  return name.substr(name.find_last_of(" _-.") + 1);
+}
+
+// Whether the name says that the column's digits are codes, as "category_id" and "zip" do.
+bool names_codes(std::string_view name) {
+  constexpr std::string_view kNouns =
+      "category subcategory genre brand type class group department store shop seller author "
+      "artist region country zip post postal";
+  const std::string_view word = last_word(name);
+  const auto is_noun_with = [&](std::string_view suffix) {
+    return word.ends_with(suffix) && is_one_of(word.substr(0, word.size() - suffix.size()), kNouns);
+  };
+  return is_one_of(word, "id ids code codes") || is_noun_with("") || is_noun_with("id") ||
+         is_noun_with("code");
+}
+
+// Whether the numbers could be codes that have too many values for a knot each: they are whole,
+// rows share them, and the name is not that of a quantity.
+bool may_be_codes(const FeatureColumn& column, const std::vector<float>& numbers) {
+  constexpr size_t kRowsPerCode = 3;
+  if (is_one_of(last_word(column.name), "age year price count")) return false;
+  if (std::ranges::any_of(numbers, [](float number) { return number != std::floor(number); }))
+    return false;
+  // The cells are counted as text, because a float cannot tell long codes apart.
+  std::unordered_set<std::string_view> codes;
+  for (uint32_t line = 0; line < column.cells.size(); ++line) {
+    if (!is_missing(column.cells[line])) codes.insert(column.cells[line]);
+  }
+  return codes.size() * kRowsPerCode <= numbers.size() && codes.size() > kMostCodes;
+}
+
+// Gives no keys for a column whose rows share hardly any category.
+ColumnPlan plan_categories(const FeatureColumn& column, const FeatureTable& table, size_t filled) {
   // Each has a row, and whether it has another.
   std::map<std::string_view, std::pair<uint32_t, bool>> categories;
   for (uint32_t line = 0; line < column.cells.size(); ++line) {
@@ -122,14 +172,8 @@ ColumnPlan plan_column(const FeatureColumn& column, const FeatureTable& table) {
   }
   // A few titles repeat by chance.
   constexpr size_t kCellsPerShared = 10;
-  if (sharing * kCellsPerShared < filled) {
-    if (!has_lists && 2 * numbers.size() > filled) return as_numbers();
-    std::vector years = numbers_in(column, ColumnKind::kYear, table);
-    if (2 * years.size() <= filled)
-      return {{}, {}, "left out, because it is unique to each row, or nearly so"};
-    return {ColumnKind::kYear, knots_of(std::move(years)),
-            "unique to each row, so only the year at its end is used"};
-  }
+  if (sharing * kCellsPerShared < filled)
+    return {{}, {}, "left out, because it is unique to each row, or nearly so"};
   // A category of one row says nothing about another.
   ColumnPlan plan{ColumnKind::kCategories, {}, {}};
   for (const auto& [category, use] : categories) {
@@ -142,7 +186,38 @@ ColumnPlan plan_column(const FeatureColumn& column, const FeatureTable& table) {
   return plan;
 }
 
-using EntriesByRow = std::vector<std::vector<FeatureEntry>>;
+// One plan; or two for numbers that may be a quantity or codes, so that training weighs both.
+std::vector<ColumnPlan> plan_column(const FeatureColumn& column, const FeatureTable& table) {
+  const size_t filled = column.cells.size() - count_cells(column, is_missing);
+  if (filled == 0) return {{{}, {}, "left out, because it is empty"}};
+  const bool has_dates = 2 * count_cells(column, is_date) > filled;
+  const ColumnKind kind = has_dates ? date_kind_of(column, ColumnKind::kDate) : ColumnKind::kNumber;
+  const std::vector<float> numbers = numbers_in(column, kind, table);
+  const auto as_numbers = [&] {
+    std::vector<std::string> knots = knots_of(numbers);
+    std::string summary =
+        has_dates ? "dates" : fmt::format("numbers from {} to {}", knots.front(), knots.back());
+    return ColumnPlan{kind, std::move(knots), std::move(summary)};
+  };
+  const bool are_codes =
+      has_several_values_a_row(column, table) ||
+      (names_codes(column.name) && 2 * count_cells(column, [](std::string_view cell) {
+                                     return is_digits(plain_code(cell));
+                                   }) > filled);
+  // A few stray cells do not make categories of numbers.
+  constexpr size_t kCellsPerStray = 10;
+  if (!are_codes && (filled - numbers.size()) * kCellsPerStray <= filled) {
+    if (has_dates || !may_be_codes(column, numbers)) return {as_numbers()};
+    return {as_numbers(), plan_categories(column, table, filled)};
+  }
+  ColumnPlan categories = plan_categories(column, table, filled);
+  if (!categories.keys.empty()) return {std::move(categories)};
+  if (!are_codes && 2 * numbers.size() > filled) return {as_numbers()};
+  std::vector years = numbers_in(column, ColumnKind::kYear, table);
+  if (2 * years.size() <= filled) return {std::move(categories)};
+  return {{ColumnKind::kYear, knots_of(std::move(years)),
+           "unique to each row, so only the year at its end is used"}};
+}
 
 // For a message.
 std::string cell_at(uint32_t line, const FeatureColumn& column, const FeatureTable& table) {
@@ -151,6 +226,52 @@ std::string cell_at(uint32_t line, const FeatureColumn& column, const FeatureTab
                      quote_for_message(column.name));
 }
 
+bool is_formatted_value(std::string_view cell) {
+  return is_formatted_number(cell) || is_date(cell);
+}
+
+// Whether the cell is a number beside one short word, as "12 kg" and "USD 5" are.
+bool has_unit(std::string_view cell) {
+  constexpr size_t kMostUnitBytes = 3;
+  const size_t first = cell.find_first_of("0123456789");
+  const size_t end = cell.find_last_of("0123456789") + 1;
+  if (first == std::string_view::npos || (first > 0 && cell[first - 1] != ' ')) return false;
+  return trim(cell.substr(0, first)).size() + trim(cell.substr(end)).size() <= kMostUnitBytes &&
+         is_formatted_number(cell.substr(first, end - first));
+}
+
+// A warning for a column that consists of numbers or dates in a form that is not read.
+std::optional<std::string> warn_of_unread_values(const FeatureColumn& column,
+                                                 const ColumnPlan& plan,
+                                                 const FeatureTable& table) {
+  if (plan.kind != ColumnKind::kCategories) return std::nullopt;
+  const bool is_left_out = plan.keys.empty();
+  size_t filled = 0;
+  size_t values = 0;
+  std::optional<uint32_t> example;
+  for (uint32_t line = 0; line < column.cells.size(); ++line) {
+    const std::string_view cell = column.cells[line];
+    if (is_missing(cell)) continue;
+    ++filled;
+    // Sizes such as "16 GB" that rows share are sound categories.
+    if (!is_formatted_value(cell) && !(is_left_out && has_unit(cell))) continue;
+    ++values;
+    if (!example && !number_in(cell, ColumnKind::kNumber, table) &&
+        !number_in(cell, ColumnKind::kDate, table))
+      example = line;
+  }
+  if (!example || 2 * values <= filled) return std::nullopt;
+  const bool is_a_date = is_date(column.cells[*example]);
+  return fmt::format(
+      "{} {}, so the column is {}; {}", cell_at(*example, column, table),
+      is_a_date ? "does not show the order of day, month and year" : "is not a plain number",
+      is_left_out ? "left out" : "taken as categories",
+      is_a_date ? "write dates as 2024-01-31"
+                : "write numbers as 1569.5, without a currency, a unit, % or thousands separators");
+}
+
+using EntriesByRow = std::vector<std::vector<FeatureEntry>>;
+
 // The lines whose cell in one column had to be taken as missing.
 using LostLines = std::vector<uint32_t>;
 
@@ -158,7 +279,8 @@ using LostLines = std::vector<uint32_t>;
 LostLines add_categories(const FeatureColumn& column, const FeatureTable& table, const IdList& keys,
                          uint32_t first, uint32_t end, EntriesByRow& rows) {
   std::unordered_map<std::string_view, uint32_t> features;
-  for (uint32_t feature = first; feature < end; ++feature) features.emplace(keys[feature], feature);
+  for (uint32_t feature = first; feature < end; ++feature)
+    features.emplace(plain_code(keys[feature]), feature);
   std::vector<std::pair<uint32_t, uint32_t>> pairs;
   for (uint32_t line = 0; line < column.cells.size(); ++line) {
     for_each_category(column.cells[line], [&](std::string_view category) {
@@ -186,12 +308,13 @@ LostLines add_numbers(const FeatureColumn& column, ColumnKind kind, const Featur
   std::vector<double> knots(end - first);
   for (uint32_t at = first; at < end; ++at)
     knots[at - first] = parse_number<float>(keys[at]).value();
+  if (is_date_kind(kind)) kind = date_kind_of(column, kind);
   std::vector<std::optional<float>> given(rows.size());
   LostLines lost;
   for (uint32_t line = 0; line < column.cells.size(); ++line) {
     const std::string_view cell = column.cells[line];
     const std::optional<float> number = number_in(cell, kind, table);
-    if (!number && kind == ColumnKind::kNumber && !is_missing(cell)) lost.push_back(line);
+    if (!number && kind != ColumnKind::kYear && !is_missing(cell)) lost.push_back(line);
     const uint32_t row = table.row_of_line[line];
     if (!number || given[row] == number) continue;
     if (given[row]) {
@@ -212,18 +335,25 @@ LostLines add_numbers(const FeatureColumn& column, ColumnKind kind, const Featur
 
 }  // namespace
 
-FeatureEncoding choose_encoding(const FeatureTable& table, std::vector<std::string>& summary) {
+FeatureEncoding choose_encoding(const FeatureTable& table, std::vector<std::string>& summary,
+                                std::vector<std::string>* warnings) {
   FeatureEncoding encoding;
+  std::vector<std::string> unread;
   for (const FeatureColumn& column : table.columns) {
-    const ColumnPlan plan = plan_column(column, table);
-    summary.push_back(fmt::format("{}: {}", excerpt(column.name), plan.summary));
-    if (plan.keys.empty()) continue;
-    encoding.columns.push_back(column.name);
-    encoding.kinds.push_back(plan.kind);
-    for (const std::string& key : plan.keys) encoding.keys.push_back(key);
-    encoding.ends.push_back(encoding.size());
+    for (const ColumnPlan& plan : plan_column(column, table)) {
+      const std::optional<std::string> warning = warn_of_unread_values(column, plan, table);
+      if (warning) unread.push_back(*warning);
+      summary.push_back(fmt::format("{}: {}", excerpt(column.name), plan.summary));
+      if (plan.keys.empty()) continue;
+      encoding.columns.push_back(column.name);
+      encoding.kinds.push_back(plan.kind);
+      for (const std::string& key : plan.keys) encoding.keys.push_back(key);
+      encoding.ends.push_back(encoding.size());
+    }
   }
+  if (warnings != nullptr) *warnings = unread;
   if (encoding.size() > 0) return encoding;
+  if (!unread.empty()) throw DataError("{}; no other column is of use", unread.front());
   throw DataError(
       "{}: no column has numbers, or categories that rows share ({}); separate several categories "
       "with |",
@@ -257,10 +387,13 @@ FeatureRows encode_features(const FeatureTable& table,
       if (trained == nullptr) return has_categories;
       return trained->find(table.ids[table.row_of_line[line]]) != kUnknownRow;
     });
-    if (lost.empty()) continue;
+    // A column that stands twice has been reported as numbers, and needs no known category.
+    if (lost.empty() || (at > 0 && encoding->columns[at - 1] == encoding->columns[at])) continue;
     warnings.push_back(fmt::format(
         "{} is {}, and counts as missing ({} in all); {}", cell_at(lost.front(), *column, table),
-        has_categories ? "no category of the model's" : "not a number",
+        has_categories                      ? "no category of the model's"
+        : is_date_kind(encoding->kinds[at]) ? "not a date such as 2024-01-31"
+                                            : "not a number",
         counted(lost.size(), "cell"),
         has_categories ? "its own look like " + quote_for_message(encoding->keys[first])
                        : "correct it, or leave it empty"));

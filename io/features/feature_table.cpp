@@ -163,8 +163,7 @@ FeatureTable read_feature_table(const std::string& path, FeatureSide side,
   RowsById rows;
   for (Record record; !head.at_end(); head = head.after(record)) {
     throw_if_cancelled();
-    record = head.record(file.dialect());
-    if (record.text.size() > kMaxLineBytes) throw head.error(long_line_cause());
+    record = record_within_limit(head, file.dialect());
     if (record.blank()) continue;
     if (record.fields.size() < width || record.filled_width() > width) {
       throw head.error(

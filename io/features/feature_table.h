@@ -40,9 +40,10 @@ FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide 
 // The file that would be read, if `path` is a folder that has one. Otherwise `path`.
 std::string features_file(const std::string& path, FeatureSide side);
 
-// Decides what each column holds, and says so in `summary`, a line for each. Throws DataError if
-// none is of any use.
-FeatureEncoding choose_encoding(const FeatureTable& table, std::vector<std::string>& summary);
+// Decides what each column holds, and says so in `summary`, a line for each. Numbers and dates
+// that cannot be read as such add to `warnings`. Throws DataError if no column is of any use.
+FeatureEncoding choose_encoding(const FeatureTable& table, std::vector<std::string>& summary,
+                                std::vector<std::string>* warnings = nullptr);
 
 // Columns are matched by name. A category that the encoding lacks, or a number that is none, counts
 // as missing, with a warning. A table that adds to a model comes with the ids that it was `trained`

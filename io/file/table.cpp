@@ -26,9 +26,18 @@ void append_json_string(std::string& out, std::string_view text) {
   }
 }
 
-bool starts_formula(std::string_view text) {
-  const size_t first = text.find_first_not_of(' ');
-  return first != std::string_view::npos && text.find_first_of("=+-@") == first;
+bool starts_with_one_of(std::string_view text, std::string_view marks) {
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && marks.find(text[first]) != std::string_view::npos;
+}
+
+bool starts_formula(std::string_view text) { return starts_with_one_of(text, "=+-@"); }
+
+// Whether a spreadsheet would run the id. Ids such as -5 and @ann are common, and harmless without
+// a function call, a link to a program (|) or a reference to a sheet (!).
+bool is_formula(std::string_view id) {
+  return starts_formula(id) &&
+         (starts_with_one_of(id, "=") || id.find_first_of("(|!") != std::string_view::npos);
 }
 
 }  // namespace
@@ -59,8 +68,12 @@ std::string& TableRows::open_cell() {
 }
 
 TableRows& TableRows::id(std::string_view text) {
+  const bool guards = style_ == TableStyle::kGuardedCsv || style_ == TableStyle::kTerminalCsv;
+  std::string guarded;
+  if (guards && is_formula(text)) text = guarded = fmt::format("'{}", text);
   switch (style_) {
-    case TableStyle::kCsv: append_csv_field(open_cell(), text); break;
+    case TableStyle::kCsv:
+    case TableStyle::kGuardedCsv: append_csv_field(open_cell(), text); break;
     case TableStyle::kTerminalCsv: append_csv_field(open_cell(), printable(text)); break;
     case TableStyle::kJson: append_json_string(open_cell(), text); break;
   }

@@ -22,15 +22,16 @@ void append_number(std::string& out, T value) {
 }
 
 enum class TableStyle {
-  kCsv,
-  kTerminalCsv,  // with control codes spelled out, which changes the ids that have any
+  kCsv,          // with every id as it is, for programs to read back
+  kGuardedCsv,   // with ' before an id that a spreadsheet would run as a formula
+  kTerminalCsv,  // the same, and with control codes spelled out
   kJson,
 };
 
 // Consecutive rows of a table. Give it the cells one by one, row after row.
 class TableRows {
  public:
-  // Text that has to read back exactly.
+  // Text that reads back exactly, unless the style guards it.
   TableRows& id(std::string_view text);
   // Text for people. In CSV it can be neither a spreadsheet formula nor a control code.
   TableRows& label(std::string_view text);

@@ -9,7 +9,7 @@ namespace {
 bool is_sound_column(const FeatureEncoding& encoding, uint32_t column) {
   const uint32_t first = encoding.first_of(column);
   const uint32_t end = encoding.ends[column];
-  if (end <= first || end > encoding.size() || encoding.kinds[column] > ColumnKind::kYear)
+  if (end <= first || end > encoding.size() || encoding.kinds[column] > ColumnKind::kMonthFirstDate)
     return false;
   if (encoding.kinds[column] == ColumnKind::kCategories) return true;
   float last = -INFINITY;

@@ -21,8 +21,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// xz -9 needs 65 MiB. Zstandard's own default limit is a window of 128 MiB.
+// xz -9 needs 65 MiB.
 constexpr uint64_t kMaxXzMemory = uint64_t{256} << 20;
+// A window of 128 MiB, which is Zstandard's own default limit.
+constexpr int kMaxZstdWindowLog = 27;
 
 enum class Status { kMore, kFrameEnd, kDamaged, kTooLarge };
 
@@ -81,6 +83,7 @@ struct Bzip2 {
 
 struct Xz {
   static constexpr std::string_view kName = "xz";
+  static constexpr uint64_t kMaxMemory = kMaxXzMemory;
   lzma_stream stream{};
 
   Xz() {
@@ -97,10 +100,12 @@ struct Xz {
 
 struct Zstd {
   static constexpr std::string_view kName = "Zstandard";
+  static constexpr uint64_t kMaxMemory = uint64_t{1} << kMaxZstdWindowLog;
   ZSTD_DCtx* context = ZSTD_createDCtx();
 
   Zstd() {
     if (context == nullptr) throw std::bad_alloc();
+    ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, kMaxZstdWindowLog);
   }
   ~Zstd() { ZSTD_freeDCtx(context); }
   Status step(Buffers& buffers) const {
@@ -140,7 +145,10 @@ class Decompressor final : public ByteStream {
       if (status == Status::kFrameEnd) {
         frame_.reset();
       } else if (status == Status::kTooLarge) {
-        fail("needs too much memory to decode; unpack it first");
+        if constexpr (requires { Codec::kMaxMemory; }) {
+          fail(fmt::format("needs more memory to decode than the limit of {} MiB; unpack it first",
+                           Codec::kMaxMemory >> 20));
+        }
       } else if (status == Status::kDamaged) {
         fail("is damaged; download or copy it again");
       } else if (block.empty() && buffers.out.size() == into.size()) {
@@ -169,8 +177,10 @@ Opener find_opener(ByteStream& stream) {
   const std::string_view head = stream.peek(10);
   if (head.starts_with("\x1f\x8b")) return open<Gzip>;
   if (head.starts_with("\xfd\x37zXZ\0"sv)) return open<Xz>;
-  // pzstd starts with a skippable frame.
-  if (head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("P*M\x18")) return open<Zstd>;
+  // Zstandard data may start with a skippable frame, which has one of 16 magic numbers (RFC 8878).
+  const bool is_skippable =
+      !head.empty() && (head.front() & 0xF0) == 0x50 && head.substr(1).starts_with("*M\x18");
+  if (head.starts_with("\x28\xb5\x2f\xfd") || is_skippable) return open<Zstd>;
   // An id can start with "BZh" too, so look for the mark of a block or of the end behind it.
   if (head.starts_with("BZh") && (head.ends_with("1AY&SY") || head.ends_with("\x17rE8P\x90"))) {
     return open<Bzip2>;

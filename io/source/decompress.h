@@ -32,6 +32,9 @@ struct DeflatedMember {
   uint32_t crc = 0;
 };
 
+// The size of a zip archive up to the comment at its end.
+uint64_t zip_size_without_comment(int descriptor);
+
 // Looks a member up in the archive's central directory, which libarchive does not show. Gives
 // nothing unless the member is there under just these bytes, deflated and not encrypted.
 std::optional<DeflatedMember> find_deflated_member(int descriptor, std::string_view path);

@@ -28,7 +28,7 @@ bool is_clutter(const std::string& path) {
   const std::string name = plain_name(path);
   return path.find("__MACOSX/") != std::string::npos || name.starts_with('.') ||
          name.starts_with("readme") || name.starts_with("licen") || name.ends_with(".md") ||
-         is_one_of(name, "thumbs.db desktop.ini _success");
+         name.ends_with("_$folder$") || is_one_of(name, "thumbs.db desktop.ini _success");
 }
 
 // Hadoop's tools start the names of their own records with an underscore.
@@ -84,8 +84,32 @@ std::error_code list_files(const fs::path& folder, int depth, std::vector<fs::pa
   return failure;
 }
 
+// Refuses a folder of Delta Lake, Hudi or Iceberg, or a partition of one. These formats keep the
+// files of deleted and replaced rows, and only their logs say which files are current.
+void refuse_versioned_table(const fs::path& folder) {
+  std::error_code absent;
+  fs::path table = fs::weakly_canonical(folder, absent);
+  while (is_partition(table.filename())) table = table.parent_path();
+  const auto refuse = [&](std::string_view format, std::string_view log) {
+    throw DataError(
+        "{}: this is {} table, as its {} shows, so its files may hold deleted rows; read it with "
+        "that format's own library, and pass the rows as a frame or save them as CSV",
+        printable(folder.string()), format, log);
+  };
+  if (fs::is_directory(table / "_delta_log", absent)) refuse("a Delta Lake", "_delta_log");
+  if (fs::is_directory(table / ".hoodie", absent)) refuse("a Hudi", ".hoodie folder");
+  if (table.filename() == "data") table = table.parent_path();
+  std::vector<fs::path> records;
+  list_files(table / "metadata", 0, records);
+  const auto is_snapshot = [](const fs::path& file) {
+    return file.filename().string().starts_with("snap-") && file.extension() == ".avro";
+  };
+  if (std::ranges::any_of(records, is_snapshot)) refuse("an Iceberg", "metadata folder");
+}
+
 // The relative paths of the files that list_files() finds, without the empty ones.
 std::vector<std::string> paths_below(const std::string& folder, int depth, const Wanted& wanted) {
+  refuse_versioned_table(folder);
   std::vector<fs::path> files;
   if (const std::error_code failure = list_files(folder, depth, files)) {
     throw IoError("{}: cannot list the folder, or a partition in it: {}; pass the files themselves",
@@ -220,6 +244,18 @@ std::vector<std::string> data_files_below(const std::string& folder) {
   std::vector<std::string> paths =
       sorted_without_clutter(paths_below(folder, std::numeric_limits<int>::max(), {}));
   std::erase_if(paths, [](const std::string& path) { return !is_data(plain_name(path)); });
+  // A table of text at the top is read alone, whatever lies below it.
+  const auto is_text_at_top = [](const fs::path& path) {
+    return !path.has_parent_path() &&
+           is_one_of(fs::path(plain_name(path)).extension().string(), ".csv .tsv .dat .txt .data");
+  };
+  if (std::ranges::any_of(paths, is_text_at_top)) return paths;
+  std::set<fs::path> subfolders;
+  for (const fs::path path : paths) {
+    for (fs::path above = path.parent_path(); !above.empty(); above = above.parent_path())
+      subfolders.insert(above);
+  }
+  for (const fs::path& subfolder : subfolders) refuse_versioned_table(folder / subfolder);
   return paths;
 }
 

@@ -28,7 +28,8 @@ std::string find_in_folder(const std::string& folder, const Wanted& wanted);
 std::vector<std::string> find_parts_in_folder(const std::string& folder, const Wanted& wanted);
 
 // The relative paths of all files that may be parts, at any depth and in the same order. This is
-// for Parquet, where a folder is one table whatever its files are called.
+// for Parquet, where a folder is one table whatever its files are called. Throws for a table
+// that only its log describes, such as Delta Lake's.
 std::vector<std::string> data_files_below(const std::string& folder);
 
 // The text behind a path: found in its folder or zip, decompressed and converted to UTF-8.

@@ -33,14 +33,53 @@ class Utf8Locale {
   locale_t before_;
 };
 
+// The archive as libarchive reads it. The comment is left off, because libarchive searches only the
+// last 16 KiB for the directory, and a comment may have 64 KiB.
+class UncommentedZip {
+ public:
+  explicit UncommentedZip(int descriptor)
+      : descriptor_(descriptor),
+        size_(static_cast<int64_t>(zip_size_without_comment(descriptor))) {}
+
+  static la_ssize_t read(archive* reader, void* self, const void** block) {
+    auto& zip = *static_cast<UncommentedZip*>(self);
+    const int64_t wanted = std::clamp<int64_t>(zip.size_ - zip.offset_, 0, std::ssize(zip.block_));
+    const ssize_t count = pread(zip.descriptor_, zip.block_.data(), wanted, zip.offset_);
+    if (count < 0) archive_set_error(reader, errno, "%s", std::strerror(errno));
+    zip.offset_ += std::max<ssize_t>(count, 0);
+    *block = zip.block_.data();
+    return count;
+  }
+
+  static la_int64_t seek(archive* /*reader*/, void* self, la_int64_t offset, int whence) {
+    auto& zip = *static_cast<UncommentedZip*>(self);
+    if (whence != SEEK_SET) offset += whence == SEEK_END ? zip.size_ : zip.offset_;
+    return offset < 0 ? ARCHIVE_FATAL : zip.offset_ = offset;
+  }
+
+  static la_int64_t skip(archive* /*reader*/, void* self, la_int64_t wanted) {
+    auto& zip = *static_cast<UncommentedZip*>(self);
+    const int64_t count = std::clamp<int64_t>(zip.size_ - zip.offset_, 0, wanted);
+    zip.offset_ += count;
+    return count;
+  }
+
+ private:
+  int descriptor_;
+  int64_t size_;
+  int64_t offset_ = 0;
+  std::string block_ = std::string(ByteStream::kBlockBytes, '\0');
+};
+
 // One pass over the files of an archive.
 class ZipReader {
  public:
-  ZipReader(int descriptor, std::string name) : name_(std::move(name)) {
+  ZipReader(int descriptor, std::string name) : name_(std::move(name)), file_(descriptor) {
     // The seeking reader starts from the directory at the end, so it refuses a cut archive.
     archive_read_support_format_zip_seekable(archive_.get());
-    lseek(descriptor, 0, SEEK_SET);
-    if (archive_read_open_fd(archive_.get(), descriptor, ByteStream::kBlockBytes) != ARCHIVE_OK) {
+    archive_read_set_seek_callback(archive_.get(), UncommentedZip::seek);
+    if (archive_read_open2(archive_.get(), &file_, nullptr, UncommentedZip::read,
+                           UncommentedZip::skip, nullptr) != ARCHIVE_OK) {
       fail();
     }
   }
@@ -82,6 +121,7 @@ class ZipReader {
   }
 
   std::string name_;
+  UncommentedZip file_;
   // archive_read_has_encrypted_entries() crashes once opening has failed, so this is kept here.
   bool encrypted_ = false;
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(),

@@ -11,6 +11,7 @@ namespace tilemf {
 namespace {
 
 constexpr size_t kMaxZipFieldBytes = 0xFFFF;  // of a name, the extra fields or a comment
+constexpr size_t kEndRecordBytes = 22;
 constexpr uint32_t kSeeZip64 = 0xFFFFFFFF;
 
 // Fewer where the file ends.
@@ -28,18 +29,33 @@ uint64_t number_at(std::string_view bytes, size_t offset, size_t size) {
   return number;
 }
 
-std::optional<uint64_t> find_directory(int descriptor) {
-  constexpr size_t kEndBytes = 22;
-  constexpr size_t kLocatorBytes = 20;
-  const auto size = static_cast<uint64_t>(lseek(descriptor, 0, SEEK_END));
-  const size_t count = std::min<uint64_t>(size, kLocatorBytes + kEndBytes + kMaxZipFieldBytes);
+uint64_t size_of(int descriptor) { return static_cast<uint64_t>(lseek(descriptor, 0, SEEK_END)); }
+
+// The offset of the end-of-central-directory record. Its signature may occur in the comment too, so
+// the record whose comment ends with the file is preferred. A padded file has no such record.
+std::optional<uint64_t> find_end_record(int descriptor) {
+  const uint64_t size = size_of(descriptor);
+  const size_t count = std::min<uint64_t>(size, kEndRecordBytes + kMaxZipFieldBytes);
   const std::string tail = bytes_at(descriptor, size - count, count);
-  const size_t end = tail.rfind("PK\5\6");
-  if (end == std::string::npos) return std::nullopt;
-  if (end >= kLocatorBytes && tail.compare(end - kLocatorBytes, 4, "PK\6\7") == 0) {
-    return number_at(bytes_at(descriptor, number_at(tail, end - kLocatorBytes + 8, 8), 56), 48, 8);
+  std::optional<uint64_t> found;
+  for (size_t at = 0; (at = tail.find("PK\5\6", at)) != std::string::npos; ++at) {
+    if (at + kEndRecordBytes > count) break;
+    found = size - count + at;
+    if (at + kEndRecordBytes + number_at(tail, at + 20, 2) == count) break;
   }
-  return number_at(tail, end + 16, 4);
+  return found;
+}
+
+std::optional<uint64_t> find_directory(int descriptor) {
+  constexpr size_t kLocatorBytes = 20;
+  const std::optional<uint64_t> end = find_end_record(descriptor);
+  if (!end || *end < kLocatorBytes) return std::nullopt;
+  const std::string tail =
+      bytes_at(descriptor, *end - kLocatorBytes, kLocatorBytes + kEndRecordBytes);
+  if (tail.starts_with("PK\6\7")) {
+    return number_at(bytes_at(descriptor, number_at(tail, 8, 8), 56), 48, 8);
+  }
+  return number_at(tail, kLocatorBytes + 16, 4);
 }
 
 // The numbers that outgrow 32 bits follow each other in the extra field of type 1.
@@ -55,6 +71,11 @@ void widen_to_zip64(DeflatedMember& member, std::string_view extra) {
 }
 
 }  // namespace
+
+uint64_t zip_size_without_comment(int descriptor) {
+  const std::optional<uint64_t> end = find_end_record(descriptor);
+  return end ? *end + kEndRecordBytes : size_of(descriptor);
+}
 
 std::optional<DeflatedMember> find_deflated_member(int descriptor, std::string_view path) {
   constexpr size_t kEntryBytes = 46;

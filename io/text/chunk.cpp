@@ -72,8 +72,9 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
   }
   if (record_.blank() || (layout.netflix && take_heading(layout, line))) return;
   TextRow row;
-  auto cause =
-      layout.lists ? read_list(record_, rows_, ids_) : read_row(record_, layout, row, ids_);
+  auto cause = record_.quote_overruns ? long_quote_cause()
+               : layout.lists         ? read_list(record_, rows_, ids_)
+                                      : read_row(record_, layout, row, ids_);
   if (!cause) {
     if (!layout.lists) rows_.push_back(row);
     if (record_.lines > 1 && !tally_.first_swallowed && swallows_a_row(record_, layout)) {

@@ -1,51 +1,124 @@
+#include <algorithm>
+#include <optional>
 #include <unordered_set>
 
 #include "core/cancellation.h"
+#include "core/ids.h"
 #include "core/limits.h"
+#include "io/source/ascii.h"
 #include "io/source/encoding.h"
-#include "io/source/text_source.h"
-#include "io/text/head.h"
 #include "io/text/header.h"
 #include "io/text/id_files.h"
+#include "io/text/whole_table.h"
 
 namespace tilemf {
+namespace {
+
+constexpr std::string_view kAdvice = "give a file with one id a line";
+
+bool is_known(const Field& field, const IdIndex& known) {
+  return known.find(field.unescaped()) != kUnknownRow;
+}
+
+// The separator that ends the record's first field soonest, if any does.
+std::optional<Dialect> first_separator(const Head& head) {
+  std::optional<Dialect> best;
+  size_t shortest = SIZE_MAX;
+  for (const char* separator : {",", ";", "\t"}) {
+    const Record record = head.record({separator});
+    const Field& first = record.fields.front();
+    if (record.fields.size() < 2 || first.quoting == Field::Quoting::kStray) continue;
+    if (first.text.size() >= shortest) continue;
+    shortest = first.text.size();
+    best = Dialect{separator};
+  }
+  return best;
+}
+
+// A separator makes the file a table, unless a line that holds one is a known id as it stands.
+Dialect dialect_of_ids(Head head, const IdIndex& known) {
+  const Dialect whole_lines{std::string(1, '\0')};  // no id holds that
+  std::optional<Dialect> table;
+  for (Record line; !head.at_end(); head = head.after(line)) {
+    throw_if_cancelled();
+    line = head.record(whole_lines);
+    if (line.text.find_first_of(",;\t") == std::string_view::npos) continue;
+    const Field& field = line.fields.front();
+    const bool is_bare = field.quoting == Field::Quoting::kNone;
+    if (is_bare && field.text.find_first_of(",;\t") != std::string_view::npos &&
+        is_known(field, known)) {
+      table.reset();
+      break;
+    }
+    if (!table && field.quoting != Field::Quoting::kQuoted) table = first_separator(head);
+  }
+  return table.value_or(whole_lines);
+}
+
+// The column of the ids, if the record is a header.
+std::optional<size_t> column_under_header(const Record& first, Role role, const IdIndex& known) {
+  const Field& corner = first.fields.front();
+  if (is_known(corner, known)) return std::nullopt;
+  const std::string name = lower_case(corner.text);
+  if (name == "id") return 0;
+  // A name has no digits, so this is an unknown id.
+  if (std::ranges::any_of(name, is_digit)) return std::nullopt;
+  const std::vector<size_t> named = columns_named_for(role, first);
+  for (const size_t column : named) {
+    const std::string other = lower_case(first.fields[column].text);
+    if (column == 0 || other.ends_with("id") || other == kRoleNames[role]) return column;
+  }
+  // pandas saves its row labels under an empty name.
+  if (name.empty()) return 1;
+  if (starts_with_id_name(first) || name.ends_with("_id")) return 0;
+  return std::nullopt;
+}
+
+// Throws for ids that stand side by side in the file's only line, as all but one would be lost.
+void refuse_row_of_ids(const Head& head, const Dialect& dialect, const IdIndex& known) {
+  const std::vector<Record> rows = head.sample(dialect, 2);
+  if (rows.size() != 1) return;
+  const auto is_id = [&](const Field& field) { return is_known(field, known); };
+  if (std::ranges::count_if(rows.front().fields, is_id) < 3) return;
+  throw head.error(
+      fmt::format("{} has several ids; {}", quote_for_message(rows.front().text), kAdvice));
+}
+
+}  // namespace
 
 std::vector<std::string> read_id_file(const std::string& path, const std::string& encoding,
-                                      const std::function<bool(std::string_view)>& is_id) {
-  constexpr size_t kMostBytes = size_t{1} << 30;
-  constexpr std::string_view kAdvice = "give a file with one id a line";
+                                      Role role, const IdList& known) {
   TextSource source(path, {"ids", {"ids.txt"}, ""}, encoding);
-  const std::string& name = source.text().name();
-  const std::string_view text = source.text().peek(kMostBytes + 1);
-  if (text.size() > kMostBytes) {
-    throw DataError("{}: it is over the limit of {} bytes; {}", name, kMostBytes, kAdvice);
-  }
+  const std::string text = read_whole_text(source.text(), kAdvice);
+  const IdIndex index(known);
+  Head head(source.text().name(), text);
+  if (head.line().starts_with("sep=")) head = head.next_line();
+  const Dialect dialect = dialect_of_ids(head, index);
+  refuse_row_of_ids(head, dialect, index);
 
-  const Dialect whole_lines{std::string(1, '\0')};  // no id holds that
   std::vector<std::string> ids;
   std::unordered_set<std::string> distinct;
-  bool is_first = true;
-  Record record;
-  for (Head head(name, text); !head.at_end(); head = head.after(record), is_first = false) {
+  std::optional<size_t> column;
+  for (Record record; !head.at_end(); head = head.after(record)) {
     throw_if_cancelled();
-    record = head.record(whole_lines);
+    record = record_within_limit(head, dialect);
     if (record.blank()) continue;
-    std::string id = record.fields.front().unescaped();
-    if (record.fields.size() > 1 || id.size() > kMaxIdBytes || !is_utf8(id)) {
+    if (!column) {
+      column = column_under_header(record, role, index);
+      if (column) continue;
+      column = 0;
+    }
+    if (*column >= record.fields.size() || record.fields[*column].text.empty()) continue;
+    const Field& field = record.fields[*column];
+    std::string id = field.unescaped();
+    if (id.size() > kMaxIdBytes || !is_utf8(id) ||
+        record.text.find('\0') != std::string_view::npos) {
       throw head.error(
           fmt::format("{} is not an id, which is text of {} bytes at most; {}, or pass {}",
                       quote_for_message(record.text), kMaxIdBytes, kAdvice, option("encoding")));
     }
-    if (record.lines > 1)
+    if (count_line_ends(id) > 0 && !is_known(field, index))
       throw head.error(fmt::format("a quote opens here, and closes on another line; {}", kAdvice));
-    constexpr size_t kLinesThatShowATable = 3;
-    if (const size_t end = id.find_first_of(",;\t");
-        end != std::string::npos && ids.size() < kLinesThatShowATable && !is_id(id) &&
-        is_id(head.record({id.substr(end, 1)}).fields.front().unescaped())) {
-      throw head.error(fmt::format("{} has more than an id, as a table has; {}",
-                                   quote_for_message(record.text), kAdvice));
-    }
-    if (is_first && (known_roles(record) > 0 || id == "id") && !is_id(id)) continue;
     if (distinct.insert(id).second) ids.push_back(std::move(id));
   }
   return ids;

@@ -184,6 +184,7 @@ void Record::split(std::string_view input, const Dialect& dialect) {
   text = input.substr(0, scanner.position());
   const std::string_view end = input.substr(text.size(), 2);
   bytes = text.size() + (end == "\r\n" ? 2 : std::min<size_t>(end.size(), 1));
+  quote_overruns = input.size() == kWindowBytes && scanner.ran_out();
   settled = input.size() == kWindowBytes || (!scanner.ran_out() && !end.empty() && end != "\r");
 }
 
@@ -208,6 +209,13 @@ size_t whole_records(std::string_view text, const Dialect& dialect) {
 std::string long_line_cause() {
   return fmt::format("it is longer than the limit of {} bytes; check that this is a text table",
                      kMaxLineBytes);
+}
+
+std::string long_quote_cause() {
+  return fmt::format(
+      "a quoted field does not close within the limit of {} bytes for a line (shorten the field, "
+      "or remove a stray quote)",
+      kMaxLineBytes);
 }
 
 uint64_t count_line_ends(std::string_view text) {

@@ -46,7 +46,8 @@ struct Record {
   std::string_view text;  // without its line end; cut off soon after kMaxLineBytes
   size_t bytes = 0;       // with it
   uint64_t lines = 0;
-  bool settled = false;  // no text appended to the input could change this record
+  bool settled = false;         // no text appended to the input could change this record
+  bool quote_overruns = false;  // a quote opens a field, and is still open after kMaxLineBytes
 
   // Becomes the first record of `input`.
   void split(std::string_view input, const Dialect& dialect);
@@ -63,5 +64,7 @@ uint64_t count_line_ends(std::string_view text);
 
 // What to say of a record past kMaxLineBytes.
 std::string long_line_cause();
+// What to say of a record whose quote overruns.
+std::string long_quote_cause();
 
 }  // namespace tilemf

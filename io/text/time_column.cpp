@@ -17,22 +17,14 @@ struct TimeSurvey {
 
 // Goes through all the text at hand, since one row among thousands may settle the order.
 TimeSurvey survey_times(const TableStart& start, size_t column) {
-  size_t unknown_misses = 0;
-  size_t day_first_misses = 0;
-  size_t month_first_misses = 0;
+  DayOrderSurvey survey;
   Record row;
   for (Head at = start.first_row(); !at.at_end(); at = at.after(row)) {
     row = at.record(start.dialect);
     if (row.blank()) continue;
-    const std::string_view text = column < row.fields.size() ? row.fields[column].text : "";
-    if (parse_time(text)) continue;
-    ++unknown_misses;
-    day_first_misses += !parse_time(text, DayOrder::kDayFirst);
-    month_first_misses += !parse_time(text, DayOrder::kMonthFirst);
+    survey.add(column < row.fields.size() ? row.fields[column].text : "");
   }
-  if (day_first_misses == month_first_misses) return {DayOrder::kUnknown, unknown_misses == 0};
-  if (day_first_misses < month_first_misses) return {DayOrder::kDayFirst, day_first_misses == 0};
-  return {DayOrder::kMonthFirst, month_first_misses == 0};
+  return {survey.order(), survey.complete()};
 }
 
 size_t count_times(std::span<const Record> rows, size_t column) {

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
+#include <optional>
+#include <unordered_set>
 
 #include "core/error.h"
-#include "core/limits.h"
-#include "core/number.h"
+#include "io/source/ascii.h"
 #include "io/source/encoding.h"
 #include "io/text/header.h"
 #include "io/text/id_files.h"
@@ -19,31 +21,101 @@ Wanted wanted_titles() {
 }
 
 struct TitleTable {
-  Dialect dialect;
   size_t id = 0;
   size_t title = 1;
+  size_t year = kAbsent;
   size_t width = 0;
+  bool names_title = false;
 };
+
+// The column of item ids: one with a name such as "product_id", or "id", or else the first.
+size_t id_column_of(Record header) {
+  for (Field& field : header.fields) {
+    const std::string name = lower_case(field.text);
+    if (name.ends_with("title") || name.ends_with("name")) field.text = {};
+  }
+  const std::vector<size_t> named = columns_named_for(kItem, header);
+  const std::vector<size_t> plain = columns_called("id", header);
+  if (named.empty()) return plain.empty() ? 0 : plain.front();
+  // Beside "id", a column such as "artist" describes the item.
+  const bool is_key = lower_case(header.fields[named.front()].text).ends_with("id");
+  return plain.empty() || is_key ? named.front() : plain.front();
+}
+
+// The column with the surest name for a title. A word before "title" or "name" must be the ids' own
+// noun or a usual one for an item, because "category_name" is no title.
+std::optional<size_t> title_column_of(const Record& header, size_t id) {
+  std::string noun = lower_case(header.fields[id].text);
+  if (noun.ends_with("id")) noun.resize(noun.size() - 2);
+  const auto nouns =
+      std::to_array<std::string>({"", noun, "item", "product", "prod", "movie", "film", "book",
+                                  "song", "track", "game", "primary", "display", "original"});
+  for (const char* word : {"title", "name", "label", "description", "desc"}) {
+    for (const std::string& before : nouns) {
+      const std::vector<size_t> columns = columns_called(before + word, header);
+      if (!columns.empty()) return columns.front();
+    }
+  }
+  // As in "movie_id,movie".
+  for (const size_t column : columns_called(noun, header)) {
+    if (column != id && !noun.empty()) return column;
+  }
+  return std::nullopt;
+}
+
+// Whether the name is a usual one for a property that many items share.
+bool names_property(const Field& field) {
+  const std::string name = lower_case(field.text);
+  return std::ranges::any_of(
+      std::array{"categor", "genre", "price", "cost", "brand", "type", "tag", "department", "colo"},
+      [&](const char* stem) { return name.find(stem) != std::string::npos; });
+}
 
 // Moves `head` past the header, if there is one.
 TitleTable read_header(Head& head, const Dialect& dialect) {
-  TitleTable table{dialect};
-  const Record first = head.record(table.dialect);
-  table.width = std::max<size_t>(first.fields.size(), 2);
-  const auto ids = columns_named_for(kItem, first);
-  for (const char* name : {"title", "movietitle", "booktitle", "name", "itemname", "productname"}) {
-    const auto titles = columns_called(name, first);
-    if (titles.empty()) continue;
-    table.title = titles.front();
-    if (!ids.empty() && ids.front() != table.title) table.id = ids.front();
-    if (table.id == table.title)
-      throw head.error(fmt::format("it names no id column; {}", kRemedy));
-    head = head.after(first);
+  const Record first = record_within_limit(head, dialect);
+  TitleTable table{.width = std::max<size_t>(first.fields.size(), 2)};
+  const size_t id = id_column_of(first);
+  if (const std::optional<size_t> title = title_column_of(first, id)) {
+    if (id == *title) throw head.error(fmt::format("it names no id column; {}", kRemedy));
+    table.id = id;
+    table.title = *title;
+    table.names_title = true;
+    if (const auto years = columns_called("year", first); !years.empty())
+      table.year = years.front();
+  } else if (!starts_with_id_name(first) && known_roles(first) < 2) {
     return table;
+  } else if (first.filled_width() != 2 || known_roles(first) >= 2 ||
+             names_property(first.fields[1])) {
+    throw head.error(fmt::format("it names no title column; call one \"title\", or {}", kRemedy));
   }
-  if (known_roles(first) >= 2)
-    throw head.error(fmt::format("it names no title column; {}", kRemedy));
+  head = head.after(first);
   return table;
+}
+
+// Throws unless the column that was taken holds titles.
+void check_titles(const std::unordered_map<std::string, std::string>& titles,
+                  const TitleTable& table, const std::string& source) {
+  // Ratings have the same shape, but a number where the title belongs. So have prices, and
+  // links.csv below a header that is taken for a title.
+  size_t worded = 0;
+  size_t filled = 0;
+  std::unordered_set<std::string_view> distinct;
+  for (const auto& [id, title] : titles) {
+    if (title.empty()) continue;
+    ++filled;
+    worded += is_formatted_number(title) || is_date(title) ? 0 : 1;
+    if (!table.names_title) distinct.insert(title);
+  }
+  if (worded <= titles.size() / 100) throw DataError("{}: it holds no titles; {}", source, kRemedy);
+  // A few titles repeat by chance, but categories repeat throughout.
+  const bool repeats = 10 * distinct.size() < 9 * filled;
+  if (!table.names_title && table.width > 2 && (repeats || 2 * worded < filled)) {
+    throw DataError(
+        "{}: column 2 holds categories or numbers rather than titles; give the table a header "
+        "that calls the right column \"title\"",
+        source);
+  }
 }
 
 }  // namespace
@@ -56,17 +128,15 @@ std::string titles_file(const std::string& path) {
   }
 }
 
-std::unordered_map<std::string, std::string> read_titles(const std::string& path,
-                                                         const std::string& encoding,
-                                                         const std::string& escape) {
+std::unordered_map<std::string, std::string> read_titles(
+    const std::string& path, const std::string& encoding, const std::string& escape,
+    std::unordered_map<std::string, std::string>* years) {
   const WholeTable file(path, wanted_titles(), encoding, escape, kRemedy);
-  const std::string& name = file.name();
   Head head = file.head();
   const TitleTable table = read_header(head, file.dialect());
   std::unordered_map<std::string, std::string> titles;
   for (Record record; !head.at_end(); head = head.after(record)) {
-    record = head.record(table.dialect);
-    if (record.text.size() > kMaxLineBytes) throw head.error(long_line_cause());
+    record = record_within_limit(head, file.dialect());
     if (record.blank()) continue;
     if (record.fields.size() <= std::max(table.id, table.title) ||
         record.filled_width() > table.width) {
@@ -79,13 +149,11 @@ std::unordered_map<std::string, std::string> read_titles(const std::string& path
       throw head.error(fmt::format("{} is not valid text; name its encoding with {}",
                                    quote_for_message(record.text), option("encoding")));
     }
+    if (years != nullptr && table.year < record.fields.size())
+      years->insert_or_assign(id, record.fields[table.year].unescaped());
     titles.insert_or_assign(std::move(id), std::move(title));
   }
-  // Ratings have the same shape, but a number where the title belongs. So has links.csv,
-  // below a header that is taken for a title.
-  const size_t worded = std::ranges::count_if(
-      titles, [](const auto& entry) { return !parse_number<double>(entry.second); });
-  if (worded <= titles.size() / 100) throw DataError("{}: it holds no titles; {}", name, kRemedy);
+  check_titles(titles, table, file.name());
   return titles;
 }
 

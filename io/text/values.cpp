@@ -1,5 +1,6 @@
 #include "io/text/values.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
@@ -18,8 +19,9 @@ namespace {
 
 namespace chrono = std::chrono;
 
-// No number or date that needs rewriting is longer.
+// No number that needs rewriting is longer, and no date.
 constexpr size_t kMaxSpelledBytes = 64;
+constexpr size_t kMaxDateBytes = 96;
 
 // The number as C would write it: some locales and web pages use a minus sign and no-break spaces.
 std::string with_ascii_marks(std::string_view text) {
@@ -85,17 +87,34 @@ struct DateForm {
   DayOrder needed = DayOrder::kUnknown;
 };
 
-constexpr auto kDateForms = std::to_array<DateForm>({{"%Y-%m-%d"},
-                                                     {"%Y/%m/%d"},
-                                                     {"%Y.%m.%d"},
-                                                     {"%d.%m.%Y"},
-                                                     {"%d %b %Y"},
-                                                     {"%d-%b-%Y"},
-                                                     {"%b %d, %Y"},
-                                                     {"%d/%m/%Y", DayOrder::kDayFirst},
-                                                     {"%d-%m-%Y", DayOrder::kDayFirst},
-                                                     {"%m/%d/%Y", DayOrder::kMonthFirst},
-                                                     {"%m-%d-%Y", DayOrder::kMonthFirst}});
+// A year of two digits (%y) lies between 1969 and 2068, as POSIX has it.
+constexpr auto kDateForms = std::to_array<DateForm>({
+    {"%Y-%m-%d"},
+    {"%Y/%m/%d"},
+    {"%Y.%m.%d"},
+    {"%d.%m.%Y"},
+    {"%d %b %Y"},
+    {"%d %b, %Y"},
+    {"%d-%b-%Y"},
+    {"%d/%b/%Y"},
+    {"%b %d, %Y"},
+    {"%b %d %Y"},
+    {"%d %b %y"},
+    {"%d-%b-%y"},
+    {"%d/%m/%Y", DayOrder::kDayFirst},
+    {"%d-%m-%Y", DayOrder::kDayFirst},
+    {"%d/%m/%y", DayOrder::kDayFirst},
+    {"%d-%m-%y", DayOrder::kDayFirst},
+    {"%d.%m.%y", DayOrder::kDayFirst},
+    {"%m/%d/%Y", DayOrder::kMonthFirst},
+    {"%m-%d-%Y", DayOrder::kMonthFirst},
+    {"%m/%d/%y", DayOrder::kMonthFirst},
+    {"%m-%d-%y", DayOrder::kMonthFirst},
+    {"%m.%d.%y", DayOrder::kMonthFirst},
+    {"%y/%m/%d", DayOrder::kYearFirst},
+    {"%y-%m-%d", DayOrder::kYearFirst},
+    {"%y.%m.%d", DayOrder::kYearFirst},
+});
 
 // Reads a date from left to right. A failure is remembered, so it is checked once at the end.
 class DateScanner {
@@ -138,6 +157,7 @@ class DateScanner {
       const char* const end = strptime(text.c_str(), form, &parts);
       const int year = 1900 + parts.tm_year;
       if (end == nullptr || year < 1000) continue;  // two digits could be any part of the date
+      if (std::string_view(form).ends_with('y') && !is_digit(end[-2])) continue;
       rest_.remove_prefix(end - text.c_str());
       return chrono::year(year) / (parts.tm_mon + 1) / parts.tm_mday;
     }
@@ -155,21 +175,26 @@ class DateScanner {
       seconds += number(2, 60);
       if (accept(".") || accept(",")) fraction = take_fraction(rest_);
     }
-    if (const bool afternoon = accept(" PM"); afternoon || accept(" AM")) {
+    accept(" ");
+    const bool afternoon = accept("PM") || accept("pm");
+    if (afternoon || accept("AM") || accept("am")) {
       failed_ |= hours > 12;
       hours = hours % 12 + (afternoon ? 12 : 0);
     }
     return {3600 * hours + seconds, fraction};
   }
 
-  // Nothing, Z, UTC or +hh[[:]mm], in seconds east of Greenwich.
+  // Nothing, Z, UTC, GMT or +hh[[:]mm], which may follow those names, in seconds east of Greenwich.
   int zone() {
     accept(" ");
-    if (at_end() || accept("Z") || accept("UTC")) return 0;
+    if (accept("UTC") || accept("GMT")) accept(" ");
+    if (at_end() || accept("Z")) return 0;
     const bool west = accept("-");
     if (!west) expect("+");
     int seconds = 3600 * number(2, 23);
     if (accept(":") || !at_end()) seconds += 60 * number(2, 59);
+    // JavaScript adds the zone's name in brackets.
+    if (rest_.starts_with(" (") && rest_.ends_with(')')) rest_ = {};
     return west ? -seconds : seconds;
   }
 
@@ -180,11 +205,32 @@ class DateScanner {
   bool failed_ = false;
 };
 
+// Drops a leading weekday, and moves a year that follows the time of day, as in C's asctime(), to
+// its date: "Tue Apr 03 18:00:09 +0000 2012" becomes "Apr 03 2012 18:00:09 +0000".
+std::string in_usual_order(std::string_view text) {
+  std::string date = with_ascii_marks(text);
+  std::tm unused{};
+  if (const char* const end = strptime(date.c_str(), "%a", &unused)) {
+    date.erase(0, date.find_first_not_of(", ", end - date.c_str()));
+  }
+  const char* const day_end = strptime(date.c_str(), "%b %d", &unused);
+  if (day_end == nullptr) return date;
+  const size_t time = day_end - date.c_str();
+  const size_t year = date.rfind(' ');
+  if (date.find(':') > time + 3 || year == std::string::npos || year <= time) return date;
+  return date.substr(0, time) + date.substr(year) + date.substr(time, year - time);
+}
+
 std::optional<Time> parse_date(std::string_view text, DayOrder order) {
+  if (text.size() > kMaxDateBytes || std::ranges::none_of(text, is_digit)) return std::nullopt;
+  std::string rewritten;
+  if (!is_digit(text.front()) || text.ends_with('M')) text = rewritten = in_usual_order(text);
   DateScanner scan(text);
   const chrono::year_month_day date = scan.date(order);
   Time time;
-  if (scan.accept("T") || scan.accept(" ")) {
+  if (scan.accept("T") || scan.accept(", ") || scan.accept(" at ") || scan.accept(" ") ||
+      scan.accept(":")) {
+    scan.accept(" ");
     time = scan.time_of_day();
     time.whole -= scan.zone();
   }
@@ -211,7 +257,7 @@ std::optional<Time> time_of(double number) {
 std::optional<Time> parse_time(std::string_view text, DayOrder order) {
   text = trim(text);
   if (const auto whole = parse_number<int64_t>(text)) return Time{*whole};
-  if (text.size() > kMaxSpelledBytes) return std::nullopt;
+  if (text.size() > kMaxSpelledBytes) return parse_date(text, order);
   if (const auto exact = parse_fixed_point(text)) return exact;
   if (const auto date = parse_date(text, order)) return date;
   if (const auto number = parse_decimal<double>(text, false)) return time_of(*number);
@@ -230,8 +276,60 @@ std::string time_text(Time time) {
 
 bool is_date(std::string_view text) {
   text = trim(text);
-  return text.size() <= kMaxSpelledBytes &&
-         (parse_date(text, DayOrder::kDayFirst) || parse_date(text, DayOrder::kMonthFirst));
+  return parse_date(text, DayOrder::kDayFirst) || parse_date(text, DayOrder::kMonthFirst);
+}
+
+void DayOrderSurvey::add(std::string_view text) {
+  if (parse_time(text)) return;
+  ++unsettled_;
+  for (Reading* const reading : {&day_first_, &month_first_, &year_first_}) {
+    const std::optional<Time> time = parse_time(text, reading->order);
+    if (!time) continue;
+    ++reading->dates;
+    reading->first = std::min(reading->first, time->whole);
+    reading->last = std::max(reading->last, time->whole);
+  }
+}
+
+DayOrder DayOrderSurvey::order() const {
+  if (day_first_.dates == month_first_.dates) return DayOrder::kUnknown;
+  const Reading& best = day_first_.dates > month_first_.dates ? day_first_ : month_first_;
+  // 24/01/31 passes for a day-first date too, but the days of a month then spread over decades.
+  const bool may_start_with_year = year_first_.dates >= best.dates &&
+                                   year_first_.last - year_first_.first < best.last - best.first;
+  return may_start_with_year ? DayOrder::kUnknown : best.order;
+}
+
+bool DayOrderSurvey::complete() const {
+  const size_t settled =
+      order() == DayOrder::kUnknown ? 0 : std::max(day_first_.dates, month_first_.dates);
+  return settled == unsettled_;
+}
+
+std::optional<int> parse_year(std::string_view text) {
+  text = trim(text);
+  if (text.ends_with(".0")) text.remove_suffix(2);
+  return parse_number<uint16_t>(text);
+}
+
+std::optional<int> year_at_end(std::string_view title) {
+  constexpr size_t kYearBytes = std::string_view("(1995)").size();
+  title = trim(title);
+  if (title.size() < kYearBytes) return std::nullopt;
+  title.remove_prefix(title.size() - kYearBytes);
+  if (title.front() != '(' || title.back() != ')') return std::nullopt;
+  return parse_number<uint16_t>(title.substr(1, 4));
+}
+
+bool is_formatted_number(std::string_view text) {
+  if (text.size() > kMaxSpelledBytes) return false;
+  std::string number = with_ascii_marks(text);
+  for (const std::string_view mark :
+       {"$", "\u20ac", "\u00a3", "\u00a5", "\u20b9", "%", ",", "'", " "}) {
+    for (size_t at = 0; (at = number.find(mark, at)) != std::string::npos;)
+      number.erase(at, mark.size());
+  }
+  return parse_number<double>(number) || parse_grouped(text);
 }
 
 std::string excerpt(std::string_view text) {

@@ -15,8 +15,31 @@ namespace tilemf {
 // "1,234" could as well have a thousands separator, so it counts only if `commas_are_decimal`.
 std::optional<float> parse_rating(std::string_view text, bool commas_are_decimal);
 
-// How to read 01/02/2024 and 01-02-2024. While that is unknown, they are not dates.
-enum class DayOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst };
+// How to read 01/02/2024 and 01-02-24. While that is unknown, they are not dates.
+enum class DayOrder : uint8_t { kUnknown, kDayFirst, kMonthFirst, kYearFirst };
+
+// Finds the order that the dates of one column show, as 31/01/2024 does.
+class DayOrderSurvey {
+ public:
+  void add(std::string_view text);
+  // Never kYearFirst: dates that may start with a year of two digits leave the order unknown.
+  DayOrder order() const;
+  // Whether, in that order, every text was a time.
+  bool complete() const;
+
+ private:
+  struct Reading {
+    DayOrder order;
+    size_t dates = 0;
+    int64_t first = INT64_MAX;
+    int64_t last = INT64_MIN;
+  };
+
+  size_t unsettled_ = 0;  // texts that are no time without an order
+  Reading day_first_{DayOrder::kDayFirst};
+  Reading month_first_{DayOrder::kMonthFirst};
+  Reading year_first_{DayOrder::kYearFirst};
+};
 
 // A number, or a date as seconds since 1970, to nine decimals. Without a zone a date is in UTC.
 std::optional<Time> parse_time(std::string_view text, DayOrder order = DayOrder::kUnknown);
@@ -29,6 +52,16 @@ std::string time_text(Time time);
 
 // Whether the text is a date in either order, and not a number.
 bool is_date(std::string_view text);
+
+// A year such as 1995, or 1995.0 as pandas writes it beside a missing one.
+std::optional<int> parse_year(std::string_view text);
+
+// The year in brackets at the end of a title, as in "Heat (1995)".
+std::optional<int> year_at_end(std::string_view title);
+
+// Whether the text is a number, apart from any currency sign, percent sign and thousands
+// separators.
+bool is_formatted_number(std::string_view text);
 
 // The start of a field, safe to put in a message.
 std::string excerpt(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/limits.h"
 #include "io/source/encoding.h"
 #include "io/text/header.h"
 #include "io/text/request.h"
@@ -9,15 +10,6 @@
 
 namespace tilemf {
 namespace {
-
-// The separator that comes first in the first line follows an id. MovieLens's movies.dat and
-// u.item have no quoting, and some of their titles start with a quote.
-Dialect dialect_of(const Head& first) {
-  const std::vector<Dialect> dialects{{","}, {"\t"}, {";"}, {"::", false}, {"|", false}};
-  const std::string_view line = first.line();
-  return std::ranges::min(dialects, {},
-                          [&](const Dialect& each) { return line.find(each.separator); });
-}
 
 // Past any comments, and past titles too if a header with a usual name for the ids follows them.
 Head start_of_table(Head top) {
@@ -38,22 +30,51 @@ Head start_of_table(Head top) {
 
 }  // namespace
 
+Dialect dialect_of(const Head& first) {
+  // MovieLens's movies.dat and u.item have no quoting, and some of their titles start with a quote.
+  const std::vector<Dialect> dialects{{","}, {"\t"}, {";"}, {"::", false}, {"|", false}};
+  const std::string_view line = first.line();
+  return std::ranges::min(dialects, {},
+                          [&](const Dialect& each) { return line.find(each.separator); });
+}
+
+std::string read_whole_text(ByteStream& stream, std::string_view remedy) {
+  constexpr size_t kMostBytes = size_t{1} << 30;
+  std::string text;
+  size_t line_start = 0;
+  for (std::string_view block; !(block = stream.peek(ByteStream::kBlockBytes)).empty();) {
+    const size_t line_end = text.size() + std::min(block.find_first_of("\r\n"), block.size());
+    if (line_end - line_start > kMaxLineBytes)
+      throw line_error(stream.name(), count_line_ends(text) + 1, long_line_cause());
+    if (text.size() + block.size() > kMostBytes)
+      throw DataError("{}: it is over the limit of {} bytes; {}", stream.name(), kMostBytes,
+                      remedy);
+    if (const size_t last = block.find_last_of("\r\n"); last != std::string_view::npos)
+      line_start = text.size() + last + 1;
+    text += block;
+    stream.skip(block.size());
+  }
+  return text;
+}
+
+Record record_within_limit(const Head& head, const Dialect& dialect) {
+  Record record = head.record(dialect);
+  if (record.quote_overruns) throw head.error(long_quote_cause());
+  if (record.text.size() > kMaxLineBytes) throw head.error(long_line_cause());
+  return record;
+}
+
 WholeTable::WholeTable(const std::string& path, const Wanted& wanted, const std::string& encoding,
                        const std::string& escape, std::string_view remedy) {
-  constexpr size_t kMostBytes = size_t{1} << 30;
   TextSource source(path, wanted, encoding);
   name_ = source.text().name();
-  const std::string_view text = source.text().peek(kMostBytes + 1);
-  if (text.size() > kMostBytes) {
-    throw DataError("{}: it is over the limit of {} bytes; {}", name_, kMostBytes, remedy);
-  }
-  const Head start = start_of_table(Head(name_, text));
+  text_ = read_whole_text(source.text(), remedy);
+  const Head start = start_of_table(Head(name_, text_));
   dialect_ = dialect_of(start);
   dialect_.backslashes = parse_escape(escape);
-  // ML-100K's u.item and ML-1M's movies.dat are Latin-1, but later movies.dat files are UTF-8.
-  text_ = encoding.empty() && !dialect_.quotes && !is_utf8(text) ? latin1_to_utf8(text)
-                                                                 : std::string(text);
   lines_above_ = start.lines_passed();
+  // ML-100K's u.item and ML-1M's movies.dat are Latin-1, but later movies.dat files are UTF-8.
+  if (encoding.empty() && !dialect_.quotes && !is_utf8(text_)) text_ = latin1_to_utf8(text_);
 }
 
 Head WholeTable::head() const {

@@ -7,6 +7,16 @@
 
 namespace tilemf {
 
+// The dialect of a line that starts with an id: the separator is the one that comes first.
+Dialect dialect_of(const Head& first);
+
+// The rest of a stream. Throws as soon as a line or the whole is over its limit. `remedy` ends the
+// message about the whole.
+std::string read_whole_text(ByteStream& stream, std::string_view remedy);
+
+// The record at `head`. Throws if, with its quoted line breaks, it is over the limit of a line.
+Record record_within_limit(const Head& head, const Dialect& dialect);
+
 // A table that describes ids, such as their titles. It is small enough to be read at once.
 class WholeTable {
  public:

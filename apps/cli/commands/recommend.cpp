@@ -49,14 +49,17 @@ class Recommend : public Command {
     printer_.prepare(model, input_.text, context());
     if (all_) return print_lists(model, sorted_ids(model.user_ids()));
     if (ratings_.empty()) return print_lists(model, named_users(model));
-    const NewUsers users = model.fold_in(input_.file(ratings_), printer_.titles(), context());
+    const Titles* const titles = printer_.titles();
+    const DataFile file = input_.file(ratings_);
+    const NewUsers users = model.fold_in(
+        titles != nullptr ? titles->ratings_in(file, context()) : file, titles, context());
     print_lists(users, sorted_ids(users.ids()));
   }
 
   // Each once.
   std::vector<std::string_view> named_users(const Model& model) {
     if (!users_path_.empty()) {
-      users_ = read_ids(users_path_, input_.text.encoding, model.user_ids());
+      users_ = read_id_file(users_path_, input_.text.encoding, Role::kUser, model.user_ids());
       if (users_.empty()) log_warning(users_path_ + ": it names no user, so there are no lists");
     }
     std::vector<std::string_view> users(users_.begin(), users_.end());

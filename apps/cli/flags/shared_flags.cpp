@@ -116,8 +116,9 @@ void FilterFlags::declare(Flags& flags) {
 
 ItemFilter FilterFlags::filter(const Model& model, const std::string& encoding) const {
   ItemFilter filter{min_ratings_};
-  if (!items_.empty()) filter.items = read_ids(items_, encoding, model.item_ids());
-  if (!exclude_.empty()) filter.exclude = read_ids(exclude_, encoding, model.item_ids());
+  if (!items_.empty()) filter.items = read_id_file(items_, encoding, Role::kItem, model.item_ids());
+  if (!exclude_.empty())
+    filter.exclude = read_id_file(exclude_, encoding, Role::kItem, model.item_ids());
   return filter;
 }
 
@@ -130,16 +131,6 @@ void FilterFlags::log_candidates(uint32_t candidates, uint32_t min_ratings,
   log_info(fmt::format("Listing the {} with {} or more ratings; --min-ratings {} lists {}", share,
                        min_ratings, std::ranges::min(model.item_factors().counts) > 0 ? 1 : 0,
                        items_.empty() && exclude_.empty() ? "all" : "rarer ones too"));
-}
-
-std::vector<std::string> read_ids(const std::string& path, const std::string& encoding,
-                                  const IdList& known) {
-  return read_id_file(path, encoding, [&](std::string_view id) {
-    for (uint32_t row = 0; row < known.size(); ++row) {
-      if (known[row] == id) return true;
-    }
-    return false;
-  });
 }
 
 }  // namespace tilemf

@@ -77,8 +77,4 @@ class FilterFlags {
   std::string exclude_;
 };
 
-// The ids in a file with one a line. A first line that is not among `known` may be a header.
-std::vector<std::string> read_ids(const std::string& path, const std::string& encoding,
-                                  const IdList& known);
-
 }  // namespace tilemf

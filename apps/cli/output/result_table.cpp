@@ -9,7 +9,8 @@ namespace {
 
 TableStyle style_for(bool json, bool to_file) {
   if (json) return TableStyle::kJson;
-  return !to_file && isatty(STDOUT_FILENO) != 0 ? TableStyle::kTerminalCsv : TableStyle::kCsv;
+  return !to_file && isatty(STDOUT_FILENO) != 0 ? TableStyle::kTerminalCsv
+                                                : TableStyle::kGuardedCsv;
 }
 
 }  // namespace

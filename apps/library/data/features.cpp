@@ -15,11 +15,14 @@ std::optional<FeatureRows> read_features(const std::optional<FeatureSource>& sou
   if (!source) return std::nullopt;
   const FeatureTable table = load_features(*source, side, options);
   std::vector<std::string> summary;
-  auto encoding = std::make_shared<const FeatureEncoding>(choose_encoding(table, summary));
+  std::vector<std::string> warnings;
+  auto encoding =
+      std::make_shared<const FeatureEncoding>(choose_encoding(table, summary, &warnings));
   call.note(fmt::format("Read {}: features of {}, {} a header", table.source,
                         counted(table.ids.size(), side == FeatureSide::kUsers ? "user" : "item"),
                         table.has_header ? "with" : "without"));
   for (const std::string& line : summary) call.note("  " + line);
+  for (const std::string& warning : warnings) call.warn(warning);
   FeatureRows rows = encode_features(table, std::move(encoding));
   for (const std::string& warning : rows.warnings) call.warn(warning);
   return rows;

@@ -1,5 +1,6 @@
 #include "tilemf/titles.h"
 
+#include <cstdlib>
 #include <unordered_map>
 
 #include "apps/library/serve/model.h"
@@ -46,12 +47,16 @@ Titles::Titles(Model model, const std::string& path, const TextOptions& options,
     : model_(std::move(model)), source_(printable(path)), index_(std::make_shared<Index>()) {
   Call call(context);
   const IdList& items = model_.item_ids();
-  const auto table = call.run([&] { return read_titles(path, options.encoding, options.escape); });
+  std::unordered_map<std::string, std::string> years;
+  const auto table =
+      call.run([&] { return read_titles(path, options.encoding, options.escape, &years); });
   uint32_t missing = 0;
   for (uint32_t item = 0; item < items.size(); ++item) {
     const auto found = table.find(std::string(items[item]));
     titles_.push_back(found == table.end() ? "" : found->second);
     if (found == table.end()) ++missing;
+    const auto cell = years.find(std::string(items[item]));
+    years_.push_back(cell != years.end() ? parse_year(cell->second) : year_at_end(titles_[item]));
   }
   if (missing == 0) return;
   call.warn(fmt::format(
@@ -60,7 +65,7 @@ Titles::Titles(Model model, const std::string& path, const TextOptions& options,
   warnings_ = call.warnings();
 }
 
-std::vector<uint32_t> Titles::items_called(std::string_view title) const {
+std::vector<uint32_t> Titles::namesakes_of(std::string_view title) const {
   const auto& by_name = index_->get([&] {
     std::unordered_map<std::string, std::vector<uint32_t>> index;
     for (uint32_t item = 0; item < titles_.size(); ++item) {
@@ -78,6 +83,17 @@ std::vector<uint32_t> Titles::items_called(std::string_view title) const {
     return bracket != std::string::npos &&
            lower_case(titles_[item]).find(text.substr(bracket)) == std::string::npos;
   });
+  return items;
+}
+
+std::vector<uint32_t> Titles::items_called(std::string_view title, std::optional<int> year) const {
+  std::vector<uint32_t> items = namesakes_of(title);
+  if (year) {
+    // Catalogues differ by a year where a film had its premiere before its release.
+    std::erase_if(
+        items, [&](uint32_t item) { return std::abs(years_[item].value_or(*year) - *year) > 1; });
+    prefer(items, [&](uint32_t item) { return years_[item] == year; });
+  }
   prefer(items, [&](uint32_t item) { return titles_[item] == title; });
   prefer(items, [&](uint32_t item) { return spoken_title(titles_[item]) == spoken_title(title); });
   return items;

@@ -24,15 +24,23 @@ class TILEMF_API Titles {
   // A warning, if this id is also the title of another item, as "300" may be.
   std::optional<Message> doubt_about(std::string_view id) const;
 
+  // What to give Model::fold_in() for this file. A person's own export, with a header such as
+  // "Name,Year,Rating" and no user column, becomes the ratings of one new user. Titles that fit no
+  // item, or several of the same year, are left out with a warning. Any other file comes back
+  // unread.
+  Data ratings_in(const DataFile& file, const Context& context = {}) const;
+
   const std::vector<Message>& warnings() const { return warnings_; }
 
  private:
-  std::vector<uint32_t> items_called(std::string_view title) const;
+  std::vector<uint32_t> namesakes_of(std::string_view title) const;
+  std::vector<uint32_t> items_called(std::string_view title, std::optional<int> year = {}) const;
   std::string list(std::vector<uint32_t> items) const;
 
   Model model_;
   std::string source_;
   IdList titles_;
+  std::vector<std::optional<int>> years_;
   std::vector<Message> warnings_;
   struct TILEMF_INTERNAL Index;
   std::shared_ptr<const Index> index_;
