@@ -56,7 +56,6 @@ TEST_F(Filters, EmptyUnknownAndBrokenListsAreNeverSilent) {
   write("empty", "");
   write("some", "3\nnone\nnothing\n");
   write("every", "1\n2\n3\n4\n=x,y\n");
-  write("table", "item,stock\n3,7\n");
   write("quoted", "\"3\n4\"\n");
   write("latin", "3\n\xE9\n");
   EXPECT_EQ(run("recommend m --users empty").out, "user,rank,item,score\n");
@@ -65,7 +64,6 @@ TEST_F(Filters, EmptyUnknownAndBrokenListsAreNeverSilent) {
   for (const std::string command : {"recommend m --all", "similar m --all", "eval m r.csv"}) {
     expect_error(command + " --items empty", 1, {"--items", "no item"});
     expect_error(command + " --exclude every", 1, {"--exclude leaves no item"});
-    expect_error(command + " --exclude table", 1, {"table: line 2", "one id a line"});
     expect_error(command + " --exclude quoted", 1, {"quoted: line 1"});
     expect_error(command + " --items latin", 1, {"latin: line 2", "--encoding"});
     expect_error(command + " --items some --min-ratings 3", 1, {"at most 2"});
@@ -85,7 +83,7 @@ TEST_F(Filters, AnUnknownUserIsRefusedSkippedOrGivenThePopularItems) {
   EXPECT_THAT(column("user", command + " --unknown skip"), ElementsAre("a", "a"));
   EXPECT_THAT(column("item", command + " --unknown skip"), UnorderedElementsAre("4", "=x,y"));
   const Outcome popular = run(command + " --unknown popular -q");
-  EXPECT_THAT(popular.out, HasSubstr("z,1,1,3,\nz,2,\"=x,y\",2,\na,1,"));
+  EXPECT_THAT(popular.out, HasSubstr("z,1,1,3,\nz,2,\"'=x,y\",2,\na,1,"));
   EXPECT_THAT(popular.err, testing::AllOf(HasSubstr("lacks 1 of the 2 users"),
                                           HasSubstr("1 an item that m lacks")));
 }

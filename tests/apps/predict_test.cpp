@@ -76,7 +76,8 @@ TEST_F(Predict, ReturnsIdsAsTyped) {
   std::vector<std::string> items;
   for (const Json& row : predict(ratings)) items.push_back(row["item"]);
   EXPECT_THAT(items, testing::ElementsAre("007", "x, \"the\"", "=1+1", "\xC3\xA9\\"));
-  // Its own output names the same pairs.
+  // Its own output names the same pairs, where no id needs the guard against formulas.
+  write("pairs.csv", "u,007\nu,\"x, \"\"the\"\"\"\nu,\xC3\xA9\\\n");
   const std::string once = run("predict m pairs.csv").out;
   write("again.csv", once);
   EXPECT_EQ(run("predict m again.csv").out, once);

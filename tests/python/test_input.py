@@ -226,10 +226,27 @@ def test_columns_apply_to_parquet_parts_in_a_list_or_a_tuple():
         tilemf.read(([1], [7]), columns=["who", "what"])
 
 
+@pytest.mark.parametrize("path", ["lake/table", "lake/table/day=1", "lake"])
+def test_a_delta_lake_table_is_refused(path):
+    os.makedirs("lake/table/_delta_log")
+    os.makedirs("lake/table/day=1")
+    pd.DataFrame({"user": [1], "item": [7]}).to_parquet("lake/table/day=1/part-0.parquet")
+    with pytest.raises(ValueError, match="Delta Lake.*_delta_log"):
+        tilemf.read(path)
+
+
+def test_hadoops_folder_markers_are_passed_over():
+    os.makedirs("table/item=7")
+    pd.DataFrame({"user": [1], "rating": [4]}).to_parquet("table/item=7/part-0.parquet")
+    with open("table/item=7_$folder$", "w"):
+        pass
+    assert rows("table") == [(1, 7, 4)]
+
+
 def test_a_parquet_folder_is_read_in_order_at_any_depth_and_without_clutter():
     os.makedirs("export/2024/01")
-    os.makedirs("export/_delta_log")
-    parts = ("2024/01/x9", 1, 1), ("2024/01/x10", 1, 2), ("other", 2, 3), ("_delta_log/0", 3, 4)
+    os.makedirs("export/_temporary")
+    parts = ("2024/01/x9", 1, 1), ("2024/01/x10", 1, 2), ("other", 2, 3), ("_temporary/0", 3, 4)
     for name, user, rating in parts:
         pd.DataFrame({"user": [user], "item": [7], "rating": [rating]}).to_parquet(f"export/{name}")
     for name in "LICENSE", "_metadata", "other.crc", ".hidden":

@@ -93,6 +93,29 @@ TEST_F(FeatureFile, CellsThatAreLostAreNamed) {
       ElementsAre(HasSubstr(R"(line 24: "ten")"), HasSubstr("counts as missing (1 cell in all)")));
 }
 
+TEST_F(FeatureFile, DatesAreNumbersOfDays) {
+  EXPECT_EQ(learn("id,added\na,11/01/1970\nb,21/01/1970\n"),
+            (Described{{"a", {{"added=10", 1}}}, {"b", {{"added=20", 1}}}}));
+  EXPECT_EQ(apply("id,added\nc,12/01/1970\n"), apply("id,added\nc,12 Jan 1970\n"));
+  EXPECT_EQ(apply("id,added\nc,1970-01-16\n"),
+            (Described{{"c", {{"added=10", 0.5F}, {"added=20", 0.5F}}}}));
+}
+
+TEST_F(FeatureFile, DigitsMayBeCategories) {
+  std::string lines;
+  for (int id = 0; id < 200; ++id) lines += fmt::format("{},{}\n", id, 100 + id % 50);
+  for (const std::string name : {"category_id", "categoryid", "zip", "store code"}) {
+    EXPECT_EQ(learn(fmt::format("id,{}\n{}", name, lines))["7"],
+              (Described::mapped_type{{name + "=107", 1}}));
+    EXPECT_EQ(apply(fmt::format("id,{}\na,107.0\nb,99\n", name)),
+              (Described{{"a", {{name + "=107", 1}}}, {"b", {}}}));
+  }
+  learn("id,shelf\n" + lines);
+  EXPECT_THAT(summary_, ElementsAre("shelf: numbers from 100 to 149", "shelf: 50 categories"));
+  learn("id,price\n" + lines);
+  EXPECT_THAT(summary_, ElementsAre("price: numbers from 100 to 149"));
+}
+
 TEST_F(FeatureFile, TitlesAndCommentsAboveATableArePassed) {
   const std::string text = "item;tag;size\na;x;1\nb;x;2\n";
   for (const char* above : {"sep=;\n", "# Exported, today\n#\n", "Stock;;\nMay 1, 2024\n;;\n"}) {

@@ -115,6 +115,45 @@ TEST_F(Source, AZipsMemberIsFoundAndCheckedInAnyForm) {
   }
 }
 
+TEST_F(Source, AZipMayHaveACommentOfAnyLength) {
+  for (const char* options : {"", "zip:zip64", "zip:compression=store"}) {
+    for (const size_t size : {40, 17'000, 65'535}) {
+      std::string bytes = pack({{"r", kSmall}}, ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE, options);
+      bytes.resize(bytes.rfind("PK\5\6") + 20);
+      bytes += {static_cast<char>(size), static_cast<char>(size >> 8)};
+      EXPECT_EQ(rows(bytes + "PK\5\6" + std::string(size - 4, 'c')), kSmallRows) << options << size;
+    }
+  }
+}
+
+TEST_F(Source, ZstandardMayHaveAnySkippableFrame) {
+  const std::string data = compress(kSmall, ARCHIVE_FILTER_ZSTD);
+  for (char first = 0x50; first <= 0x5F; ++first) {
+    const std::string frame = first + "*M\x18\3\0\0\0abc"s;
+    EXPECT_EQ(rows(std::string(frame).append(data).append(frame)), kSmallRows);
+  }
+}
+
+TEST_F(Source, ADecoderStatesItsMemoryLimit) {
+  // Both headers ask for a window of 1 GiB.
+  EXPECT_THAT(error("\x28\xb5\x2f\xfd\0\xa0\0\0\0"s), HasSubstr("limit of 128 MiB"));
+  EXPECT_THAT(error("\xfd\x37\x7a\x58\x5a\x00\x00\x01\x69\x22\xde\x36"
+                    "\x02\x00\x21\x01\x24\x00\x00\x00\x5e\x1f\xc7\xf9"s),
+              HasSubstr("limit of 256 MiB"));
+}
+
+TEST_F(Source, ATableThatOnlyItsLogDescribesIsRefused) {
+  for (const auto& [log, format] : Files{{"_delta_log/0.json", "Delta Lake"},
+                                         {".hoodie/0.commit", "Hudi"},
+                                         {"metadata/snap-1.avro", "Iceberg"}}) {
+    const std::filesystem::path table = path(format);
+    std::filesystem::create_directories((table / log).parent_path());
+    write(table / log, "{}");
+    write(table / "part-0.parquet", "PAR1");
+    EXPECT_THAT([&] { data_files_below(table); }, ThrowsMessage<Error>(HasSubstr(format)));
+  }
+}
+
 TEST_F(Source, AZipsDirectoryMayKeepItsNumbersInZip64Fields) {
   std::string bytes = zip({{"r", kSmall}});
   const size_t entry = bytes.rfind("PK\1\2");

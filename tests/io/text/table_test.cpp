@@ -256,6 +256,25 @@ TEST_F(Table, TimesAreNumbersOrUnambiguousDates) {
   EXPECT_THAT(local.report.warnings, ElementsAre(HasSubstr("times are left out")));
 }
 
+TEST_F(Table, DatesMayBeWrittenAsProgramsAndSpreadsheetsDo) {
+  for (const std::string time :
+       {"2/29/24 12:34:56", "29/02/24 12:34:56", "29.02.24 12:34:56", "29-Feb-24 12:34:56 pm",
+        "29 Feb 2024, 12:34:56", "Thu Feb 29 12:34:56 +0000 2024", "Thu Feb 29 12:34:56 2024",
+        "Thu Feb 29 12:34:56 PM UTC 2024", "Thu, 29 Feb 2024 12:34:56 GMT",
+        "29/Feb/2024:13:34:56 +0100", "Thursday, February 29, 2024 at 12:34:56\u202fPM",
+        "Thu Feb 29 2024 13:34:56 GMT+0100 (Central European Standard Time)"}) {
+    EXPECT_EQ(rows("user,item,rating,time\na,x,4,\"" + time + '"'),
+              (Rows{{"a", "x", 4, 1709210096}}))
+        << time;
+  }
+  EXPECT_EQ(rows("a,x,4,12/1/10 9:00\na,y,4,12/13/10 9:00"),
+            (Rows{{"a", "x", 4, 1291194000}, {"a", "y", 4, 1292230800}}));
+  // These start with the year, and must not become days of 2005 and 2028.
+  const Reading reading = read("user,item,rating,date\na,x,4,24/01/05\na,y,4,24/01/28\n");
+  EXPECT_FALSE(reading.has_times);
+  EXPECT_THAT(reading.report.warnings, ElementsAre(HasSubstr("times are left out")));
+}
+
 TEST_F(Table, RatingsThatLookLikeIdsOrTimesGetAWarning) {
   for (const char* text : {"a,x,964982703,4\nb,x,964982704,3\n", "a,4,1193\na,5,661\nb,3,2\n"}) {
     EXPECT_THAT(read(text).report.warnings, ElementsAre(HasSubstr("look like ids or times")));
