@@ -111,10 +111,9 @@ std::optional<std::string> add_row(const Record& record, const OwnHeader& header
     const std::string text = cell(columns.rating);
     if (text.empty()) return std::nullopt;
     const std::optional<float> value = read_rating(text, header.dialect);
-    if (!value || std::abs(*value) > kMaxRatingMagnitude) {
-      return fmt::format("the rating {} is not a number within the limit of {}",
-                         quote_for_message(text), kMaxRatingMagnitude);
-    }
+    if (!value) return fmt::format("the rating {} is not a finite number", quote_for_message(text));
+    if (std::abs(*value) > kMaxRatingMagnitude)
+      return fmt::format("the rating {} is beyond the limit of {}", *value, kMaxRatingMagnitude);
     if (*value == 0 && columns.zero_is_unrated) return std::nullopt;
     row.value = *value;
   }

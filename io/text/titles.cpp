@@ -46,7 +46,9 @@ size_t id_column_of(Record header) {
 // noun or a usual one for an item, because "category_name" is no title.
 std::optional<size_t> title_column_of(const Record& header, size_t id) {
   std::string noun = lower_case(header.fields[id].text);
-  if (noun.ends_with("id")) noun.resize(noun.size() - 2);
+  if (is_formatted_number(noun)) return std::nullopt;  // the line is a row
+  const bool is_key = noun.ends_with("id");
+  if (is_key) noun.resize(noun.size() - 2);
   const auto nouns =
       std::to_array<std::string>({"", noun, "item", "product", "prod", "movie", "film", "book",
                                   "song", "track", "game", "primary", "display", "original"});
@@ -58,7 +60,7 @@ std::optional<size_t> title_column_of(const Record& header, size_t id) {
   }
   // As in "movie_id,movie".
   for (const size_t column : columns_called(noun, header)) {
-    if (column != id && !noun.empty()) return column;
+    if (is_key && !noun.empty()) return column;
   }
   return std::nullopt;
 }
@@ -87,7 +89,8 @@ TitleTable read_header(Head& head, const Dialect& dialect) {
     return table;
   } else if (first.filled_width() != 2 || known_roles(first) >= 2 ||
              names_property(first.fields[1])) {
-    throw head.error(fmt::format("it names no title column; call one \"title\", or {}", kRemedy));
+    throw head.error(fmt::format(
+        "no titles are found, as it names no title column; call one \"title\", or {}", kRemedy));
   }
   head = head.after(first);
   return table;

@@ -50,14 +50,19 @@ Titles::Titles(Model model, const std::string& path, const TextOptions& options,
   std::unordered_map<std::string, std::string> years;
   const auto table =
       call.run([&] { return read_titles(path, options.encoding, options.escape, &years); });
-  uint32_t missing = 0;
-  for (uint32_t item = 0; item < items.size(); ++item) {
-    const auto found = table.find(std::string(items[item]));
-    titles_.push_back(found == table.end() ? "" : found->second);
-    if (found == table.end()) ++missing;
-    const auto cell = years.find(std::string(items[item]));
-    years_.push_back(cell != years.end() ? parse_year(cell->second) : year_at_end(titles_[item]));
+  // The table's ids are looked up as any others are. One that is spelled as the model's wins.
+  std::vector<const std::string*> ids(items.size());
+  for (const auto& [id, title] : table) {
+    const uint32_t item = model_.state().item_index().find(id);
+    if (item != kUnknownRow && (ids[item] == nullptr || id == items[item])) ids[item] = &id;
   }
+  for (const std::string* const id : ids) {
+    const std::string_view title = id != nullptr ? std::string_view(table.at(*id)) : "";
+    const auto cell = id != nullptr ? years.find(*id) : years.end();
+    titles_.push_back(title);
+    years_.push_back(cell != years.end() ? parse_year(cell->second) : year_at_end(title));
+  }
+  const uint64_t missing = std::ranges::count(ids, nullptr);
   if (missing == 0) return;
   call.warn(fmt::format(
       "{}: no title for {} of the model's {}; check that it belongs to the training ratings",
