@@ -241,6 +241,8 @@ def test_hadoops_folder_markers_are_passed_over():
     with open("table/item=7_$folder$", "w"):
         pass
     assert rows("table") == [(1, 7, 4)]
+    with pytest.warns(UserWarning, match="lacks 1 of the 2 items"):
+        tilemf.fit(([1, 2], [7, 8]), model="als", item_features="table")
 
 
 def test_a_parquet_folder_is_read_in_order_at_any_depth_and_without_clutter():

@@ -34,7 +34,8 @@ def parquet_files(path: str) -> list[str]:
 
 def read_whole(path: str) -> Frame:
     """A named index of pandas's comes first, as it does in a frame, and any other is left out."""
-    table = require("pyarrow.parquet", f"{path}: reading Parquet").read_table(path)
+    source = parquet_files(path) if os.path.isdir(path) else path
+    table = require("pyarrow.parquet", f"{path}: reading Parquet").read_table(source)
     columns = {}
     for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(index, str):
