@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include <tsl/robin_map.h>
 
@@ -10,11 +12,77 @@
 
 namespace tilemf {
 
-struct IdIndex::Map : tsl::robin_map<std::string_view, uint32_t> {};
+namespace {
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+// Returns the integer's spelling of a whole number that is written as a float, such as 7.0 or
+// 1e+05. The exponent must have its sign, because hexadecimal ids such as 12e3 are no numbers.
+std::optional<std::string> as_integer(std::string_view id) {
+  const size_t sign = id.starts_with('-') ? 1 : 0;
+  size_t point = sign;
+  while (point < id.size() && id[point] >= '0' && id[point] <= '9') ++point;
+  if (point == id.size() || point == sign || (id[sign] == '0' && point > sign + 1)) return {};
+  std::string_view fraction = id.substr(point);
+  size_t exponent = 0;
+  if (const size_t plus = fraction.find('+'); plus != std::string_view::npos) {
+    const std::string_view digits = fraction.substr(plus + 1);
+    if (plus == 0 || (fraction[plus - 1] != 'e' && fraction[plus - 1] != 'E') || id[sign] == '0' ||
+        digits.size() > 2 || !is_digits(digits)) {
+      return {};
+    }
+    exponent = parse_number<uint32_t>(digits).value_or(0);
+    fraction = fraction.substr(0, plus - 1);
+  }
+  if (!fraction.empty()) {
+    if (fraction.front() != '.' || !is_digits(fraction.substr(1))) return {};
+    fraction.remove_prefix(1);
+  }
+  if (fraction.find_first_not_of('0', exponent) != std::string_view::npos) return {};
+  std::string integer(id.substr(0, point));
+  integer += fraction.substr(0, exponent);
+  integer.resize(point + exponent, '0');
+  return integer;
+}
+
+}  // namespace
+
+struct IdIndex::Map {
+  uint32_t find_as_written(std::string_view id) const {
+    const auto found = written.find(id);
+    return found == written.end() ? kUnknownRow : found->second;
+  }
+
+  // Returns the first row that is free and holds the same whole number as `id`.
+  template <class IsFree>
+  uint32_t find_as_number(std::string_view id, const IsFree& is_free) const {
+    const std::optional<std::string> integer = as_integer(id);
+    if (integer) {
+      id = *integer;
+      if (const uint32_t row = find_as_written(id); row != kUnknownRow && is_free(row)) return row;
+    }
+    auto at = std::ranges::lower_bound(
+        floats, id, {}, [](const auto& entry) { return std::string_view(entry.first); });
+    for (; at != floats.end() && at->first == id; ++at) {
+      if (is_free(at->second)) return at->second;
+    }
+    return kUnknownRow;
+  }
+
+  tsl::robin_map<std::string_view, uint32_t> written;
+  // The rows of whole numbers that are written as floats, sorted by their spelling as integers.
+  std::vector<std::pair<std::string, uint32_t>> floats;
+};
 
 IdIndex::IdIndex(const IdList& ids) : size_(ids.size()), rows_(std::make_unique<Map>()) {
-  rows_->reserve(ids.size());
-  for (uint32_t row = 0; row < ids.size(); ++row) rows_->emplace(ids[row], row);
+  rows_->written.reserve(ids.size());
+  for (uint32_t row = 0; row < ids.size(); ++row) {
+    rows_->written.emplace(ids[row], row);
+    if (auto integer = as_integer(ids[row])) rows_->floats.emplace_back(std::move(*integer), row);
+  }
+  std::ranges::sort(rows_->floats);
 }
 
 IdIndex::IdIndex(IdIndex&&) noexcept = default;
@@ -24,13 +92,23 @@ IdIndex::~IdIndex() = default;
 uint64_t IdIndex::bytes_for(uint64_t ids) { return 32 * std::bit_ceil(2 * ids); }
 
 uint32_t IdIndex::find(std::string_view id) const {
-  const auto found = rows_->find(id);
-  return found == rows_->end() ? kUnknownRow : found->second;
+  const uint32_t row = rows_->find_as_written(id);
+  if (row != kUnknownRow) return row;
+  return rows_->find_as_number(id, [](uint32_t /*row*/) { return true; });
 }
 
 std::vector<uint32_t> IdIndex::find_all(const IdList& ids) const {
   std::vector<uint32_t> rows(ids.size());
-  for (uint32_t row = 0; row < ids.size(); ++row) rows[row] = find(ids[row]);
+  std::vector<bool> taken(size_);
+  for (uint32_t at = 0; at < ids.size(); ++at) {
+    rows[at] = rows_->find_as_written(ids[at]);
+    if (rows[at] != kUnknownRow) taken[rows[at]] = true;
+  }
+  for (uint32_t at = 0; at < ids.size(); ++at) {
+    if (rows[at] != kUnknownRow) continue;
+    rows[at] = rows_->find_as_number(ids[at], [&](uint32_t row) { return !taken[row]; });
+    if (rows[at] != kUnknownRow) taken[rows[at]] = true;
+  }
   return rows;
 }
 
@@ -46,7 +124,23 @@ std::vector<uint32_t> add_missing(IdList& ids, const IdList& more) {
   return rows;
 }
 
+void respell(IdList& ids, std::span<const uint32_t> rows, const IdList& spellings) {
+  bool agree = true;
+  for (uint32_t at = 0; at < rows.size() && agree; ++at) agree = ids[rows[at]] == spellings[at];
+  if (agree) return;
+  std::vector<uint32_t> sources(ids.size(), kUnknownRow);
+  for (uint32_t at = 0; at < rows.size(); ++at) sources[rows[at]] = at;
+  IdList respelled;
+  respelled.form = ids.form;
+  for (uint32_t row = 0; row < ids.size(); ++row) {
+    respelled.push_back(sources[row] == kUnknownRow ? ids[row] : spellings[sources[row]]);
+  }
+  ids = std::move(respelled);
+}
+
 bool is_in_matrix(const IdList& ids, std::string_view id) {
+  const std::optional<std::string> integer = as_integer(id);
+  if (integer) id = *integer;
   const std::optional<uint32_t> number = parse_number<uint32_t>(id);
   return number && *number < ids.form.matrix_size && std::to_string(*number) == id;
 }

@@ -12,6 +12,9 @@
 namespace tilemf {
 
 // Finds rows by id, from any thread. The list must outlive it, unchanged.
+//
+// An id is looked up as written, and failing that as the same whole number, because programs that
+// hold ids as floats write 7 as 7.0, and 100000 as 1e+05. Ids such as 007 and +7 are only text.
 class IdIndex {
  public:
   explicit IdIndex(const IdList& ids);
@@ -23,6 +26,7 @@ class IdIndex {
 
   uint32_t size() const { return size_; }
   uint32_t find(std::string_view id) const;
+  // No two of `ids` get the same row, so 7 and 7.0 stay distinct where one list has both.
   std::vector<uint32_t> find_all(const IdList& ids) const;
 
  private:
@@ -33,6 +37,9 @@ class IdIndex {
 
 // Appends to `ids` those of `more` that it lacks, and returns the row of each of `more`.
 std::vector<uint32_t> add_missing(IdList& ids, const IdList& more);
+
+// Gives row `rows[n]` of `ids` the spelling of `spellings[n]`, for each n.
+void respell(IdList& ids, std::span<const uint32_t> rows, const IdList& spellings);
 
 // Whether the id numbers a row of the matrix that these ids came from, be it empty or not.
 bool is_in_matrix(const IdList& ids, std::string_view id);

@@ -11,6 +11,7 @@
 #include "core/cancellation.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/no_rows.h"
 #include "core/wording.h"
 #include "io/source/text_source.h"
 #include "io/text/chunk.h"
@@ -241,8 +242,11 @@ class TableReader {
     }
     // A column that was chosen by name has no place without a header.
     const bool ratings = request_.chosen.empty() ? first_.has(kRating) : request_.ratings;
-    throw DataError("{}: it holds no {}; check that it was saved or downloaded in full", name,
+    const std::string message =
+        fmt::format("{}: it holds no {}; check that it was saved or downloaded in full", name,
                     ratings ? "ratings" : "user-item pairs");
+    if (has_lines_) throw DataError("{}", message);
+    throw NoRows("{}", message);
   }
 
   const TextOptions& options_;

@@ -1,15 +1,18 @@
 #include "parallel/runtime/threads.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include "core/cancellation.h"
+#include "parallel/runtime/spare_threads.h"
 
 namespace tilemf {
 namespace {
@@ -41,6 +44,49 @@ ThreadPool& thread_pool() {
   return *pool;
 }
 
+// The workers that oneTBB is known to have started, and those that the running calls may ask for.
+std::atomic<size_t> live_workers = 0;
+std::atomic<size_t> granted_workers = 0;
+
+// Counts the calling thread among the live workers until it ends, if it is a worker.
+void count_worker() {
+  struct Counted {
+    Counted() { ++live_workers; }
+    ~Counted() { --live_workers; }
+  };
+  if (tbb::this_task_arena::current_thread_index() > 0) {
+    thread_local const Counted counted;
+  }
+}
+
+// The workers of one call: as many of those wanted as the system will start. oneTBB starts workers
+// on demand, and aborts the process if the system refuses one, so this must be known beforehand.
+class WorkerGrant {
+ public:
+  WorkerGrant(size_t wanted, size_t process_limit) : workers_(wanted) {
+    // A call may nest a second arena in its own, and oneTBB may start workers for both.
+    constexpr size_t kArenasPerCall = 2;
+    const size_t others = granted_workers;
+    const size_t live = live_workers;
+    const size_t needed = std::min(process_limit, kArenasPerCall * (others + wanted));
+    if (wanted > 0 && needed > live) {
+      const size_t stack =
+          tbb::global_control::active_value(tbb::global_control::thread_stack_size);
+      const size_t possible = live + spare_threads(needed - live, stack);
+      if (possible < needed) workers_ = std::max(possible / kArenasPerCall, others) - others;
+    }
+    granted_workers += workers_;
+  }
+  ~WorkerGrant() { granted_workers -= workers_; }
+  WorkerGrant(const WorkerGrant&) = delete;
+  WorkerGrant& operator=(const WorkerGrant&) = delete;
+
+  size_t workers() const { return workers_; }
+
+ private:
+  size_t workers_;
+};
+
 }  // namespace
 
 void without_threads(const std::function<void()>& work) {
@@ -68,7 +114,8 @@ void with_threads(uint32_t threads, const std::function<void()>& work) {
   // Asked for more, oneTBB prints a warning.
   const size_t allowed =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  const auto size = static_cast<int>(std::min<size_t>(threads, allowed));
+  const WorkerGrant grant(std::clamp<size_t>(threads, 1, allowed) - 1, allowed - 1);
+  const auto size = static_cast<int>(grant.workers() + 1);
   std::unique_ptr<tbb::task_arena> arena = thread_pool().take_arena(size);
   arena->execute(work);
   thread_pool().put_back(size, std::move(arena));
@@ -90,7 +137,11 @@ void for_each_index(size_t count, const std::function<void(size_t)>& body) {
     body(n);
   };
   if (count > 1 && !is_without_threads) {
-    return tbb::parallel_for(size_t{0}, count, task, tbb::simple_partitioner());
+    const auto counted_task = [&task](size_t n) {
+      count_worker();
+      task(n);
+    };
+    return tbb::parallel_for(size_t{0}, count, counted_task, tbb::simple_partitioner());
   }
   for (size_t n = 0; n < count; ++n) task(n);
 }

@@ -12,7 +12,9 @@
 namespace tilemf {
 
 WarmStart::Rows::Rows(const IdList& old_ids, IdList new_ids)
-    : ids(std::move(new_ids)), of_old(add_missing(ids, old_ids)), counts(ids.size()) {}
+    : ids(std::move(new_ids)), of_old(add_missing(ids, old_ids)), counts(ids.size()) {
+  respell(ids, of_old, old_ids);
+}
 
 WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings,
                      const std::shared_ptr<const void>& owner)

@@ -62,8 +62,16 @@ TEST_F(Filters, EmptyUnknownAndBrokenListsAreNeverSilent) {
   EXPECT_THAT(run("recommend m --users empty -q").err, HasSubstr("names no user"));
   EXPECT_EQ(run("recommend m --all --exclude empty").out, run("recommend m --all").out);
   for (const std::string command : {"recommend m --all", "similar m --all", "eval m r.csv"}) {
-    expect_error(command + " --items empty", 1, {"--items", "no item"});
-    expect_error(command + " --exclude every", 1, {"--exclude leaves no item"});
+    for (const auto& [filter, cause] :
+         {std::pair(" --items empty", "--items names no item"),
+          std::pair(" --exclude every", "--exclude leaves no item")}) {
+      if (command.starts_with("eval")) {
+        expect_error(command + filter, 1, {"leaves no item"});
+      } else {
+        EXPECT_THAT(column("item", command + filter), IsEmpty());
+        EXPECT_THAT(run(command + filter + " -q").err, HasSubstr(cause));
+      }
+    }
     expect_error(command + " --exclude quoted", 1, {"quoted: line 1"});
     expect_error(command + " --items latin", 1, {"latin: line 2", "--encoding"});
     expect_error(command + " --items some --min-ratings 3", 1, {"at most 2"});

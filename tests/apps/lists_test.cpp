@@ -200,7 +200,8 @@ TEST_F(Lists, RefuseWhatCannotWork) {
   expect_error("recommend m --user nobody", 1, {"'nobody'", "--ratings"});
   expect_error("similar m --item nothing", 1, {"'nothing'"});
   expect_error("recommend m --all --min-ratings 4", 1, {"at most 3"});
-  expect_error("recommend m --ratings strange.csv", 1, {"strange.csv", "none of its items"});
+  EXPECT_THAT(run("recommend m --ratings strange.csv -q").err,
+              HasSubstr("strange.csv: the model knows none of its items"));
   expect_error("recommend m --all --titles absent.csv", 1, {"absent.csv"});
 }
 

@@ -93,6 +93,30 @@ def test_a_child_forked_in_a_callback_gets_an_error(script):
     )
 
 
+@pytest.mark.parametrize("limit", [1, 2, 3, 4])
+def test_a_refused_thread_means_fewer_threads_or_an_error(script, limit):
+    outcomes = script(f"""
+        import resource
+        tilemf.fit(big, epochs=1, threads=1)
+        hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+        others = len(os.listdir("/proc/self/task")) - 1
+        if os.getuid() == 0:
+            os.setuid(54321)  # the limit does not bind root
+        resource.setrlimit(resource.RLIMIT_NPROC, (others + {limit}, hard))
+        try:
+            print(len(tilemf.fit(big, epochs=2).history))
+        except tilemf.Error as error:
+            print("refused" if "ulimit -u" in str(error) else error)
+        resource.setrlimit(resource.RLIMIT_NPROC, (hard, hard))
+        if os.fork() == 0:
+            os._exit(len(tilemf.fit(big, epochs=3).history))
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """).split()
+    assert outcomes in (["2", "3"], ["refused", "3"])
+    if os.getuid() == 0:  # any other user has further processes, which count too
+        assert outcomes[0] == ("refused" if limit == 1 else "2")
+
+
 def test_threads_bind_one_call_and_other_python_threads_run_meanwhile(ratings):
     def threads_of(**options):
         return tilemf.cross_validate(ratings, folds=2, epochs=1, **options)["threads"]

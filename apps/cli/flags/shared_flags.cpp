@@ -117,6 +117,7 @@ void FilterFlags::declare(Flags& flags) {
 ItemFilter FilterFlags::filter(const Model& model, const std::string& encoding) const {
   ItemFilter filter{min_ratings_};
   if (!items_.empty()) filter.items = read_id_file(items_, encoding, Role::kItem, model.item_ids());
+  if (filter.items && filter.items->empty()) log_warning("--items names no item to list");
   if (!exclude_.empty())
     filter.exclude = read_id_file(exclude_, encoding, Role::kItem, model.item_ids());
   return filter;

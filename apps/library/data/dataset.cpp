@@ -1,6 +1,7 @@
 #include "apps/library/data/dataset.h"
 
 #include "core/events/views.h"
+#include "core/no_rows.h"
 #include "core/wording.h"
 #include "io/events/packed_events.h"
 #include "io/store/load_ratings.h"
@@ -70,6 +71,9 @@ std::string name_of(const Data& data) {
 Store load(const Data& data, Call& call, StoreParts parts) {
   if (const auto* const file = std::get_if<DataFile>(&data)) return read_file(*file, call, parts);
   const Store& store = std::get<Dataset>(data).state().store;
+  if (store.size() == 0) {
+    throw NoRows("{}: it has no rows; give at least one rating", name_of(data));
+  }
   store.check_unchanged();
   return store;
 }
@@ -98,6 +102,19 @@ Dataset Dataset::from_batches(const NextBatch& next, const ColumnOptions& option
   return call.run([&] {
     return Dataset({store_of_columns(next, options, call.workspace()), options.name});
   });
+}
+
+Dataset Dataset::without_rows(const ColumnOptions& options) {
+  const auto no_ids = [](uint32_t matrix_size) {
+    auto ids = std::make_shared<IdList>();
+    ids->form.matrix_size = matrix_size;
+    return ids;
+  };
+  Store store;
+  store.events.users = store.users.ids = no_ids(options.matrix_shape[0]);
+  store.events.items = store.items.ids = no_ids(options.matrix_shape[1]);
+  store.events.part_bounds = {0};
+  return Dataset({std::move(store), options.name});
 }
 
 RatingRows Dataset::rows(const Context& context) const {

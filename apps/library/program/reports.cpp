@@ -115,7 +115,7 @@ Json options_json(ModelOptions settings) {
 }
 
 double speed_of(const RunReport& report) {
-  return static_cast<double>(report.updates) / report.train_seconds;
+  return report.updates == 0 ? 0 : static_cast<double>(report.updates) / report.train_seconds;
 }
 
 Json summary_json(const RunSummary& summary, uint32_t processes) {

@@ -79,6 +79,10 @@ ListQuality judge_lists(const Model::State& state, const TestSet& test, const It
                         std::span<const uint32_t> tops, float relevant, UserFigures& per_user,
                         Call& call) {
   const ItemChoice choice = ItemChoice::of(filter, state, call);
+  if (choice.allows_none()) {
+    throw DataError("{} leaves no item, so there are no lists to judge: allow some of the model's",
+                    option(filter.items ? "items" : "exclude"));
+  }
   const auto recommender = state.recommender(choice, call.kernels().isa);
   require_memory_for("judging the lists of", state.name, RankingTest::bytes_for(test),
                      call.memory());

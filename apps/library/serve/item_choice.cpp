@@ -1,5 +1,7 @@
 #include "apps/library/serve/item_choice.h"
 
+#include <algorithm>
+
 #include "apps/library/serve/model.h"
 #include "core/ranking/candidates.h"
 #include "core/wording.h"
@@ -36,22 +38,21 @@ ItemChoice ItemChoice::of(const ItemFilter& filter, const Model::State& state, C
                                        : state.usual_min_ratings()};
   if (!filter.items && filter.exclude.empty()) return choice;
 
-  const auto none_is_left = [&] { return std::ranges::count(choice.allowed, true) == 0; };
   choice.allowed.assign(model.items.rows(), !filter.items);
   if (filter.items) mark_items(*filter.items, "items", true, state, choice.allowed, call);
-  if (none_is_left()) {
-    throw DataError(
-        "{}: it names no item of {}; give ids as the training ratings spell them, such as {}",
-        option("items"), state.name, quote_for_message(model.items.ids[0]));
-  }
+  const bool had_some = !choice.allows_none();
   mark_items(filter.exclude, "exclude", false, state, choice.allowed, call);
-  if (none_is_left()) throw DataError("{} leaves no item to list: give fewer", option("exclude"));
+  if (had_some && choice.allows_none()) call.warn(option("exclude") + " leaves no item to list");
   return choice;
+}
+
+bool ItemChoice::allows_none() const {
+  return !allowed.empty() && std::find(allowed.begin(), allowed.end(), true) == allowed.end();
 }
 
 std::vector<uint32_t> ItemChoice::candidates(const Factors& items) const {
   std::vector<uint32_t> rows = candidate_items(items, min_ratings, allowed);
-  if (!rows.empty()) return rows;
+  if (!rows.empty() || allows_none()) return rows;
   throw DataError("{}: no item{} has that many; give at most {}",
                   option("min_ratings", min_ratings), allowed.empty() ? "" : " that is left",
                   items.counts[candidate_items(items, 0, allowed).front()]);

@@ -8,10 +8,12 @@ namespace tilemf {
 
 // An ItemFilter, matched to a model.
 struct ItemChoice {
-  // Warns of the ids that the model lacks. Throws if the filter's lists leave no item.
+  // Warns of the ids that the model lacks.
   static ItemChoice of(const ItemFilter& filter, const Model::State& state, Call& call);
 
-  // The chosen rows, in the order that settles ties. Throws if there are none.
+  // Whether the filter's lists of ids leave no item.
+  bool allows_none() const;
+  // The chosen rows, in the order that settles ties. Throws if `min_ratings` is why there are none.
   std::vector<uint32_t> candidates(const Factors& items) const;
 
   bool operator==(const ItemChoice&) const = default;

@@ -30,8 +30,8 @@ class ListMaker {
     const auto candidates = static_cast<uint32_t>(recommender_->candidates().size());
     Lists lists{{}, {}, min_ratings_, candidates, call_.warnings()};
     constexpr size_t kEntriesAtOnce = size_t{1} << 20;
-    const size_t entries =
-        std::min(options_.top, candidates) * (1 + size_t{std::min(options_.explain, candidates)});
+    const size_t entries = std::clamp(candidates, 1U, options_.top) *
+                           (1 + size_t{std::min(options_.explain, candidates)});
     const size_t at_once =
         options_.on_batch ? std::max<size_t>(kEntriesAtOnce / entries, arena_threads()) : count;
     for (size_t first = 0; first < count; first += at_once) {
@@ -62,7 +62,7 @@ Error lacks_id(std::string_view owner, std::string_view noun, std::string_view i
                const IdList& known, std::string_view remedy = "") {
   return DataError(
       "{}: it has no {} '{}'; give an id as the training ratings spell it, such as '{}'{}", owner,
-      noun, excerpt(id), excerpt(known[0]), remedy);
+      noun, excerpt(id), excerpt(known.size() > 0 ? known[0] : "0"), remedy);
 }
 
 std::vector<uint32_t> rows_of_users(const Audience& audience,
@@ -135,16 +135,19 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
     PopularLists popular(state.model.items, maker.recommender().candidates());
     for (size_t at = begin; at < end; ++at) {
       const auto elsewhere = seen ? seen->of(users[at]) : std::span<const uint32_t>();
-      if (const uint32_t row = rows[at]; row != kUnknownRow) {
-        std::vector<uint32_t> left_out = known_items(read(row), state.model.items.rows());
-        left_out.insert(left_out.end(), elsewhere.begin(), elsewhere.end());
+      const uint32_t row = rows[at];
+      const bool is_known = row != kUnknownRow;
+      std::vector<uint32_t> left_out;
+      if (is_known) left_out = known_items(read(row), state.model.items.rows());
+      left_out.insert(left_out.end(), elsewhere.begin(), elsewhere.end());
+      if (is_known && (!audience.needs_ratings || audience.factors.counts[row] > 0)) {
         owners.push_back(
             {audience.factors.row(row), audience.factors.biases[row], std::move(left_out)});
         places.push_back(at - begin);
-      } else if (options.unknown == UnknownUsers::kPopular ||
+      } else if (is_known || options.unknown == UnknownUsers::kPopular ||
                  is_in_matrix(audience.factors.ids, users[at])) {
         const Ranking& list = lists.rankings[first + at - begin] =
-            popular.without({elsewhere.begin(), elsewhere.end()}, options.top);
+            popular.without(std::move(left_out), options.top);
         if (options.explain > 0) lists.because[first + at - begin].resize(list.size());
       }
     }

@@ -12,6 +12,9 @@ struct Audience {
   std::string_view name;    // for a message
   std::string_view remedy;  // for an id that is not among them
   std::function<uint32_t(std::string_view)> find;  // gives the row of an id, or kUnknownRow
+  // Whether the vectors follow from ratings alone, so that a user without any gets the popular
+  // items.
+  bool needs_ratings = false;
 };
 
 Lists recommend_to(const Audience& audience, std::span<const std::string_view> users,

@@ -33,7 +33,7 @@ uint32_t Model::State::find_user(std::string_view id) const {
   for (uint32_t row = 0; row < model.users.rows(); ++row) {
     if (model.users.ids[row] == id) return row;
   }
-  return kUnknownRow;
+  return user_index().find(id);  // it may be spelled in another way
 }
 
 std::shared_ptr<const Recommender> Model::State::recommender(const ItemChoice& choice, Isa isa,

@@ -24,7 +24,7 @@ struct Model::State : TrainedModel {
   const IdIndex& item_index() const;
   // As user_index().find(), but the first few calls search the ids, which is quicker than indexing.
   uint32_t find_user(std::string_view id) const;
-  // The latest of each affinity is kept. Throws if no item is chosen.
+  // The latest of each affinity is kept.
   std::shared_ptr<const Recommender> recommender(const ItemChoice& choice, Isa isa,
                                                  Affinity affinity = Affinity::kScore) const;
   // default_min_ratings(), which takes longer than one list does.

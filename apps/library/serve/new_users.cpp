@@ -4,6 +4,7 @@
 #include "apps/library/serve/lists.h"
 #include "core/events/views.h"
 #include "core/model/feedback.h"
+#include "core/no_rows.h"
 #include "core/wording.h"
 #include "io/events/packed_events.h"
 #include "io/text/values.h"
@@ -22,7 +23,7 @@ std::vector<uint32_t> rows_in(const Model& model, const IdList& users) {
                          : model.state().user_index().find_all(users);
 }
 
-// Tells where the ratings of new users do not fit the model. Throws if none does. `item_rows` are
+// Tells where the ratings of new users do not fit the model. `item_rows` are
 // the model's, for the ratings' items.
 void check_new_ratings(const Model::State& state, const Ratings& ratings, const Factors& users,
                        std::span<const uint32_t> item_rows, const std::string& source, Call& call) {
@@ -31,12 +32,11 @@ void check_new_ratings(const Model::State& state, const Ratings& ratings, const 
     if (item_rows[item] != kUnknownRow) used += ratings.items.counts[item];
   }
   if (used == 0) {
-    throw DataError(
-        "{}: the model knows none of its items; check the columns, and that ids are "
-        "spelled as in training, or for titles give {}",
-        source, option("titles"));
-  }
-  if (used < ratings.size()) {
+    call.warn(fmt::format(
+        "{}: the model knows none of its items, so new users get the most rated ones; check the "
+        "columns, and that ids are spelled as in training, or for titles give {}",
+        source, option("titles")));
+  } else if (used < ratings.size()) {
     constexpr size_t kMostShown = 8;
     std::vector<std::string> unknown;
     for (uint32_t item = 0; item < item_rows.size() && unknown.size() < kMostShown; ++item) {
@@ -47,7 +47,9 @@ void check_new_ratings(const Model::State& state, const Ratings& ratings, const 
     call.warn(fmt::format(
         "{}: left out {} of {}, whose items the model does not know, such as {}{}", source,
         grouped(ratings.size() - used), counted(ratings.size(), "rating"), fmt::join(unknown, ", "),
-        bare > 0 ? fmt::format("; that leaves {} with none", counted(bare, "user")) : ""));
+        bare > 0 ? fmt::format("; that leaves {} with none, who get the most rated items",
+                               counted(bare, "user"))
+                 : ""));
   }
   if (ratings.stats.has_values &&
       std::isfinite(lowest_liked(state.model.settings, state.model.stats))) {
@@ -110,6 +112,23 @@ void refuse_repeats(const Ratings& ratings, std::span<const uint32_t> item_rows,
   }
 }
 
+// The log of data without rows. It has one user, whose id is empty, unless the data is a matrix:
+// the rows of that are its users, be they empty or not.
+Events without_events(const Data& data, const Model::State& state) {
+  const auto* const dataset = std::get_if<Dataset>(&data);
+  auto users = std::make_shared<IdList>(dataset != nullptr ? dataset->user_ids() : IdList());
+  if (users->form.matrix_size == 0) users->push_back("");
+  Events events;
+  events.users = std::move(users);
+  events.items = state.events.items;
+  events.part_bounds = {0};
+  events.complete_parts();
+  events.open = [](Access /*access*/) {
+    return [](uint32_t /*user*/) { return std::span<Event>(); };
+  };
+  return events;
+}
+
 }  // namespace
 
 struct NewUsers::State {
@@ -124,13 +143,22 @@ struct NewUsers::State {
 NewUsers Model::fold_in(const Data& ratings, const Titles* titles, const Context& context) const {
   Call call(context);
   return call.run([&] {
-    const Store store = tilemf::load(ratings, call);
+    const std::string name = name_of(ratings);
+    Store store;
+    try {
+      store = tilemf::load(ratings, call);
+    } catch (const NoRows&) {
+      call.note(fmt::format("{} has no rows, so the most rated items are listed", printable(name)));
+      const Events none = without_events(ratings, *state_);
+      Factors users(*none.users, std::vector<uint32_t>(none.users->size()),
+                    state_->model.settings.rank);
+      return NewUsers(std::make_shared<NewUsers::State>(*this, none, std::move(users), name));
+    }
     ModelOptions own{.model = state_->model.settings.model};
     settle_model(own, store.stats, name_of(ratings));
     require_values_for(state_->model.settings.loss, store.stats, name_of(ratings));
     std::vector<uint32_t> item_rows = state_->item_index().find_all(*store.items.ids);
     if (titles != nullptr) match_titles(*store.items.ids, *titles, item_rows, call);
-    const std::string name = name_of(ratings);
     if (titles != nullptr) refuse_repeats(store, item_rows, *titles, name);
     const Events events = with_known_events(
         *this, renumbered(store.events, store.events.users, {}, state_->events.items, item_rows),
@@ -156,8 +184,9 @@ Lists NewUsers::recommend(std::span<const std::string_view> users, const ListOpt
   Call call(context);
   const auto find = [&](std::string_view id) { return state_->index.find(id); };
   return call.run([&] {
-    return recommend_to({state_->users, state_->events, state_->name, "", find}, users,
-                        state_->model.state(), options, call);
+    return recommend_to(
+        {state_->users, state_->events, state_->name, "", find, /*needs_ratings=*/true}, users,
+        state_->model.state(), options, call);
   });
 }
 

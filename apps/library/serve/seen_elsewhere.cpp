@@ -7,11 +7,29 @@
 #include "io/text/read_text.h"
 
 namespace tilemf {
+namespace {
+
+IdList missing_from(const IdIndex& index, std::span<const std::string_view> ids) {
+  IdList missing;
+  for (const std::string_view id : ids) {
+    if (index.find(id) == kUnknownRow) missing.push_back(id);
+  }
+  return missing;
+}
+
+}  // namespace
+
+uint64_t SeenElsewhere::key_of(std::string_view user) const {
+  const uint32_t row = known_.find(user);
+  return row != kUnknownRow ? row : uint64_t{known_.size()} + stranger_index_.find(user);
+}
 
 SeenElsewhere::SeenElsewhere(const Data& data, std::span<const std::string_view> users,
-                             const Model::State& state, Call& call) {
-  for (const std::string_view user : users) items_[user];
-  const IdIndex& user_index = state.user_index();
+                             const Model::State& state, Call& call)
+    : known_(state.user_index()),
+      strangers_(missing_from(known_, users)),
+      stranger_index_(strangers_) {
+  for (const std::string_view user : users) items_[key_of(user)];
   const IdIndex& item_index = state.item_index();
   uint64_t pairs = 0;
   uint64_t unknown_users = 0;
@@ -19,13 +37,15 @@ SeenElsewhere::SeenElsewhere(const Data& data, std::span<const std::string_view>
   const auto add = [&](std::string_view user, std::string_view item) {
     const uint32_t row = item_index.find(item);
     ++pairs;
-    unknown_users += user_index.find(user) == kUnknownRow ? 1 : 0;
+    const uint64_t key = key_of(user);
+    unknown_users += key >= known_.size() ? 1 : 0;
     unknown_items += row == kUnknownRow ? 1 : 0;
-    const auto wanted = items_.find(user);
+    const auto wanted = items_.find(key);
     if (wanted != items_.end() && row != kUnknownRow) wanted->second.push_back(row);
   };
 
   const auto* const file = std::get_if<DataFile>(&data);
+  if (file == nullptr && std::get<Dataset>(data).user_ids().size() == 0) return;
   if (file == nullptr || is_file_of(kStoreFile, file->path)) {
     const Store store = load(data, call);
     merged_pairs(store.events).for_each_user([&](uint32_t user, std::span<const Event> own) {

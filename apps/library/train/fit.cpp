@@ -1,9 +1,13 @@
 #include "tilemf/fit.h"
 
+#include <optional>
+
 #include "apps/library/program/cluster.h"
 #include "apps/library/train/cluster_checks.h"
 #include "apps/library/train/diagnostics.h"
 #include "apps/library/train/run.h"
+#include "core/no_rows.h"
+#include "core/wording.h"
 
 namespace tilemf {
 namespace {
@@ -18,6 +22,23 @@ void validate(const FitOptions& run, const ValidationSource& validation, const D
   }
 }
 
+// The result of a warm start on data without rows: the old model, and the scores of its own run.
+FitResult unchanged(const Model& old, const Data& data, Call& call) {
+  call.warn(
+      fmt::format("{}: it has no rows, so the model stays as it is", printable(name_of(data))));
+  RunReport report;
+  report.settings = old.settings();
+  report.isa = call.kernels().isa;
+  report.threads = arena_threads();
+  report.data = old.trained_on();
+  report.history = old.history();
+  report.outcome.epoch = static_cast<uint32_t>(report.history.size());
+  // Its validation scores are left out, because they are not of this call's validation ratings.
+  for (Scores& scores : report.history) scores.valid.clear();
+  if (!report.history.empty()) report.outcome.scores = report.history.back();
+  return {old, std::move(report), call.warnings()};
+}
+
 FitResult run_fit(const Data& data, ModelOptions options, FitOptions run, Call& call) {
   // All options are checked and completed before any rating is read.
   const Stopwatch watch;
@@ -29,8 +50,14 @@ FitResult run_fit(const Data& data, ModelOptions options, FitOptions run, Call& 
   require_options_for_cluster(data, run, call.cluster());
   check_checkpoint_path(run, call);
 
-  Inputs inputs = read_inputs(data, options, validation, run.features, !run.holdout, call);
-  const Problem problem = prepare(std::move(inputs), validation, start, call);
+  std::optional<Inputs> inputs;
+  try {
+    inputs = read_inputs(data, options, validation, run.features, !run.holdout, call);
+  } catch (const NoRows&) {
+    if (!run.warm_start || !run.resume.empty()) throw;
+    return unchanged(*run.warm_start, data, call);
+  }
+  const Problem problem = prepare(std::move(*inputs), validation, start, call);
   const double load_seconds = watch.seconds();
   const Settings settings = start.choose_settings(problem, call);
   const double pilot_seconds = watch.seconds() - load_seconds;

@@ -14,6 +14,10 @@ Object parse_times(const Keywords& keywords);
 Object split_data(const Keywords& keywords);
 Object rating_rows(const Keywords& keywords);
 
+// tables.cpp
+Object named_roles(const Keywords& keywords);
+Object empty_dataset(const Keywords& keywords);
+
 // training.cpp
 Object fit_model(const Keywords& keywords);
 Object tune_model(const Keywords& keywords);

@@ -35,6 +35,8 @@ PyObject* make_module() {
                                   method<parse_times>("parse_times"),
                                   method<split_data>("split"),
                                   method<rating_rows>("rating_rows"),
+                                  method<named_roles>("named_roles"),
+                                  method<empty_dataset>("empty_dataset"),
                                   method<fit_model>("fit"),
                                   method<tune_model>("tune"),
                                   method<cross_validate_model>("cross_validate"),

@@ -1,6 +1,7 @@
 #include "apps/python/binding/runner.h"
 
 #include <csignal>
+#include <system_error>
 #include <thread>
 
 #include "apps/library/program/reports.h"
@@ -82,7 +83,15 @@ void Runner::help(const std::function<void()>& work) {
 
 void Runner::run_on_helper(const std::function<void()>& work) {
   has_helper_ = true;
-  auto helper = std::make_unique<std::thread>([&] { help(work); });
+  std::unique_ptr<std::thread> helper;
+  try {
+    helper = std::make_unique<std::thread>([&] { help(work); });
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(
+        fmt::format("the system refused the thread that this call needs ({}): raise the limit on "
+                    "processes (ulimit -u, or the container's), or end some threads",
+                    error.what()));
+  }
   ++process_.helpers;
   for (;;) {
     bool has_job = false;

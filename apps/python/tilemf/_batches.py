@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,8 +63,14 @@ def of_arrays(name: str, arrays: tuple[Any, ...]) -> Table:
     return Table(name, lambda: _in_batches(name, (*arrays, None, None)[:4]))
 
 
-def of_frame(name: str, frame: Frame, columns: object) -> Table:
-    places, day_order = choose_columns(name, frame, columns)
+def without_rows(name: str) -> Table:
+    return Table(name, lambda: iter(()))
+
+
+def of_frame(name: str, frame: Frame, columns: object, pivoted: bool) -> Table:
+    if not frame[1] or len(frame[1][0]) == 0:
+        return without_rows(name)
+    places, day_order = choose_columns(name, frame, columns, pivoted)
     chosen = [None if at is None else frame[1][at] for at in places]
     return Table(name, lambda: _in_batches(name, chosen), day_order)
 
@@ -96,22 +103,22 @@ def of_matrix(name: str, matrix: Any, adds_repeats: bool) -> Table:
     return Table(name, batches, matrix_shape=matrix.shape)
 
 
-def of_parquet(files: list[tuple[str, str]], columns: object) -> Table:
-    """Each file comes with the path that was given for it."""
-    name = files[0][1]
+def of_parquet(name: str, files: list[tuple[str, str]], columns: object) -> Table:
+    """Each file comes with the folder below which its partitions begin."""
 
     def parts() -> Iterator[ParquetPart]:
         return filter(len, (ParquetPart(*file) for file in files))
 
     if (first := next(parts(), None)) is None:
-        raise BadValue(f"{name}: it has no rows; give at least one rating")
-    sample = next(first.batches(first.names, sample_rows(len(first.names))))
-    places, day_order = choose_columns(name, sample, columns)
+        return without_rows(name)
+    _, sample = next(first.batches(first.names, sample_rows(len(first.names))))
+    places, day_order = choose_columns(name, (first.labels, sample), columns, first.is_pivoted)
     chosen = [None if at is None else first.names[at] for at in places]
 
     def batches() -> Iterator[Batch]:
         for part in parts():
-            if odd := sorted({*part.names} ^ {*first.names}):
+            unused = {*part.implied, *first.implied} - {*chosen}
+            if odd := sorted(({*part.names} ^ {*first.names}) - unused):
                 raise BadValue(
                     f"{part.path}: only one of it and {first.path} has the column {odd[0]!r}; "
                     "give files with the same columns"
@@ -151,8 +158,8 @@ class _IdColumn:
 def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
     user_ids, item_ids = _IdColumn(), _IdColumn()
 
-    def converted() -> Iterator[object]:
-        for source, row, (users, items, values, times) in table.batches():
+    def converted(batches: Iterator[Batch]) -> Iterator[object]:
+        for source, row, (users, items, values, times) in batches:
             time_place = Place(
                 source, "time", row, "correct it, or leave the times out of `columns`"
             )
@@ -169,15 +176,17 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
                 ),
             )
 
-    batches = converted()
-    while True:
+    rows, columns = table.matrix_shape
+    while (first := next(rest := table.batches(), None)) is not None:
+        batches = converted(chain([first], rest))
         try:
             return _native.read_batches(
                 name=table.name,
                 next_batch=lambda: next(batches, None),
-                matrix_rows=table.matrix_shape[0],
-                matrix_columns=table.matrix_shape[1],
+                matrix_rows=rows,
+                matrix_columns=columns,
                 **keywords,
             )
         except _IdsTurnedToText:
-            batches = converted()
+            continue
+    return _native.empty_dataset(name=table.name, matrix_rows=rows, matrix_columns=columns)

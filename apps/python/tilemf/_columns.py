@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilemf import _native
-from tilemf._messages import BadType, BadValue, brief, reading
+from tilemf._messages import BadType, BadValue, brief, pass_on_interruption, reading
 from tilemf._packages import is_a
 
 Array: TypeAlias = NDArray[Any]
@@ -123,7 +123,8 @@ class Column:
                 raise self.error(at, "is missing")
             try:
                 results.append(convert(cell))
-            except (TypeError, ValueError, ArithmeticError):
+            except (TypeError, ValueError, ArithmeticError) as error:
+                pass_on_interruption(error)
                 raise self.error(at, f"{brief(cell)} {cause}") from None
         return results
 
@@ -133,10 +134,8 @@ class Column:
     def ids(self) -> Ids:
         cells, kind = self.cells, self.cells.dtype.kind
         if kind == "f":
-            # Above this, a float has been rounded, and may stand for several ids.
-            exact = min(2.0 ** (np.finfo(cells.dtype).nmant + 1), 2.0**62)
             self.refuse(
-                ~(np.abs(cells) <= exact) | (np.floor(cells) != cells),
+                ~(np.abs(cells) < _inexact_from(cells.dtype)) | (np.floor(cells) != cells),
                 "is no integer that a float holds exactly",
             )
         if kind in "iuf":
@@ -182,8 +181,15 @@ class Column:
         times, rest = np.frombuffer(parsed[0], np.int64), np.frombuffer(parsed[1], np.uint32)
         if len(times) < len(cells):
             text = brief(str(cells[len(times)]))
-            raise self.error(len(times), f"{text} is neither a number nor a date such as 2024-01-31")
+            raise self.error(
+                len(times), f"{text} is neither a number nor a date such as 2024-01-31"
+            )
         return self.by_row(times, np.int64), self.by_row(rest, np.uint32)
+
+
+def _inexact_from(dtype: Any) -> float:
+    """From this size on, a float of this type may have been rounded, and stand for several ids."""
+    return float(min(2.0 ** (np.finfo(dtype).nmant + 1), 2.0**62))
 
 
 def _id_of(cell: Any) -> int | str:
@@ -196,8 +202,9 @@ def _id_of(cell: Any) -> int | str:
     if not isinstance(cell, Number) or isinstance(cell, bool | np.timedelta64 | complex):
         raise TypeError
     number: Any = cell
-    limit = 10**1000 if isinstance(cell, Integral | Decimal) else 2**53
-    if abs(int(number)) > limit or int(number) != number:
+    float_type = type(cell) if isinstance(cell, np.floating) else float
+    limit = 10**1000 if isinstance(cell, Integral | Decimal) else _inexact_from(float_type)
+    if abs(int(number)) >= limit or int(number) != number:
         raise ValueError
     return int(number)
 
@@ -215,19 +222,26 @@ def _from_list(cells: list[Any]) -> Array:
     if types <= {int, np.int64, np.int32}:
         try:
             return np.array(cells, np.int64)
-        except OverflowError:
-            pass
+        except OverflowError as error:
+            pass_on_interruption(error)
     return objects(cells)
 
 
 def _from_pandas(column: Any, place: Place) -> tuple[Array, Array | None]:
+    if (arrow := arrow_behind(column)) is not None:
+        return _from_arrow(arrow, place)
     if column.dtype.kind in "biufM":
         place.refuse_missing(column.isna().to_numpy())
         is_time = column.dtype.kind == "M"
         return column.to_numpy(f"datetime64[{column.dt.unit}]" if is_time else None), None
+    if sys.modules["pandas"].api.types.infer_dtype(column) == "string":
+        # factorize() hashes these as C strings, and so takes "a\0b" for "a".
+        place.refuse_missing(column.isna().to_numpy())
+        return column.to_numpy(object), None
     try:
         codes, distinct = column.factorize()
-    except (TypeError, NotImplementedError):  # such as lists, of which we can then name the first
+    except (TypeError, NotImplementedError) as error:  # such as lists; the first is named later
+        pass_on_interruption(error)
         return column.to_numpy(object), None
     place.refuse_missing(codes < 0)
     return np.asarray(distinct), codes
@@ -248,12 +262,28 @@ def _from_polars(column: Any, place: Place) -> tuple[Array, Array | None]:
     return _from_list(column.to_list()), None
 
 
-def _from_arrow(column: Any, place: Place) -> tuple[Array, Array | None]:
+def arrow_behind(column: Any) -> Any:
+    """The Arrow array that a column of pandas's wraps, or None."""
+    is_wrapped = getattr(getattr(column, "dtype", None), "storage", None) == "pyarrow"
+    return sys.modules["pyarrow"].array(column) if is_wrapped else None
+
+
+def plain_arrow(column: Any) -> Any:
+    """An Arrow column in one piece, without a dictionary, and without the views that Polars makes,
+    which pyarrow cannot index."""
     arrow = sys.modules["pyarrow"]
     if isinstance(column, arrow.ChunkedArray):
-        column = column.combine_chunks()
+        chunks = column.chunks or [arrow.nulls(0)]
+        return arrow.concat_arrays(list(map(plain_arrow, chunks)))
     if arrow.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+        return plain_arrow(column.dictionary).take(column.indices)
+    wider = {"string_view": "large_string", "binary_view": "large_binary"}.get(str(column.type))
+    return column if wider is None else column.cast(wider)
+
+
+def _from_arrow(column: Any, place: Place) -> tuple[Array, Array | None]:
+    arrow = sys.modules["pyarrow"]
+    column = plain_arrow(column)
     if column.null_count:
         place.refuse_missing(column.is_null().to_numpy(zero_copy_only=False))
     if arrow.types.is_primitive(column.type):
@@ -266,8 +296,8 @@ def _from_arrow(column: Any, place: Place) -> tuple[Array, Array | None]:
 
 def packed_texts(column: Any) -> PackedTexts | None:
     """Strings in Arrow's layout, if they have it and none is missing. It saves making any str."""
-    if getattr(getattr(column, "dtype", None), "storage", None) == "pyarrow":
-        column = sys.modules["pyarrow"].array(column)
+    if (arrow := arrow_behind(column)) is not None:
+        column = arrow
     if is_a(column, "polars", "Series") and str(column.dtype) == "String" and find_spec("pyarrow"):
         column = column.to_arrow()
     if not is_a(column, "pyarrow", "Array", "ChunkedArray") or column.null_count:
@@ -307,7 +337,10 @@ def ids_of(name: str, value: Any) -> Ids:
         return np.array([value], np.int64)
     with reading(f"`{name}`"):
         if is_one_id(value):
-            value = [value.item() if hasattr(value, "ndim") else value]
+            # A float keeps its type, which says whether it can have been rounded.
+            is_float = getattr(getattr(value, "dtype", None), "kind", None) == "f"
+            cell = value[()] if is_float else value.item() if hasattr(value, "ndim") else value
+            value = [cell]
         return Column.of(
             value, Place(f"`{name}`", "id", remedy="correct it, or leave it out")
         ).ids()

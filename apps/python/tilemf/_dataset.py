@@ -11,11 +11,11 @@ from tilemf import _batches, _native
 from tilemf._columns import Array
 from tilemf._contents import Contents, describe_data
 from tilemf._features import FEATURE_KEYWORDS, convert_features
-from tilemf._frames import columns_flag, frame_of
+from tilemf._frames import columns_flag, frame_of, is_pivoted
 from tilemf._messages import BadValue, bad_option, reading
 from tilemf._options import Keywords, Path, ReadOptions, Shaped, checked, is_path, path_of
 from tilemf._packages import is_a, is_matrix, require
-from tilemf._parquet import parquet_files
+from tilemf._parquet import parquet_files, partition_root
 
 SplitBy: TypeAlias = Literal["random", "user", "time", "last"]
 
@@ -77,7 +77,11 @@ def _table_of(name: str, data: Any, keywords: Keywords) -> tuple[_batches.Table,
         adds_repeats = "duplicates" not in keywords
         return _batches.of_matrix(f"`{name}`", data, adds_repeats), "arrays"
     if (frame := frame_of(data)) is not None:
-        return _batches.of_frame(f"`{name}`", frame, keywords.get("columns")), "frame"
+        return _batches.of_frame(
+            f"`{name}`", frame, keywords.get("columns"), is_pivoted(data)
+        ), "frame"
+    if isinstance(data, list) and not data:
+        return _batches.without_rows(f"`{name}`"), "arrays"
     wanted = "a path, a frame, a SciPy sparse matrix, or a tuple of arrays (users, items, values)"
     if is_a(data, "polars", "LazyFrame"):
         wanted = "the result of its collect()"
@@ -97,8 +101,10 @@ def _source_of(name: str, data: Any, keywords: Keywords) -> tuple["_native.Sourc
         return paths, "text"
     if not all(files for _, files in found):
         raise BadValue(f"`{name}`: only some of its parts are Parquet; give parts of one kind")
-    files = [(file, root) for root, files in found for file in files]
-    table = _batches.of_parquet(files, keywords.get("columns"))
+    roots = [root for root, _ in found]
+    top = partition_root(roots) if parts is data else roots[0]
+    files = [(file, top) for _, files in found for file in files]
+    table = _batches.of_parquet(roots[0], files, keywords.get("columns"))
     return _batches.read_table(table, keywords), "frame"
 
 
@@ -113,12 +119,6 @@ def _refuse_unused(keywords: Keywords, kinds: set[Kind]) -> None:
         needs["duplicates"] = "ratings that are not yet a Dataset"
     for name in sorted(needs.keys() & keywords.keys()):
         raise BadValue(f"`{name}` applies to {needs[name]}, which this call lacks: leave it out")
-
-
-def is_empty(data: Any) -> bool:
-    columns = data if isinstance(data, tuple) else (frame_of(data) or ([], []))[1]
-    with reading("the ratings"):
-        return getattr(data, "nnz", None) == 0 or (len(columns) > 0 and len(columns[0]) == 0)
 
 
 def convert_data(keywords: Keywords, **data: object) -> Keywords:
@@ -158,7 +158,11 @@ def read(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
     """
     keywords = convert_data(checked("read", options, ReadOptions), data=data)
     is_read = not isinstance(keywords["data"], list)
-    return Dataset._of(keywords["data"] if is_read else _native.read_files(**keywords))
+    dataset = Dataset._of(keywords["data"] if is_read else _native.read_files(**keywords))
+    if len(dataset) == 0:
+        source = os.fsdecode(path_of("data", data)) if is_path(data) else "`data`"
+        raise BadValue(f"{source}: it has no rows; give at least one rating")
+    return dataset
 
 
 def split(

@@ -1,13 +1,16 @@
 """Tables with named columns: those of pandas, Polars and Arrow."""
 
+import sys
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from tilemf import _native
-from tilemf._columns import is_missing
-from tilemf._messages import BadValue, bad_option
+from tilemf._columns import Array, arrow_behind, is_missing, plain_arrow
+from tilemf._messages import bad_option
 from tilemf._packages import is_a
+from tilemf._wide_tables import refuse_wide_table
 
 # The labels, and the columns.
 Frame = tuple[list[Any], list[Any]]
@@ -16,6 +19,9 @@ Frame = tuple[list[Any], list[Any]]
 def frame_of(table: Any) -> Frame | None:
     if is_a(table, "pandas", "DataFrame", "Series"):
         if table.ndim == 1:
+            if None in table.index.names and table.index.nlevels == 2:  # from stack()
+                names = zip(table.index.names, ["user", "item"])
+                table = table.rename_axis([usual if own is None else own for own, usual in names])
             table = table.to_frame("value" if table.name is None else table.name)
         # After groupby() or set_index(), the ids are in the index.
         levels = [
@@ -34,6 +40,15 @@ def frame_of(table: Any) -> Frame | None:
     return None
 
 
+def is_pivoted(table: Any) -> bool:
+    """Whether pandas made the columns from the values of another, as pivot() and crosstab() do."""
+    return bool(
+        is_a(table, "pandas", "DataFrame")
+        and table.index.nlevels == 1
+        and any(name is not None for name in table.columns.names)
+    )
+
+
 def rows_of(column: Any, begin: int, end: int) -> Any:
     return getattr(column, "iloc", column)[begin:end]
 
@@ -46,14 +61,51 @@ def cell_text(cell: Any) -> str:
         return ""
     if isinstance(cell, float | np.floating) and abs(float(cell)) < 2**53 and cell == int(cell):
         return str(int(cell))
+    if isinstance(cell, Decimal) and cell.is_finite() and cell.adjusted() < 1000:
+        return str(int(cell)) if cell == int(cell) else str(cell)
     if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
         return "|".join(sorted(map(cell_text, cell)))
     return cell.decode(errors="surrogateescape") if isinstance(cell, bytes) else str(cell)
 
 
+def _time_cells(times: Array) -> list[Any]:
+    """NumPy's moments or durations as text, with None for a missing one."""
+    texts = times.astype(str).tolist()
+    if times.dtype.kind == "M":
+        texts = [text.replace("T", " ") for text in texts]
+        texts = [text.rstrip("0").rstrip(".") if "." in text else text for text in texts]
+    return [None if missing else text for text, missing in zip(texts, np.isnat(times))]
+
+
 def cells_of(column: Any) -> list[Any]:
-    cells: list[Any] = column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
-    return cells
+    """The cells as Python's objects. Times become text, in UTC, because Python's own types hold
+    neither nanoseconds nor any moment after the year 9999."""
+    if (wrapped := arrow_behind(column)) is not None:
+        column = wrapped
+    if is_a(column, "pyarrow", "Array", "ChunkedArray"):
+        column, types = plain_arrow(column), sys.modules["pyarrow"].types
+        if types.is_time(column.type):
+            column = column.cast("string")
+        elif types.is_temporal(column.type) and not types.is_interval(column.type):
+            return _time_cells(column.to_numpy(zero_copy_only=False))
+        return list(column.to_pylist())
+    if is_a(column, "polars", "Series"):
+        if column.dtype.is_temporal() and str(column.dtype) != "Time":
+            return _time_cells(column.to_numpy())
+    elif column.dtype.kind == "M":
+        return _time_cells(column.values)
+    return list(column.to_list())
+
+
+def _sample_of(column: Any, rows: int) -> list[str]:
+    """The first cells as text. Those of a nested type can play no role, and are not looked into."""
+    column = rows_of(column, 0, rows)
+    arrow = column if is_a(column, "pyarrow", "Array", "ChunkedArray") else arrow_behind(column)
+    if (arrow is not None and arrow.type.num_fields) or (
+        is_a(column, "polars", "Series") and column.dtype.is_nested()
+    ):
+        return ["nested"] * len(column)
+    return [cell_text(cell)[:100] for cell in cells_of(column)]
 
 
 def columns_flag(columns: object, labels: list[Any] | None = None) -> object:
@@ -80,17 +132,16 @@ def sample_rows(columns: int) -> int:
     return 20_000 // (columns + 1) + 10
 
 
-def choose_columns(name: str, frame: Frame, columns: object) -> tuple[tuple[int | None, ...], int]:
+def choose_columns(
+    name: str, frame: Frame, columns: object, pivoted: bool
+) -> tuple[tuple[int | None, ...], int]:
     """The places of the user, item, rating and time, by the rules for a file with a header."""
     labels = frame[0]
     names = list(map(str, labels))
     if labels == list(range(len(labels))):  # as of a file without a header
         names[:4] = ["user", "item", "rating", "time"][: len(names)]
-    if labels and len(frame[1][0]) == 0:
-        raise BadValue(f"{name}: it has no rows; give at least one rating")
-    rows = sample_rows(len(labels))
-    sample = [
-        (label, [cell_text(cell)[:100] for cell in cells_of(rows_of(column, 0, rows))])
-        for label, column in zip(names, frame[1])
-    ]
+    cells = [_sample_of(column, sample_rows(len(labels))) for column in frame[1]]
+    if columns is None:
+        refuse_wide_table(name, labels, cells, pivoted)
+    sample = list(zip(names, cells))
     return _native.choose_columns(name=name, sample=sample, columns=columns_flag(columns, labels))

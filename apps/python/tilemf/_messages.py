@@ -1,12 +1,16 @@
 """Errors, warnings and notes. The binding finds these names too."""
 
+import inspect
 import logging
 import os
 import reprlib
+import signal
 import sys
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 
 class Error(Exception):
@@ -58,6 +62,24 @@ def bad_option(name: str, value: object, wanted: str) -> BadType:
     return BadType(f"`{name}` is {brief(value)}: give {wanted}")
 
 
+def _is_signal_handler(frame: FrameType) -> bool:
+    """Whether the frame runs an installed handler, or was given the frame that it interrupted, as
+    Python does to a handler of any kind."""
+    installed = map(signal.getsignal, signal.valid_signals())
+    if any(getattr(handler, "__code__", None) is frame.f_code for handler in installed):
+        return True
+    names, rest, _, values = inspect.getargvalues(frame)
+    extra = values.get(rest) if rest else None
+    arguments = [*map(values.get, names), *(extra if isinstance(extra, tuple) else ())]
+    return frame.f_back is not None and any(each is frame.f_back for each in arguments)
+
+
+def pass_on_interruption(error: Exception) -> None:
+    """Raises the error again if a signal handler raised it, since it says nothing of the data."""
+    if any(_is_signal_handler(frame) for frame, _ in traceback.walk_tb(error.__traceback__)):
+        raise error
+
+
 @contextmanager
 def reading(source: str) -> Iterator[None]:
     """Makes an `Error` of whatever another package raises over the user's data."""
@@ -65,9 +87,10 @@ def reading(source: str) -> Iterator[None]:
         yield
     except (Error, MemoryError, Warning):
         raise
-    except OSError as error:
-        raise FailedIo(f"{source}: {error}") from error
     except Exception as error:
+        pass_on_interruption(error)
+        if isinstance(error, OSError):
+            raise FailedIo(f"{source}: {error}") from error
         raise BadType(f"{source}: it cannot be read: {error}") from error
 
 

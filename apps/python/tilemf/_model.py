@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tilemf import _native
 from tilemf._columns import Array, Ids, as_array, ids_of, is_one_id
 from tilemf._contents import Contents, describe_data
-from tilemf._dataset import Data, convert_data, is_empty
+from tilemf._dataset import Data, convert_data
 from tilemf._features import FEATURE_KEYWORDS, convert_features
 from tilemf._lists import Lists
 from tilemf._messages import BadValue, bad_option, warn
@@ -37,10 +37,8 @@ def _filter(items: object, exclude: object) -> Keywords:
     return {name: ids_of(name, ids) for name, ids in given.items() if ids is not None}
 
 
-def _seen(pairs: Any, users: Ids | None = None) -> object:
-    if pairs is None or is_empty(pairs):
-        return None
-    if is_matrix(pairs) and isinstance(users, np.ndarray):
+def _seen(pairs: Any, users: Ids) -> object:
+    if is_matrix(pairs) and pairs.nnz and isinstance(users, np.ndarray):
         if (last := users.max(initial=0)) >= pairs.shape[0]:
             raise BadValue(f"`seen`: it has no row {last}; give a matrix whose row u is user u's")
     return pairs
@@ -192,14 +190,16 @@ class Model(Contents):
     ) -> Lists:
         """Lists for the users of `data`, from those ratings alone, in the order of their ids.
 
-        The rows of a matrix are strangers, unless it has as many as the model was trained on.
+        The rows of a matrix are strangers, unless it has as many as the model was trained on. A
+        user with no item that the model knows gets the most popular items. Data without rows gives
+        one such list, whose id is "".
 
         >>> model = tilemf.fit(([1, 1, 2], [7, 8, 7]))
         >>> model.recommend_new((["guest"], [7]), top=1).items.tolist()
         [[8]]
         """
         keywords = checked("recommend_new", options, ListOptions, top=top)
-        keywords = convert_data(keywords, data=data, seen=_seen(seen)) | _filter(items, exclude)
+        keywords = convert_data(keywords, data=data, seen=seen) | _filter(items, exclude)
         model = self._with_new_rows(keywords)
         users = _native.fold_in(handle=model._handle, **keywords)
         ids = ids_of("data", np.sort(Side(users, users=True).ids))

@@ -19,6 +19,10 @@ def folder_files(*, folder: bytes) -> list[str]: ...
 def read_batches(*, name: str, next_batch: Callable[[], object], **options: Any) -> Handle:
     """`next_batch` gives (users, items, values, times, their fractions), and None at the end."""
 
+def empty_dataset(*, name: str, matrix_rows: int, matrix_columns: int) -> Handle: ...
+def named_roles(*, names: list[str]) -> int:
+    """For how many of user, item and rating these columns have a usual name."""
+
 def choose_columns(
     *, name: str, sample: NamedColumns, columns: object
 ) -> tuple[tuple[int | None, ...], int]:

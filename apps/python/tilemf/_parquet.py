@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
+
 from tilemf import _native
 from tilemf._frames import Frame
 from tilemf._messages import reading
 from tilemf._packages import require
 
 UNNAMED_INDEX = "__index_level_"
+# Spark's timestamps would overflow as nanoseconds after the year 2262.
+READ_OPTIONS = {"page_checksum_verification": True, "coerce_int96_timestamp_unit": "us"}
 
 
 def _is_parquet(path: str) -> bool:
@@ -32,20 +36,37 @@ def parquet_files(path: str) -> list[str]:
     return files if all(_is_parquet(file) for file in files if os.path.dirname(file) == top) else []
 
 
-def read_whole(path: str) -> Frame:
-    """A named index of pandas's comes first, as it does in a frame, and any other is left out."""
-    source = parquet_files(path) if os.path.isdir(path) else path
-    table = require("pyarrow.parquet", f"{path}: reading Parquet").read_table(source)
-    columns = {}
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+def partition_root(paths: list[str]) -> str:
+    """The folder of which a list's paths are parts: their common one, or the one above any
+    partitions such as day=5 that they all share."""
+    folders = [path if os.path.isdir(path) else os.path.dirname(path) for path in paths]
+    root = os.path.commonpath(list(map(os.path.abspath, folders)))
+    while "=" in os.path.basename(root):
+        root = os.path.dirname(root)
+    return root
+
+
+def _columns_of(schema: Any) -> tuple[list[str], dict[str, range]]:
+    """The names of the columns, and the values of an index of which only the ends are stored. A
+    named index of pandas's comes first, as it does in a frame, and any other is left out."""
+    names, ranges = [], {}
+    for index in (schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(index, str):
-            columns[index] = table[index]
-        elif index["name"] is not None:  # a range, of which only the ends are stored
-            numbers = range(index["start"], index["stop"], index["step"])
-            columns[index["name"]] = require("pyarrow", "Parquet").array(numbers)
-    columns |= zip(table.schema.names, table.columns)
-    names = [name for name in columns if not str(name).startswith(UNNAMED_INDEX)]
-    return names, [columns[name] for name in names]
+            names += [index] if index in schema.names else []
+        elif index["name"] is not None and str(index["name"]) not in schema.names:
+            names.append(str(index["name"]))
+            ranges[names[-1]] = range(index["start"], index["stop"], index["step"])
+    names += [name for name in schema.names if name not in names]
+    return [name for name in names if not name.startswith(UNNAMED_INDEX)], ranges
+
+
+def read_whole(path: str) -> Frame:
+    source = parquet_files(path) if os.path.isdir(path) else path
+    parquet = require("pyarrow.parquet", f"{path}: reading Parquet")
+    table = parquet.read_table(source, **READ_OPTIONS)
+    names, ranges = _columns_of(table.schema)
+    arrow = require("pyarrow", "Parquet")
+    return names, [arrow.array(ranges[name]) if name in ranges else table[name] for name in names]
 
 
 class ParquetPart:
@@ -55,33 +76,48 @@ class ParquetPart:
         self.path = path
         self._arrow = require("pyarrow", f"{path}: reading Parquet")
         with reading(path):
-            self._file = require("pyarrow.parquet", "Parquet").ParquetFile(path)
-        stored = [
-            name for name in self._file.schema_arrow.names if not name.startswith(UNNAMED_INDEX)
-        ]
+            self._file = require("pyarrow.parquet", "Parquet").ParquetFile(path, **READ_OPTIONS)
+        own, ranges = _columns_of(self._file.schema_arrow)
+        # A tool that filters or splits a table keeps pandas's note of the range, now wrong.
+        self._ranges = {name: each for name, each in ranges.items() if len(each) == len(self)}
+        own = [name for name in own if name in self._ranges or name not in ranges]
         self._constants: dict[str, Any] = {}
         for folder in os.path.relpath(path, root).split(os.sep)[:-1]:
             name, equals, text = map(unquote, folder.partition("="))
-            if equals and name not in stored:
+            if equals and name not in own:
                 value = int(text) if re.fullmatch("0|-?[1-9][0-9]{0,17}", text) else text
                 self._constants[name] = None if text == "__HIVE_DEFAULT_PARTITION__" else value
-        self.names = [*stored, *self._constants]
+        self.names = [*own, *self._constants]
+        self.implied = [*self._ranges, *self._constants]  # the columns that are not stored
+
+        # Parquet's names are text, and pandas notes what the frame's labels were.
+        about = self._file.schema_arrow.pandas_metadata or {}
+        levels = about.get("column_indexes", [])
+        had_integers = [level.get("numpy_type") for level in levels] == ["int64"]
+        self.labels = [
+            int(name) if had_integers and name.isdecimal() else name for name in self.names
+        ]
+        self.is_pivoted = len(about.get("index_columns", [])) <= 1 and any(
+            level.get("name") is not None for level in levels
+        )
 
     def __len__(self) -> int:
         return int(self._file.metadata.num_rows)
 
+    def _column(self, name: str, batch: Any, first_row: int) -> Any:
+        if name in self._constants:
+            return self._arrow.repeat(self._constants[name], len(batch))
+        if name in self._ranges:
+            rows = self._ranges[name][first_row : first_row + len(batch)]
+            return self._arrow.array(np.arange(rows.start, rows.stop, rows.step))
+        return batch.column(name)
+
     def batches(self, names: list[str], rows: int) -> Iterator[Frame]:
-        stored = [name for name in names if name not in self._constants]
+        stored = [name for name in names if name not in self.implied]
+        row = 0
         with reading(self.path):
             # Asked for all row groups at once, pyarrow keeps each one's bytes to the end.
             for group in range(self._file.num_row_groups):
                 for batch in self._file.iter_batches(rows, [group], stored, use_threads=False):
-                    yield (
-                        names,
-                        [
-                            batch.column(name)
-                            if name in stored
-                            else self._arrow.repeat(self._constants[name], len(batch))
-                            for name in names
-                        ],
-                    )
+                    yield names, [self._column(name, batch, row) for name in names]
+                    row += len(batch)

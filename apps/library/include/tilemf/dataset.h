@@ -44,6 +44,8 @@ class TILEMF_API Dataset {
   // For more ratings than memory. `next` is called on the caller's thread.
   static Dataset from_batches(const NextBatch& next, const ColumnOptions& options = {},
                               const Context& context = {});
+  // An empty table, which the functions above refuse. It serves a warm start, fold_in() and `seen`.
+  static Dataset without_rows(const ColumnOptions& options = {});
 
   DataSummary summary() const;
   const IdList& user_ids() const;
