@@ -111,8 +111,10 @@ Dataset Dataset::without_rows(const ColumnOptions& options) {
     return ids;
   };
   Store store;
-  store.events.users = store.users.ids = no_ids(options.matrix_shape[0]);
-  store.events.items = store.items.ids = no_ids(options.matrix_shape[1]);
+  store.events.users = no_ids(options.matrix_shape[0]);
+  store.events.items = no_ids(options.matrix_shape[1]);
+  store.users.ids = store.events.users.get();
+  store.items.ids = store.events.items.get();
   store.events.part_bounds = {0};
   return Dataset({std::move(store), options.name});
 }

@@ -32,6 +32,7 @@ FitResult unchanged(const Model& old, const Data& data, Call& call) {
   report.threads = arena_threads();
   report.data = old.trained_on();
   report.history = old.history();
+  report.epoch_seconds.resize(report.history.size());
   report.outcome.epoch = static_cast<uint32_t>(report.history.size());
   // Its validation scores are left out, because they are not of this call's validation ratings.
   for (Scores& scores : report.history) scores.valid.clear();
