@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +28,7 @@ class Table:
     batches: Callable[[], Iterator[Batch]]
     day_order: int = 0
     matrix_shape: tuple[int, int] = 0, 0
+    has_rows: bool = True
 
 
 def _in_batches(name: str, columns: Sequence[Any]) -> Iterator[Batch]:
@@ -60,11 +60,13 @@ def of_arrays(name: str, arrays: tuple[Any, ...]) -> Table:
         )
     ):
         raise BadType(f"{name}: give a tuple of arrays, as (users, items[, values[, times]])")
+    if all(array is None or len(array) == 0 for array in arrays):
+        return without_rows(name)
     return Table(name, lambda: _in_batches(name, (*arrays, None, None)[:4]))
 
 
 def without_rows(name: str) -> Table:
-    return Table(name, lambda: iter(()))
+    return Table(name, lambda: iter(()), has_rows=False)
 
 
 def of_frame(name: str, frame: Frame, columns: object, pivoted: bool) -> Table:
@@ -100,7 +102,8 @@ def of_matrix(name: str, matrix: Any, adds_repeats: bool) -> Table:
             )
         return _in_batches(name, (users, items, values, None))
 
-    return Table(name, batches, matrix_shape=matrix.shape)
+    entries = matrix.tocoo().data.sum() if matrix.dtype == bool else matrix.nnz
+    return Table(name, batches, matrix_shape=matrix.shape, has_rows=bool(entries))
 
 
 def of_parquet(name: str, files: list[tuple[str, str]], columns: object) -> Table:
@@ -158,8 +161,8 @@ class _IdColumn:
 def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
     user_ids, item_ids = _IdColumn(), _IdColumn()
 
-    def converted(batches: Iterator[Batch]) -> Iterator[object]:
-        for source, row, (users, items, values, times) in batches:
+    def converted() -> Iterator[object]:
+        for source, row, (users, items, values, times) in table.batches():
             time_place = Place(
                 source, "time", row, "correct it, or leave the times out of `columns`"
             )
@@ -177,8 +180,10 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
             )
 
     rows, columns = table.matrix_shape
-    while (first := next(rest := table.batches(), None)) is not None:
-        batches = converted(chain([first], rest))
+    if not table.has_rows:
+        return _native.empty_dataset(name=table.name, matrix_rows=rows, matrix_columns=columns)
+    batches = converted()
+    while True:
         try:
             return _native.read_batches(
                 name=table.name,
@@ -188,5 +193,4 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
                 **keywords,
             )
         except _IdsTurnedToText:
-            continue
-    return _native.empty_dataset(name=table.name, matrix_rows=rows, matrix_columns=columns)
+            batches = converted()
