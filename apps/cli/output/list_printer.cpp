@@ -1,5 +1,7 @@
 #include "apps/cli/output/list_printer.h"
 
+#include <algorithm>
+
 #include "apps/cli/output/result_table.h"
 
 namespace tilemf {
@@ -51,7 +53,7 @@ void ListPrinter::print(std::span<const std::string_view> owners, ListOptions op
   options.on_batch = [&](size_t first, const Lists& some) {
     if (first == 0) filter_flags_.log_candidates(some.candidates, some.min_ratings, *model_);
     constexpr size_t kRowsPerPart = size_t{1} << 12;
-    const size_t per_part = kRowsPerPart / std::min(top_, some.candidates) + 1;
+    const size_t per_part = kRowsPerPart / std::clamp(some.candidates, 1U, top_) + 1;
     table.add(some.rankings.size(), per_part, [&](size_t begin, size_t end, TableRows& rows) {
       for (size_t at = begin; at < end; ++at) add_rows(owners[first + at], some, at, rows);
     });
