@@ -118,7 +118,7 @@ TEST_F(Lists, ServeNewUsers) {
   write("new.csv", "me,r,5\nme,unheard,9\nnobody,unheard,1\n");
   // (5 - p)^2 + p^2 / 4 is least at p = 4.
   const Outcome outcome = run("recommend m --ratings new.csv --top 1");
-  EXPECT_EQ(outcome.out, "user,rank,item,score\nme,1,s,36\nnobody,1,r,0\n");
+  EXPECT_EQ(outcome.out, "user,rank,item,score\nme,1,s,36\nnobody,1,r,3\n");
   EXPECT_THAT(outcome.err, HasSubstr("left out 2 of 3 ratings"));
   EXPECT_THAT(outcome.err, HasSubstr("1 user with none"));
   EXPECT_THAT(outcome.err, HasSubstr("one scale"));

@@ -93,7 +93,7 @@ def cells_of(column: Any) -> list[Any]:
         if column.dtype.is_temporal() and str(column.dtype) != "Time":
             return _time_cells(column.to_numpy())
     elif column.dtype.kind == "M":
-        return _time_cells(column.values)
+        return _time_cells(column.to_numpy(f"datetime64[{column.array.unit}]"))
     return list(column.to_list())
 
 
