@@ -47,6 +47,8 @@ ThreadPool& thread_pool() {
 // The workers that oneTBB is known to have started, and those that the running calls may ask for.
 std::atomic<size_t> live_workers = 0;
 std::atomic<size_t> granted_workers = 0;
+// Whether a program has set the limit. It then gets all that it asks for, and reports a refusal.
+std::atomic<bool> has_program_limit = false;
 
 // Counts the calling thread among the live workers until it ends, if it is a worker.
 void count_worker() {
@@ -69,7 +71,7 @@ class WorkerGrant {
     const size_t others = granted_workers;
     const size_t live = live_workers;
     const size_t needed = std::min(process_limit, kArenasPerCall * (others + wanted));
-    if (wanted > 0 && needed > live) {
+    if (!has_program_limit && wanted > 0 && needed > live) {
       const size_t stack =
           tbb::global_control::active_value(tbb::global_control::thread_stack_size);
       const size_t possible = live + spare_threads(needed - live, stack);
@@ -123,6 +125,10 @@ void with_threads(uint32_t threads, const std::function<void()>& work) {
 
 void with_thread_limit(uint32_t threads, const std::function<void()>& work) {
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  struct Scope {
+    bool outer = has_program_limit.exchange(true);
+    ~Scope() { has_program_limit = outer; }
+  } const scope;
   with_threads(threads, work);
 }
 
