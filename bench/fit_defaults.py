@@ -3,7 +3,8 @@
 
 Each set is split at random into training, validation and test ratings. `tilemf tune` searches on
 the first two, at the default rank. The constants are then fitted to the winners of all sets, and
-the defaults, the winners and the refitted rules are scored on the test ratings.
+the defaults, the winners and the refitted rules are scored on the test ratings. Where pilot runs
+move a set's defaults, a refitted constant scales what they chose.
 
 The present constants are read from core/families/sgd, so the program must be built from this tree.
 docs/accuracy.md has the results.
@@ -95,11 +96,32 @@ def measurements(rng: random.Random) -> Ratings:
                 yield u, i, dot(user, item) + rng.gauss(0, 5)
 
 
+def quiet_table(rng: random.Random) -> Ratings:
+    """A table of rank 5, with a deviation of 1 and a noise of 0.05."""
+    p, q = normals(rng, 600, 5), normals(rng, 400, 5)
+    for u, user in enumerate(p):
+        for i, item in enumerate(q):
+            if rng.random() < 0.2:
+                yield u, i, dot(user, item) / math.sqrt(5) + rng.gauss(0, 0.05)
+
+
+def prices(rng: random.Random) -> Ratings:
+    """Log-normal prices of products in shops, with a noise of 3%."""
+    p, q = normals(rng, 500, 4), normals(rng, 300, 4)
+    for u, shop in enumerate(p):
+        for i, product in enumerate(q):
+            if rng.random() < 0.3:
+                level = 3 + 0.2 * shop[0] + 0.8 * product[0] + 0.1 * dot(shop[1:], product[1:])
+                yield u, i, math.exp(level + rng.gauss(0, 0.03))
+
+
 GENERATED_SETS: dict[str, Callable[[random.Random], Ratings]] = {
     "Sparse stars": sparse_stars,
     "Dense sliders": dense_sliders,
     "Clustered likes": clustered_likes,
     "Measurements": measurements,
+    "Quiet table": quiet_table,
+    "Prices": prices,
 }
 
 

@@ -1,8 +1,10 @@
 #include "apps/library/train/advice.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "core/families/family.h"
+#include "core/model/search.h"
 #include "core/model/settings.h"
 
 namespace tilemf {
@@ -16,17 +18,23 @@ bool biases_beat_mean(const std::vector<Baseline>& baselines) {
   return !baselines.empty() && baselines.front().score.value < baselines.back().score.value;
 }
 
-std::string use_biases(const ModelOptions& used) {
-  const bool has_link = used.link.value_or(Link::kIdentity) != Link::kIdentity;
-  return option("model", "biased") + (has_link ? ' ' + mention("link", Link::kIdentity) : "");
+std::string try_this(const std::string& changes) {
+  return fmt::format("try {}{}", changes.empty() ? "" : changes + ", or ", operation("tune"));
 }
 
-// The defaults for the same model. A run that is not short keeps its length.
-Settings usual_settings(const ModelOptions& used, const Ratings& train) {
+// The defaults for the same model. A run that is not short keeps its length. What the user left
+// open is at its default already, though pilot runs or a restart may have moved it from the rule.
+Settings usual_settings(const ModelOptions& used, const ModelOptions& given, const Ratings& train) {
   ModelOptions options{.model = used.model, .link = used.link, .rank = used.rank};
   if (used.epochs.value() * kFarOff > family_of(kind_of(used)).defaults().epochs)
     options.epochs = used.epochs;
-  return choose_settings(options, train);
+  Settings usual = choose_settings(options, train);
+  if (usual.epochs != used.epochs) return usual;
+  const SearchAxes open(given);
+  if (open.lr) usual.lr = used.lr.value_or(usual.lr);
+  if (open.lr && !given.bias_lr) usual.bias_lr = used.bias_lr.value_or(usual.bias_lr);
+  if (open.reg) usual.user_reg = used.user_reg.value_or(usual.user_reg);
+  return usual;
 }
 
 std::string look_at_data() {
@@ -73,14 +81,43 @@ std::string against_underfitting(const ModelOptions& used, const Settings& usual
   return fmt::to_string(fmt::join(changes, " "));
 }
 
+// Those of the user's options that decide how well a model learns, and are not at their defaults.
+std::vector<std::string> unusual_options(const ModelOptions& given, const Ratings& train) {
+  ModelOptions same_model;
+  same_model.model = given.model;
+  same_model.link = given.link;
+  same_model.loss = given.loss;
+  same_model.values = given.values;
+  same_model.seed = given.seed;
+  same_model.scheduler = given.scheduler;
+  same_model.precision = given.precision;
+  const ModelOptions usual = as_options(choose_settings(same_model, train));
+  std::vector<std::string> names;
+  for_each_option(
+      [&](const OptionInfo& info, const auto& own, const auto& by_rule, const auto& kept) {
+        if (own && !kept && own != by_rule) names.push_back(option(info.name));
+      },
+      given, usual, same_model);
+  return names;
+}
+
+std::string for_lists() { return ": for lists, give " + option("model", "als"); }
+
+std::string look_at_pairs() {
+  return fmt::format(": the pairs may be too few or hold no pattern beyond popularity, so check {}",
+                     option("columns"));
+}
+
 }  // namespace
 
-std::string advice_for(const RunReport& run, const Ratings& train) {
+std::string use_biases(const ModelOptions& used) {
+  const bool has_link = used.link.value_or(Link::kIdentity) != Link::kIdentity;
+  return option("model", "biased") + (has_link ? ' ' + mention("link", Link::kIdentity) : "");
+}
+
+std::string advice_for(const RunReport& run, const ModelOptions& given, const Ratings& train) {
   const ModelOptions& used = run.settings;
-  const Settings usual = usual_settings(used, train);
-  const auto try_this = [](const std::string& changes) {
-    return fmt::format("try {}{}", changes.empty() ? "" : changes + ", or ", operation("tune"));
-  };
+  const Settings usual = usual_settings(used, given, train);
   constexpr double kLeastGap = 0.1;
   const Scores& scores = run.outcome.scores;
   const double train_rmse = scores.train.front().value;
@@ -94,8 +131,21 @@ std::string advice_for(const RunReport& run, const Ratings& train) {
   return ", and it fits its training ratings little better: " + try_this(changes);
 }
 
+std::string advice_for(Metric metric, const ModelOptions& used, const ModelOptions& given,
+                       const Ratings& train) {
+  const Family& family = family_of(kind_of(used));
+  if (metric.judges_lists() && !family.ranks()) return for_lists();
+  if (const std::vector<std::string> names = unusual_options(given, train); !names.empty()) {
+    return ": " + try_this(fmt::format("leaving out {}", fmt::join(names, " and ")));
+  }
+  if (metric.judges_lists()) return look_at_pairs() + ", or " + try_this("");
+  return ": " + try_this(family.has_biases() ? "" : use_biases(used));
+}
+
 std::string advice_for(const Tuning& search) {
   const Trial& best = search.best;
+  if (best.scores.back().metric.judges_lists())
+    return family_of(kind_of(best.settings)).ranks() ? look_at_pairs() : for_lists();
   if (!family_of(kind_of(best.settings)).has_biases() &&
       best.scores.back().value > search.baselines.front().score.value) {
     return ": try " + use_biases(best.settings);

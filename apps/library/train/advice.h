@@ -9,9 +9,16 @@
 
 namespace tilemf {
 
-// It follows the gap between the training error and the validation error.
-std::string advice_for(const RunReport& run, const Ratings& train);
+// For RMSE. It follows the gap between the training error and the validation error. `given` are the
+// user's own options.
+std::string advice_for(const RunReport& run, const ModelOptions& given, const Ratings& train);
+// For any other metric.
+std::string advice_for(Metric metric, const ModelOptions& used, const ModelOptions& given,
+                       const Ratings& train);
 std::string advice_for(const Tuning& search);
 std::string advice_for_warm_start();
+
+// The options that turn these settings into those of a model with biases.
+std::string use_biases(const ModelOptions& used);
 
 }  // namespace tilemf

@@ -1,9 +1,11 @@
 #include "apps/library/train/diagnostics.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "apps/library/serve/model.h"
 #include "apps/library/train/advice.h"
+#include "apps/library/train/rating_pilot.h"
 #include "core/families/family.h"
 #include "core/wording.h"
 
@@ -11,25 +13,29 @@ namespace tilemf {
 namespace {
 
 constexpr uint64_t kEnoughToJudge = 1000;
+// A score within this share of a baseline's is level with it.
+constexpr double kLevelWithin = 0.005;
 
 void warn_of_outlier(const RatingStats& stats, Call& call) {
   constexpr double kFar = 20;
   const float rating = stats.max - stats.mean > stats.mean - stats.min ? stats.max : stats.min;
   if (stats.deviation == 0 || std::abs(rating - stats.mean) < kFar * stats.deviation) return;
   call.warn(fmt::format(
-      "the rating {} lies {:.0f} standard deviations from the mean, and forces a low default "
-      "learning rate: correct it if it is a mistake, and if these are counts, train on their "
+      "the rating {} lies {:.0f} standard deviations from the mean, and weighs heavily in a "
+      "squared error: correct it if it is a mistake, and if these are counts, train on their "
       "logarithms or make lists with {}",
       rating, std::abs(rating - stats.mean) / stats.deviation, option("model", "als")));
 }
 
 // In words, the baseline that a model with this error does not beat.
 std::optional<std::string> shortfall(double rmse, std::span<const Baseline> baselines) {
-  constexpr double kLeastGain = 0.005;
   const double by_mean = baselines.back().score.value;
   const double by_biases = baselines.front().score.value;
   if (by_mean == 0) return std::nullopt;
-  if (rmse >= (1 - kLeastGain) * by_mean) {
+  if (rmse > (1 + kLevelWithin) * by_mean) {
+    return fmt::format("RMSE of {:.5g} is worse than the mean's {:.5g}", rmse, by_mean);
+  }
+  if (rmse >= (1 - kLevelWithin) * by_mean) {
     return fmt::format("RMSE of {:.5g} is hardly or no better than the mean's {:.5g}", rmse,
                        by_mean);
   }
@@ -37,35 +43,34 @@ std::optional<std::string> shortfall(double rmse, std::span<const Baseline> base
   return fmt::format("RMSE of {:.5g} is worse than the {:.5g} of biases alone", rmse, by_biases);
 }
 
-// For a metric other than RMSE.
-void warn_if_behind(const Score& score, const Baseline& baseline, ModelKind model,
-                    std::string_view whose, Call& call) {
-  if (score.loss() < baseline.score.loss()) return;
-  const bool wrong_kind = score.metric.judges_lists() && !family_of(model).ranks();
-  call.warn(fmt::format(
-      "{} {} of {:.4g} is no better than the {:.4g} of {}: {}", whose, score.metric.name(),
-      score.value, baseline.score.value,
-      score.metric.judges_lists() ? "the most popular items" : "biases alone",
-      wrong_kind ? "for lists, give " + option("model", "als")
-                 : fmt::format("leave the settings to their defaults or to {}, and check {}",
-                               operation("tune"), option("columns"))));
+// The same for a metric other than RMSE.
+std::optional<std::string> shortfall(const Score& score, const Baseline& baseline) {
+  const double behind = score.loss() - baseline.score.loss();
+  if (behind < 0) return std::nullopt;
+  return fmt::format("{} of {:.4g} is {} than the {:.4g} of {}", score.metric.name(), score.value,
+                     behind > kLevelWithin * baseline.score.value ? "worse" : "no better",
+                     baseline.score.value,
+                     score.metric.judges_lists() ? "the most popular items" : "biases alone");
 }
 
-// The default regularization takes most of the ratings' spread for noise.
-void hint_at_low_noise(double rmse, const RunReport& report, const Ratings& train, Call& call) {
-  constexpr double kLowNoise = 0.4;
-  const ModelOptions& used = report.settings;
-  if (!used.reg || rmse >= kLowNoise * train.stats.deviation) return;
-  const ModelOptions shape{
-      .model = used.model, .link = used.link, .epochs = used.epochs, .lr_decay = used.lr_decay};
-  if (used.reg != choose_settings(shape, train).user_reg) return;
-  const std::string hint = fmt::format(
-      "the model's RMSE is only {:.2f} of the ratings' deviation, and the default regularization "
-      "is for noisier ratings: {} may find a much lower error",
-      rmse / train.stats.deviation, operation("tune"));
-  // A low training error alone is weaker evidence.
-  if (report.outcome.scores.valid.empty()) return call.note("Note: " + hint);
-  call.warn(hint);
+// Without biases, a row of a few ratings is fitted well and predicted badly. The training error
+// hides that, so a run without validation is checked by one on a split.
+void warn_if_too_sparse(const RunReport& report, const Problem& problem, Call& call) {
+  constexpr uint64_t kEnoughPerRow = 10;
+  const Ratings& train = problem.train;
+  const bool by_user = train.users.rows() >= train.items.rows();
+  const uint32_t rows = (by_user ? train.users : train.items).rows();
+  if (family_of(kind_of(report.settings)).has_biases() || train.size() >= kEnoughPerRow * rows)
+    return;
+  const std::optional<HeldOutRmse> rmse = held_out_rmse(report.settings, problem, call);
+  // A tenth of the ratings gives only a rough figure.
+  constexpr double kClearlyWorse = 1.02;
+  if (!rmse || rmse->model <= kClearlyWorse * rmse->mean) return;
+  call.warn(fmt::format(
+      "with {:.1f} ratings for each {}, this model predicts worse than the mean: its RMSE on a "
+      "held-out tenth is {:.5g}, and the mean's {:.5g}; try {}",
+      static_cast<double>(train.size()) / rows, by_user ? "user" : "item", rmse->model, rmse->mean,
+      use_biases(report.settings)));
 }
 
 void check_ratings(const RatingStats& stats, ModelKind model, Call& call) {
@@ -112,27 +117,28 @@ void diagnose(const RunReport& report, const Problem& problem, Call& call) {
   const Score score = (scores.valid.empty() ? scores.train : scores.valid).front();
   std::vector<Baseline> baselines = report.outcome.baselines;
   if (score.metric != Metric{} || !by_squares) {
-    if (!baselines.empty())
-      warn_if_behind(score, baselines.front(), kind_of(report.settings), "the model's", call);
+    if (const auto loss = baselines.empty() ? std::nullopt : shortfall(score, baselines.front())) {
+      call.warn(fmt::format("the model's {}{}", *loss,
+                            advice_for(score.metric, report.settings, problem.options, train)));
+    }
     return;
   }
   if (baselines.empty()) baselines.push_back({"mean", {score.metric, train.stats.deviation}});
   if (const std::optional<std::string> loss = shortfall(score.value, baselines)) {
-    call.warn(fmt::format("the model's {}{}", *loss,
-                          is_warm ? advice_for_warm_start() : advice_for(report, train)));
-  } else if (!is_warm) {
-    hint_at_low_noise(score.value, report, train, call);
+    call.warn(fmt::format(
+        "the model's {}{}", *loss,
+        is_warm ? advice_for_warm_start() : advice_for(report, problem.options, train)));
+  } else if (!is_warm && scores.valid.empty()) {
+    warn_if_too_sparse(report, problem, call);
   }
 }
 
 void diagnose(const Tuning& search, const RatingStats& stats, Call& call) {
   if (stats.ratings < kEnoughToJudge) return;
-  if (const Score& score = search.best.scores.back(); score.metric != Metric{}) {
-    return warn_if_behind(score, search.baselines.front(), kind_of(search.best.settings),
-                          "the best trial's", call);
-  }
-  if (const std::optional<std::string> loss =
-          shortfall(search.best.scores.back().value, search.baselines)) {
+  const Score& score = search.best.scores.back();
+  if (const std::optional<std::string> loss = score.metric == Metric{}
+                                                  ? shortfall(score.value, search.baselines)
+                                                  : shortfall(score, search.baselines.front())) {
     call.warn(fmt::format("the best trial's {}{}", *loss, advice_for(search)));
   }
 }

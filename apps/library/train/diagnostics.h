@@ -10,7 +10,7 @@ namespace tilemf {
 // will not know, or will have been trained on.
 void check_problem(const Problem& problem, const ValidationSource& source, Call& call);
 
-// After a run: of a model that is likely of little use, or well short of its best.
+// After a run: of a model that is likely of little use.
 void diagnose(const RunReport& report, const Problem& problem, Call& call);
 
 // After a search: of a winner that does not beat the baselines.

@@ -85,6 +85,7 @@ class SgdFamily : public Family {
     if (!options.reg && !gives_sigma(options)) {
       settings.user_reg = options.user_reg.value_or(old.user_reg);
       settings.item_reg = options.item_reg.value_or(old.item_reg);
+      if (!options.bias_reg) settings.bias_reg = std::min(settings.bias_reg, old.bias_reg);
     }
     return settings;
   }

@@ -1,0 +1,283 @@
+#include "apps/library/train/rating_pilot.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/events/views.h"
+#include "core/families/family.h"
+#include "core/model/search.h"
+#include "core/model/settings.h"
+#include "core/random.h"
+#include "io/events/hold_out.h"
+#include "io/store/build_store.h"
+#include "parallel/train/training.h"
+
+namespace tilemf {
+namespace {
+
+constexpr uint64_t kFewestRatings = 1000;
+
+// The ratings of the first stripes of users, as many as hold about `wanted`. Stripes have equal
+// numbers of ratings, and the others are never read.
+Events first_users(const Store& ratings, uint64_t wanted) {
+  const uint64_t all = ratings.users.stripes();
+  const uint64_t stripes = std::min(all, 1 + wanted * all / ratings.size());
+  Events events = ratings.events;
+  events.open = [open = events.open, end = ratings.users.stripe_bounds[stripes]](Access access) {
+    return EventReader([read = open(access), end](uint32_t user) {
+      return user < end ? read(user) : std::span<Event>();
+    });
+  };
+  return events;
+}
+
+// All ratings, or a sample of users that is large enough to learn the items from.
+Events sampled_ratings(const Store& ratings) {
+  constexpr uint64_t kLeastSample = uint64_t{1} << 20;
+  constexpr uint64_t kRatingsPerItem = 200;
+  return first_users(ratings, std::max(kLeastSample, kRatingsPerItem * ratings.items.rows()));
+}
+
+// A few users' ratings of the most rated items. This corner is small, and dense enough to learn.
+Events corner_of(const Store& ratings) {
+  constexpr uint64_t kRatings = uint64_t{1} << 16;
+  constexpr size_t kItems = 500;
+  const std::span<const uint32_t> counts = ratings.items.counts;
+  std::vector<uint32_t> highest(std::min(kItems, counts.size()));
+  std::ranges::partial_sort_copy(counts, highest, std::greater());
+  return transformed(first_users(ratings, kRatings),
+                     [counts, least = highest.back()](std::span<Event> own) {
+                       const auto is_rare = [&](const Event& e) { return counts[e.item] < least; };
+                       return own.first(own.size() - std::ranges::remove_if(own, is_rare).size());
+                     });
+}
+
+// Some ratings, of which a tenth is held out to judge runs on the rest.
+class PilotSplit {
+ public:
+  static std::optional<PilotSplit> of(const Events& events, uint64_t seed, const Call& call) {
+    constexpr uint64_t kOneIn = 10;
+    const PairHash hash = PairHash::of_ids(events, stream_key(seed, Purpose::kSearch));
+    auto [train, test] = stores_of_sides(
+        marked_where(events, [hash](const Event& event) { return hash(event) % kOneIn == 0; }),
+        "the pilot", call.workspace(), kBlocksOnly);
+    if (!train || !test) return std::nullopt;
+    return PilotSplit(std::move(*train), std::move(*test), call);
+  }
+
+  const Store& train() const { return train_; }
+  const Store& test() const { return test_; }
+
+  // The held-out loss of a run, as its loss measures it. It is infinite if the run diverges, unless
+  // `may_lower_rate` lets it start again.
+  double loss_of(Settings settings, bool may_lower_rate) const {
+    settings.scheduler = Scheduler::kDsgd;
+    const Kernels& kernels = call_.kernels();
+    const double rate = settings.lr;
+    double loss = INFINITY;
+    try {
+      with_restarts({&settings, 1}, [&] {
+        if (settings.lr != rate && !may_lower_rate) return;
+        Training training({settings, train_, kernels, nullptr, single_process(), true}, {},
+                          call_.memory());
+        while (!training.done()) training.run_epoch();
+        loss = held_out_.evaluate(training.finish(), kernels)
+                   .score(validation_metric(std::nullopt, as_options(settings)))
+                   .value;
+      });
+    } catch (const Diverged&) {
+      return INFINITY;
+    }
+    return loss;
+  }
+
+ private:
+  PilotSplit(Store train, Store test, const Call& call)
+      : train_(std::move(train)),
+        test_(std::move(test)),
+        held_out_(test_, *train_.users.ids, *train_.items.ids),
+        call_(call) {}
+
+  Store train_;
+  Store test_;
+  TestSet held_out_;
+  const Call& call_;
+};
+
+// A change to the rules' settings, in octaves: each setting is multiplied by that power of two.
+enum Moved : size_t { kReg, kLr, kBiasLr, kMovedCount };
+using Octaves = std::array<double, kMovedCount>;
+
+Settings changed(Settings settings, const Octaves& by, const ModelOptions& given) {
+  if (by == Octaves{}) return settings;
+  const auto scale = [&](double& value, Moved axis) {
+    if (by[axis] != 0) value = rounded(value * std::exp2(by[axis]));
+  };
+  scale(settings.user_reg, kReg);
+  scale(settings.item_reg, kReg);
+  if (!given.bias_reg) scale(settings.bias_reg, kReg);
+  scale(settings.lr, kLr);
+  scale(settings.bias_lr, kBiasLr);
+  // The rule that allows 16 bits holds for noisy ratings only.
+  if (settings.precision == Precision::kAuto) settings.precision = Precision::kFloat32;
+  return settings;
+}
+
+// The options of a pilot run: the same model, but no larger or longer than the default.
+ModelOptions options_of_trial(const Settings& settings, const Problem& problem) {
+  const ModelOptions& given = problem.options;
+  const Settings usual = family_of(settings.model).defaults();
+  const bool keeps_length = settings.lr_decay != Decay::kNone && !problem.warm_start;
+  ModelOptions options;
+  options.model = settings.model;
+  options.link = given.link;
+  options.loss = given.loss;
+  options.non_negative = given.non_negative;
+  options.rank = std::min(settings.rank, usual.rank);
+  options.epochs = keeps_length ? std::min(settings.epochs, usual.epochs) : usual.epochs;
+  options.precision = given.precision;
+  options.seed = settings.seed;
+  return options;
+}
+
+// Whether the ratings are on a scale of a few levels, for which the rules were fitted.
+bool are_stars(const Settings& settings, const Ratings& ratings) {
+  constexpr size_t kMostLevels = 21;
+  return settings.loss != Loss::kPoisson && !ratings.codes.empty() &&
+         ratings.values.size() <= kMostLevels;
+}
+
+// Whether one quick run on a corner of the ratings leaves most of their spread unexplained.
+bool are_noisy(const Settings& settings, const Problem& problem, const Call& call) {
+  constexpr uint32_t kQuickRank = 16;
+  constexpr double kLeastNoise = 0.6;
+  const std::optional<PilotSplit> corner =
+      PilotSplit::of(corner_of(problem.train), settings.seed, call);
+  if (!corner) return true;
+  ModelOptions quick;
+  quick.model = settings.model;
+  quick.rank = kQuickRank;
+  quick.seed = settings.seed;
+  return corner->loss_of(choose_settings(quick, corner->train()), /*may_lower_rate=*/true) >=
+         kLeastNoise * corner->test().stats.deviation;
+}
+
+// A pattern search (Hooke and Jeeves, 1961) for the change with the least held-out loss.
+class PatternSearch {
+ public:
+  PatternSearch(const PilotSplit& split, const Settings& settings, const Problem& problem)
+      : split_(split),
+        given_(problem.options),
+        by_rules_(choose_settings(options_of_trial(settings, problem), split.train())),
+        // A pilot's rate says nothing of a run that does not decay or that starts warm, and a run
+        // that must keep to 16 bits cannot start again if a higher rate saturates them.
+        moves_rates_(!given_.lr && settings.lr_decay != Decay::kNone && !problem.warm_start &&
+                     settings.precision != Precision::kInt16),
+        moves_bias_rate_(moves_rates_ && settings.bias_lr > 0 && !given_.bias_lr),
+        best_loss_(split.loss_of(by_rules_, /*may_lower_rate=*/true)) {}
+
+  const Octaves& best() const { return best_; }
+
+  // Makes the move if it gains more than chance would on so few held-out ratings.
+  bool leaves_rules_by(const Octaves& move) {
+    constexpr double kLeastGain = 0.005;
+    const double by_chance = 0.5 / std::sqrt(static_cast<double>(split_.test().size()));
+    return moves_by(move, std::max(kLeastGain, by_chance));
+  }
+
+  // Takes long strides first, and then short ones.
+  void descend() {
+    repeat({{-2, 0, 0}, {0, 1, 0}, {-1, 1, 0}, {0, 0, -2}, {0, -1, 0}});
+    repeat({{-1, 0, 0}, {1, 0, 0}, {0, 0.5, 0}, {1, 0.5, 0}, {0, -0.5, 0}});
+  }
+
+ private:
+  // Repeats each move as long as it gains, until none does.
+  void repeat(const std::vector<Octaves>& moves) {
+    constexpr double kLeastGain = 0.003;
+    for (bool has_moved = true; has_moved;) {
+      has_moved = false;
+      for (const Octaves& move : moves) {
+        while (moves_by(move, kLeastGain)) has_moved = true;
+      }
+    }
+  }
+
+  bool moves_by(const Octaves& move, double least_gain) {
+    constexpr size_t kMostRuns = 40;
+    Octaves next = best_;
+    next[kReg] += move[kReg];
+    if (moves_rates_) next[kLr] += move[kLr];
+    if (moves_bias_rate_) next[kBiasLr] += move[kBiasLr];
+    if (next == Octaves{}) return false;
+    if (!losses_.contains(next)) {
+      if (losses_.size() == kMostRuns) return false;
+      // Only a rate above the rule's is given up when it diverges.
+      losses_[next] = split_.loss_of(changed(by_rules_, next, given_), next[kLr] <= 0);
+    }
+    if (!(losses_[next] < (1 - least_gain) * best_loss_)) return false;
+    best_ = next;
+    best_loss_ = losses_[next];
+    return true;
+  }
+
+  const PilotSplit& split_;
+  const ModelOptions& given_;
+  Settings by_rules_;
+  bool moves_rates_;
+  bool moves_bias_rate_;
+  Octaves best_{};
+  double best_loss_;
+  std::map<Octaves, double> losses_;
+};
+
+Octaves best_change(const Settings& settings, const Problem& problem, const Call& call) {
+  constexpr uint64_t kManyStars = uint64_t{1} << 17;
+  const bool stars = are_stars(settings, problem.train);
+  if (stars && problem.train.size() > kManyStars && are_noisy(settings, problem, call)) return {};
+  const std::optional<PilotSplit> split =
+      PilotSplit::of(sampled_ratings(problem.train), settings.seed, call);
+  if (!split) return {};
+  PatternSearch search(*split, settings, problem);
+  // Heavy tails hold the rule's learning rate so low that the factors may never grow from their
+  // start. Less regularization alone then gains nothing.
+  if (!search.leaves_rules_by({-1, 0, 0}) && (stars || !search.leaves_rules_by({-2, 2, 0})))
+    return {};
+  call.note(fmt::format("Choosing {} by runs on a split of the training data", option("reg")));
+  search.descend();
+  return search.best();
+}
+
+}  // namespace
+
+Settings fitted_to_noise(const Settings& settings, const Problem& problem, const Call& call) {
+  const Ratings& ratings = problem.train;
+  if (!SearchAxes(problem.options).reg || ratings.size() < kFewestRatings ||
+      ratings.stats.deviation == 0) {
+    return settings;
+  }
+  // Only the first process of a cluster has read all of the ratings.
+  Cluster& cluster = call.cluster();
+  const Octaves own = cluster.is_first() ? best_change(settings, problem, call) : Octaves{};
+  return changed(settings, cluster.collect(own).front(), problem.options);
+}
+
+std::optional<HeldOutRmse> held_out_rmse(const ModelOptions& settings, const Problem& problem,
+                                         const Call& call) {
+  const Settings same = choose_settings(settings, problem.train);
+  const std::optional<PilotSplit> split =
+      PilotSplit::of(sampled_ratings(problem.train), same.seed, call);
+  if (!split) return std::nullopt;
+  const double rmse = split->loss_of(same, /*may_lower_rate=*/true);
+  if (!std::isfinite(rmse)) return std::nullopt;
+  const RatingStats& test = split->test().stats;
+  return HeldOutRmse{rmse, std::hypot(test.deviation, test.mean - split->train().stats.mean)};
+}
+
+}  // namespace tilemf
