@@ -99,7 +99,7 @@ TEST_F(Advice, TuneEndsNearTheBetterBaselineOnNoise) {
   EXPECT_THAT(outcome.err, HasSubstr("no better than the mean"));
 }
 
-TEST_F(Advice, ATableWithLittleNoiseIsWorthTuning) {
+TEST_F(Advice, ATableWithLittleNoiseNeedsNoTuning) {
   const auto write_table = [&](double noise) {
     Random random(1);
     const auto factor = [](uint64_t key) { return 3 + 14 * Random(key).uniform(); };
@@ -116,17 +116,10 @@ TEST_F(Advice, ATableWithLittleNoiseIsWorthTuning) {
     write("r.csv", text);
   };
   write_table(5);
-  const auto hint = HasSubstr("`tilemf tune` may find");
-  EXPECT_THAT(run("train r.csv").err, hint);
   const Outcome by_default = run("train r.csv --holdout 0.1 -q --json");
-  EXPECT_THAT(by_default.err, hint);
-  const Json tuned = run_json("tune r.csv");
-  EXPECT_LT(tuned["best"]["valid_rmse"],
-            0.6 * Json::parse(by_default.out)["valid_rmse"].get<double>());
-  EXPECT_THAT(shell(tuned["command"]).err, Not(hint));
-
-  write_table(60);
-  EXPECT_THAT(run("train r.csv --holdout 0.1 -q").err, Not(hint));
+  EXPECT_THAT(by_default.err, Not(HasSubstr("tune")));
+  EXPECT_LT(Json::parse(by_default.out)["valid_rmse"],
+            1.1 * run_json("tune r.csv")["best"]["valid_rmse"].get<double>());
 }
 
 TEST_F(Advice, EqualRatingsTeachNothing) {

@@ -40,10 +40,10 @@ TEST_F(Tune, PrintsTheCommandOfTheWinnerForEveryModel) {
 }
 
 TEST_F(Tune, BeatsTheDefaultsAndDropsPoorTrials) {
-  // Without noise, the default penalty is far too high.
+  // Without noise, the default is near its floor, and there is still something to gain.
   write("grid.csv", grid_csv());
   const Json result = run_json("tune grid.csv --rank 8");
-  EXPECT_LT(result["best"]["valid_rmse"], result["trials"][0]["valid_rmse"].get<double>() / 2);
+  EXPECT_LT(result["best"]["valid_rmse"], result["trials"][0]["valid_rmse"]);
   EXPECT_LE(result["trials"].size(), 30);
   EXPECT_GT(count_ended(result, "dropped"), 0);
   for (const Json& trial : result["trials"]) EXPECT_EQ(trial["rank"], 8);

@@ -88,7 +88,7 @@ TEST_F(WarmStarting, NewRatingsAloneDoNotWipeOutTheOldOnes) {
 
 TEST_F(WarmStarting, AShortRunTakesNoLongerSteps) {
   write("g.csv", grid_csv());
-  const Json step = run_json("train g.csv --rank 3 -o old")["lr"];
+  const Json step = run_json("train g.csv --rank 3 --reg 0.05 -o old")["lr"];
   EXPECT_EQ(run_json("train g.csv --warm-start old --epochs 2")["lr"], step);
   EXPECT_EQ(run_json("train g.csv --warm-start old")["epochs"], 10);
 }

@@ -166,7 +166,7 @@ TEST_F(Precisions, ScoresThatStartBeyondTheirRangeAreNeverSilent) {
 TEST_F(Precisions, AutoStartsAgainOnNearlyNoiselessRatings) {
   Columns exact = two_tastes(300, 200);
   for (float& stars : exact.values) stars = stars > 3 ? 5 : 1;
-  expect_restart(exact.dataset(), {.rank = 16}, "too small for 16 bits");
+  expect_restart(exact.dataset(), {.rank = 16, .reg = 0.1}, "too small for 16 bits");
 }
 
 TEST_F(Precisions, AutoTakesFloat32WhereOnlyThatFitsInMemory) {

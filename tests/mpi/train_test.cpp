@@ -65,6 +65,15 @@ TEST_F(MpiTraining, EqualsItsStagesTakenInOneProcess) {
   }
 }
 
+TEST_F(MpiTraining, AllProcessesTakeThePilotsSettings) {
+  write("a.csv", grid_csv());
+  run_json("convert a.csv -o a");
+  const Json alone = run_json("train a");
+  ASSERT_LT(alone["reg"], 0.01);
+  const Json shared = train(3, "a --threads 1");
+  for (const char* key : {"reg", "bias_reg", "init_scale"}) EXPECT_EQ(shared[key], alone[key]);
+}
+
 TEST_F(MpiTraining, AllProcessesStartAgainAtALowerRate) {
   write("r.csv", unstable_csv());
   // Without and with a checkpoint, for which each epoch's model is gathered and checked.

@@ -111,7 +111,7 @@ class PilotSplit {
 };
 
 // A change to the rules' settings, in octaves: each setting is multiplied by that power of two.
-enum Moved : size_t { kReg, kLr, kBiasLr, kMovedCount };
+enum Moved : size_t { kReg, kLr, kBiasLr, kInitScale, kMovedCount };
 using Octaves = std::array<double, kMovedCount>;
 
 Settings changed(Settings settings, const Octaves& by, const ModelOptions& given) {
@@ -124,6 +124,7 @@ Settings changed(Settings settings, const Octaves& by, const ModelOptions& given
   if (!given.bias_reg) scale(settings.bias_reg, kReg);
   scale(settings.lr, kLr);
   scale(settings.bias_lr, kBiasLr);
+  scale(settings.init_scale, kInitScale);
   // The rule that allows 16 bits holds for noisy ratings only.
   if (settings.precision == Precision::kAuto) settings.precision = Precision::kFloat32;
   return settings;
@@ -144,6 +145,20 @@ ModelOptions options_of_trial(const Settings& settings, const Problem& problem) 
   options.precision = given.precision;
   options.seed = settings.seed;
   return options;
+}
+
+// Which settings are left open, and behave in the run as they do in its pilots.
+std::array<bool, kMovedCount> movable_settings(const Settings& settings, const Problem& problem) {
+  // A shorter run is at its highest stable rate already.
+  constexpr uint32_t kFewestEpochs = 10;
+  const ModelOptions& given = problem.options;
+  // A run that must keep to 16 bits cannot start again if it outgrows them.
+  const bool is_like_pilot = settings.lr_decay != Decay::kNone &&
+                             settings.epochs >= kFewestEpochs && !problem.warm_start &&
+                             settings.precision != Precision::kInt16;
+  const bool lr = is_like_pilot && !given.lr;
+  return {true, lr, lr && settings.bias_lr > 0 && !given.bias_lr,
+          is_like_pilot && !given.init_scale && settings.init != Init::kUniform};
 }
 
 // Whether the ratings are on a scale of a few levels, for which the rules were fitted.
@@ -175,11 +190,7 @@ class PatternSearch {
       : split_(split),
         given_(problem.options),
         by_rules_(choose_settings(options_of_trial(settings, problem), split.train())),
-        // A pilot's rate says nothing of a run that does not decay or that starts warm, and a run
-        // that must keep to 16 bits cannot start again if a higher rate saturates them.
-        moves_rates_(!given_.lr && settings.lr_decay != Decay::kNone && !problem.warm_start &&
-                     settings.precision != Precision::kInt16),
-        moves_bias_rate_(moves_rates_ && settings.bias_lr > 0 && !given_.bias_lr),
+        movable_(movable_settings(settings, problem)),
         best_loss_(split.loss_of(by_rules_, /*may_lower_rate=*/true)) {}
 
   const Octaves& best() const { return best_; }
@@ -191,10 +202,12 @@ class PatternSearch {
     return moves_by(move, std::max(kLeastGain, by_chance));
   }
 
-  // Takes long strides first, and then short ones.
+  // Takes long strides first, and then short ones. A smaller start leaves less noise in the factors
+  // that are not needed, but it slows their growth, so it comes last.
   void descend() {
-    repeat({{-2, 0, 0}, {0, 1, 0}, {-1, 1, 0}, {0, 0, -2}, {0, -1, 0}});
-    repeat({{-1, 0, 0}, {1, 0, 0}, {0, 0.5, 0}, {1, 0.5, 0}, {0, -0.5, 0}});
+    repeat({{-2, 0}, {0, 1}, {-1, 1}, {0, 0, -2}, {0, -1}});
+    repeat({{-1, 0}, {1, 0}, {0, 0.5}, {1, 0.5}, {0, -0.5}});
+    repeat({{0, 0, 0, -2}, {-1, 0}, {0, 0.5}});
   }
 
  private:
@@ -210,11 +223,9 @@ class PatternSearch {
   }
 
   bool moves_by(const Octaves& move, double least_gain) {
-    constexpr size_t kMostRuns = 40;
+    constexpr size_t kMostRuns = 60;
     Octaves next = best_;
-    next[kReg] += move[kReg];
-    if (moves_rates_) next[kLr] += move[kLr];
-    if (moves_bias_rate_) next[kBiasLr] += move[kBiasLr];
+    for (size_t at = 0; at < next.size(); ++at) next[at] += movable_[at] ? move[at] : 0;
     if (next == Octaves{}) return false;
     if (!losses_.contains(next)) {
       if (losses_.size() == kMostRuns) return false;
@@ -230,8 +241,7 @@ class PatternSearch {
   const PilotSplit& split_;
   const ModelOptions& given_;
   Settings by_rules_;
-  bool moves_rates_;
-  bool moves_bias_rate_;
+  std::array<bool, kMovedCount> movable_;
   Octaves best_{};
   double best_loss_;
   std::map<Octaves, double> losses_;
@@ -245,9 +255,11 @@ Octaves best_change(const Settings& settings, const Problem& problem, const Call
       PilotSplit::of(sampled_ratings(problem.train), settings.seed, call);
   if (!split) return {};
   PatternSearch search(*split, settings, problem);
-  // Heavy tails hold the rule's learning rate so low that the factors may never grow from their
-  // start. Less regularization alone then gains nothing.
-  if (!search.leaves_rules_by({-1, 0, 0}) && (stars || !search.leaves_rules_by({-2, 2, 0})))
+  // Less regularization alone gains nothing where the rule's learning rate is far off, as it can be
+  // for heavy tails, counts and very sparse tables.
+  constexpr std::array<Octaves, 4> kFirstMoves{{{-1, 0}, {-2, 2}, {0, 1}, {-1, -1}}};
+  const auto gains = [&](const Octaves& move) { return search.leaves_rules_by(move); };
+  if (std::ranges::none_of(std::span(kFirstMoves).first(stars ? 1 : kFirstMoves.size()), gains))
     return {};
   call.note(fmt::format("Choosing {} by runs on a split of the training data", option("reg")));
   search.descend();
@@ -258,8 +270,8 @@ Octaves best_change(const Settings& settings, const Problem& problem, const Call
 
 Settings fitted_to_noise(const Settings& settings, const Problem& problem, const Call& call) {
   const Ratings& ratings = problem.train;
-  if (!SearchAxes(problem.options).reg || ratings.size() < kFewestRatings ||
-      ratings.stats.deviation == 0) {
+  if (family_of(settings.model).ranks() || !SearchAxes(problem.options).reg ||
+      ratings.size() < kFewestRatings || ratings.stats.deviation == 0) {
     return settings;
   }
   // Only the first process of a cluster has read all of the ratings.
