@@ -213,15 +213,16 @@ def search(
     best = program.run("tune", parts.train, "--valid", parts.valid, "--trials", trials, *fixed)
     keys = [key for key in SEARCHED if run[key] is not None]
     tuned = {key: best["best"][key] for key in keys}
+    start = {"init_scale": best["best"]["init_scale"]}
     sparseness = sum(math.sqrt(run[side] / run["ratings"]) for side in ("users", "items"))
     pace = constants["kPacePerSparseness"] * sparseness
     return Search(
         parts,
         min(constants["kMostPace"], max(constants["kLeastPace"], pace)),
-        {key: run[key] for key in keys},
+        {key: run[key] for key in (*keys, "init_scale")},
         tuned,
         error_of(run),
-        error_of(train(program, parts, model, tuned)),
+        error_of(train(program, parts, model, tuned | start)),
     )
 
 
@@ -235,7 +236,7 @@ class Correction:
     def applied(self, to: Search) -> Settings:
         settings = {key: to.defaults[key] * factor for key, factor in self.factors.items()}
         settings["lr"] *= to.pace**self.pace_power
-        return settings
+        return settings | {"init_scale": to.defaults["init_scale"]}
 
 
 def fit(searches: list[Search]) -> Correction:
