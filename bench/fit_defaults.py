@@ -213,7 +213,8 @@ def search(
     best = program.run("tune", parts.train, "--valid", parts.valid, "--trials", trials, *fixed)
     keys = [key for key in SEARCHED if run[key] is not None]
     tuned = {key: best["best"][key] for key in keys}
-    start = {"init_scale": best["best"]["init_scale"]}
+    command = best["command"].split()
+    start = {"init_scale": float(command[command.index("--init-scale") + 1])}
     sparseness = sum(math.sqrt(run[side] / run["ratings"]) for side in ("users", "items"))
     pace = constants["kPacePerSparseness"] * sparseness
     return Search(
