@@ -40,10 +40,17 @@ TEST_F(Tune, PrintsTheCommandOfTheWinnerForEveryModel) {
 }
 
 TEST_F(Tune, BeatsTheDefaultsAndDropsPoorTrials) {
-  // Without noise, the default is near its floor, and there is still something to gain.
-  write("grid.csv", grid_csv());
+  // Without noise the rule's penalty is far too high, and so few ratings get no pilot runs.
+  std::string text;
+  for (int cell = 0; cell < 30 * 30; ++cell) {
+    const int user = cell / 30;
+    const int item = cell % 30;
+    text += std::to_string(user) + ',' + std::to_string(item) + ',' +
+            std::to_string(1 + (user % 7) * (item % 4) % 5) + '\n';
+  }
+  write("grid.csv", text);
   const Json result = run_json("tune grid.csv --rank 8");
-  EXPECT_LT(result["best"]["valid_rmse"], result["trials"][0]["valid_rmse"]);
+  EXPECT_LT(result["best"]["valid_rmse"], result["trials"][0]["valid_rmse"].get<double>() / 2);
   EXPECT_LE(result["trials"].size(), 30);
   EXPECT_GT(count_ended(result, "dropped"), 0);
   for (const Json& trial : result["trials"]) EXPECT_EQ(trial["rank"], 8);
