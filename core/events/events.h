@@ -21,10 +21,16 @@ struct EventTraits {
   bool has_times = false;
   bool is_ordered = true;  // false where the order was lost, as in the files of releases 1 and 2
   bool may_repeat = true;  // false if no user has an item twice
+  ValueKind named_kind = ValueKind::kUnknown;  // as in RatingStats
 
   // The traits of a source, for which the user may have chosen how repeats are merged.
-  static EventTraits of(bool has_values, bool has_times, std::optional<Duplicates> asked) {
-    return {has_values, asked ? asked == Duplicates::kSum : !has_values, has_times};
+  static EventTraits of(bool has_values, bool has_times, std::optional<Duplicates> asked,
+                        ValueKind named_kind = ValueKind::kUnknown) {
+    const bool counts = !has_values || named_kind == ValueKind::kCounts;
+    return {.has_values = has_values,
+            .sums = asked ? asked == Duplicates::kSum : counts,
+            .has_times = has_times,
+            .named_kind = has_values ? named_kind : ValueKind::kUnknown};
   }
 };
 

@@ -27,23 +27,10 @@ double mean_over_values(const Ratings& ratings, const Term& term) {
 Values guess_values(const Ratings& ratings) {
   const RatingStats& stats = ratings.stats;
   if (stats.min == stats.max) return Values::kIgnore;
-  if (!stats.has_values) return Values::kCounts;
-  // Values up to 1 are shares, or yes and no.
-  if (stats.min < 0 || stats.max <= 1) return Values::kStars;
-  constexpr double kLowEnd = 0.25;
-  constexpr double kMostAtLowest = 0.3;
-  const auto is_lowest = [&](float value) { return value == stats.min ? 1.0 : 0.0; };
-  const bool crowded = stats.mean - stats.min < kLowEnd * (stats.max - stats.min) ||
-                       (stats.min > 0 && mean_over_values(ratings, is_lowest) > kMostAtLowest);
-  return crowded || stats.duplicates_summed ? Values::kCounts : Values::kStars;
+  return stats.kind == ValueKind::kCounts ? Values::kCounts : Values::kStars;
 }
 
 void require_meaning(Values values, const RatingStats& stats) {
-  if (values == Values::kCounts && (stats.min < 0 || stats.max <= 0)) {
-    throw DataError("{}: the values run from {} to {}, so they are not counts; give {} or {}",
-                    mention("values", values), stats.min, stats.max,
-                    mention("values", Values::kStars), mention("values", Values::kIgnore));
-  }
   if (values == Values::kStars && !stats.has_values) {
     throw DataError("{}: these pairs have no values; leave it out, or name a rating column with {}",
                     mention("values", values), option("columns"));
@@ -56,6 +43,10 @@ double mean_strength(const Ratings& ratings, Values values, int power) {
     const double own = strength(value, values, ratings.stats);
     return power == 1 ? own : std::pow(own, power);
   });
+}
+
+float lowest_relevant(const RatingStats& trained) {
+  return trained.kind == ValueKind::kCounts ? -INFINITY : static_cast<float>(trained.mean);
 }
 
 float lowest_liked(const Settings& settings, const RatingStats& trained) {

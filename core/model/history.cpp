@@ -6,6 +6,8 @@
 
 #include "core/events/repeats.h"
 #include "core/events/views.h"
+#include "core/families/family.h"
+#include "core/model/feedback.h"
 
 namespace tilemf {
 namespace {
@@ -58,10 +60,13 @@ void carry_values(std::span<const Event> rated, std::span<Event> bare, std::opti
 
 }  // namespace
 
-UserEvents::UserEvents(std::span<const Event> all, const EventTraits& traits, uint32_t item_rows)
-    : sums(traits.sums) {
+UserEvents::UserEvents(std::span<const Event> all, const EventTraits& traits,
+                       const Factorization& model)
+    : sums(traits.sums),
+      are_counts(family_of(model.settings.model).ranks() &&
+                 takes_as_counts(model.settings.values, model.stats)) {
   std::ranges::copy_if(all, std::back_inserter(events), [&](const Event& event) {
-    return !event.held_out() && event.item < item_rows;
+    return !event.held_out() && event.item < model.items.rows();
   });
 }
 
@@ -69,7 +74,7 @@ std::vector<ItemRating> UserEvents::ratings() const {
   std::vector<Event> copy = events;
   std::vector<ItemRating> result;
   for (RepeatMerger merger; const Event& pair : merger.merge(copy, sums)) {
-    result.push_back({pair.item, pair.value});
+    if (!are_counts || pair.value > 0) result.push_back({pair.item, pair.value});
   }
   std::ranges::sort(result, {}, &ItemRating::item);
   return result;
@@ -89,7 +94,9 @@ Events with_new_events(const Factorization& model, Events old, Events fresh) {
                                ? old.traits.sums
                                : meaning == Values::kCounts && fresh.traits.sums,
                            old.traits.has_times || fresh.traits.has_times,
-                           old.traits.is_ordered && fresh.traits.is_ordered};
+                           old.traits.is_ordered && fresh.traits.is_ordered,
+                           /*may_repeat=*/true,
+                           (old.traits.has_values ? old : fresh).traits.named_kind};
   // Old events without times come before all fresh ones, and fresh ones without times after all
   // old.
   if (traits.has_times && !old.traits.has_times) old = at_time(old, {fresh.range.earliest});

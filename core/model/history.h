@@ -15,14 +15,16 @@ struct ItemRating {
 
 // The events from which a model learns one user's vector, oldest first, in the model's item rows.
 struct UserEvents {
-  // Keeps those of `all` that are not held out, and whose items are among the model's first rows.
-  UserEvents(std::span<const Event> all, const EventTraits& traits, uint32_t item_rows);
+  // Keeps those of `all` that are not held out, and whose items are among the model's rows.
+  UserEvents(std::span<const Event> all, const EventTraits& traits, const Factorization& model);
 
-  // One rating for each distinct item, in the order of the rows.
+  // One rating for each distinct item, in the order of the rows. Of counts, it leaves out those
+  // whose net value is not positive, as training does.
   std::vector<ItemRating> ratings() const;
 
   std::vector<Event> events;
   bool sums;  // as in EventTraits
+  bool are_counts;
 };
 
 // The rows of these events' items, with any repeats, where they are among a model's `item_rows`.

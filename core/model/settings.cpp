@@ -78,7 +78,12 @@ void validate(const ModelOptions& options) {
 }
 
 void settle_model(ModelOptions& options, const RatingStats& stats, std::string_view source) {
-  if (!options.model) options.model = stats.has_values ? kind_of(options) : kModelWithoutValues;
+  // An option that only rating models take, such as a Poisson loss, asks to predict the counts.
+  const bool ranks_counts =
+      stats.named_kind == ValueKind::kCounts && !foreign_option(options, kModelWithoutValues);
+  if (!options.model) {
+    options.model = !stats.has_values || ranks_counts ? kModelWithoutValues : kind_of(options);
+  }
   validate(options);
   if (stats.has_values) require_values_for(options.loss.value_or(Loss::kSquared), stats, source);
   if (stats.has_values || family_of(kind_of(options)).ranks()) return;

@@ -82,7 +82,9 @@ Events pairs_of(const Ratings& ratings, const std::shared_ptr<const void>& owner
         if (time_at) event.time = time_at(start + entry.place);
       });
   events.traits.has_values = ratings.stats.has_values;
-  events.traits.sums = ratings.stats.duplicates_summed || !ratings.stats.has_values;
+  events.traits.sums = ratings.stats.duplicates_summed || !ratings.stats.has_values ||
+                       ratings.stats.named_kind == ValueKind::kCounts;
+  events.traits.named_kind = ratings.stats.named_kind;
   events.range.allow_any_value();
   return events;
 }

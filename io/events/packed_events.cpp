@@ -14,7 +14,7 @@ namespace {
 // Each user's records lie together, so a record needs no user.
 RecordFormat format_of(const Events& events) { return {1, events.items->size(), events.range}; }
 
-// The members of EventTraits, in the order of their bits in a file.
+// The members of EventTraits, in the order of their bits in a file. Two bits of named_kind follow.
 constexpr std::array kTraitBits{&EventTraits::has_values, &EventTraits::sums,
                                 &EventTraits::has_times, &EventTraits::is_ordered,
                                 &EventTraits::may_repeat};
@@ -114,6 +114,7 @@ void write_events(ContainerWriter& file, const Events& events) {
   for (size_t bit = 0; bit < kTraitBits.size(); ++bit) {
     traits |= uint32_t{events.traits.*kTraitBits[bit]} << bit;
   }
+  traits |= static_cast<uint32_t>(events.traits.named_kind) << kTraitBits.size();
   file.add("events.traits", std::array{traits});
   file.add("events.range", std::array{events.range});
   file.begin("events");
@@ -136,6 +137,9 @@ Events read_events(const std::shared_ptr<const Container>& file,
   for (size_t bit = 0; bit < kTraitBits.size(); ++bit) {
     events.traits.*kTraitBits[bit] = (traits >> bit & 1) != 0;
   }
+  const uint32_t named_kind = traits >> kTraitBits.size() & 3;
+  file->require(named_kind <= static_cast<uint32_t>(ValueKind::kCounts), "events.traits");
+  events.traits.named_kind = static_cast<ValueKind>(named_kind);
   const auto misfit = [](uint64_t begin, uint64_t end) {
     return end < begin || end - begin > UINT32_MAX;
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/limits.h"
+#include "core/ratings/value_kind.h"
 #include "io/source/encoding.h"
 
 namespace tilemf {
@@ -20,6 +21,9 @@ static_assert(sizeof(StatsSection) == 40, "this struct is a section, so it has n
 
 constexpr uint32_t kWithoutValues = 1;
 constexpr uint32_t kDuplicatesSummed = 2;
+// Each of these is the place of two bits that hold a ValueKind.
+constexpr int kNamedKindShift = 2;
+constexpr int kKindShift = 4;
 
 StatsSection figures_of(const RatingStats& stats) {
   return {stats.ratings, stats.duplicates, stats.mean, stats.deviation, stats.min, stats.max};
@@ -62,8 +66,10 @@ IdList read_ids(const Container& file, const std::string& side) {
 
 void write_stats(ContainerWriter& file, const RatingStats& stats) {
   file.add("stats", std::array{figures_of(stats)});
-  if (const uint32_t flags = flags_of(stats); flags != 0)
-    file.add("stats.flags", std::array{flags});
+  const uint32_t flags = flags_of(stats) |
+                         static_cast<uint32_t>(stats.named_kind) << kNamedKindShift |
+                         static_cast<uint32_t>(stats.kind) << kKindShift;
+  if (flags != 0) file.add("stats.flags", std::array{flags});
 }
 
 uint64_t fingerprint(const RatingStats& stats) {
@@ -75,19 +81,23 @@ RatingStats read_stats(const Container& file) {
       file.array<StatsSection>("stats", 1).front();
   const uint32_t flags =
       file.has("stats.flags") ? file.array<uint32_t>("stats.flags", 1).front() : 0;
-  const RatingStats stats{ratings,
-                          duplicates,
-                          mean,
-                          deviation,
-                          min,
-                          max,
-                          (flags & kWithoutValues) == 0,
-                          (flags & kDuplicatesSummed) != 0};
+  RatingStats stats{ratings,
+                    duplicates,
+                    mean,
+                    deviation,
+                    min,
+                    max,
+                    (flags & kWithoutValues) == 0,
+                    (flags & kDuplicatesSummed) != 0,
+                    static_cast<ValueKind>(flags >> kNamedKindShift & 3),
+                    static_cast<ValueKind>(flags >> kKindShift & 3)};
+  file.require(std::max(stats.named_kind, stats.kind) <= ValueKind::kCounts, "stats.flags");
   file.require(stats.ratings > 0 && stats.ratings <= kMaxRatings &&
                    stats.min >= -kMaxRatingMagnitude && stats.max <= kMaxRatingMagnitude &&
                    stats.mean >= stats.min && stats.mean <= stats.max && stats.deviation >= 0 &&
                    stats.deviation <= 2.0 * kMaxRatingMagnitude,
                "stats");
+  if (stats.kind == ValueKind::kUnknown) stats.kind = infer_kind(stats);
   return stats;
 }
 

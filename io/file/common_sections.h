@@ -15,7 +15,7 @@ IdList read_ids(const Container& file, const std::string& side);
 
 void write_stats(ContainerWriter& file, const RatingStats& stats);
 RatingStats read_stats(const Container& file);
-// Covers every member, and none of the padding.
+// Hashes the fields of `stats`, without the kinds of value, which older checkpoints do not cover.
 uint64_t fingerprint(const RatingStats& stats);
 
 }  // namespace tilemf

@@ -6,6 +6,7 @@
 #include "core/events/views.h"
 #include "core/limits.h"
 #include "core/ratings/stripe_encoder.h"
+#include "core/ratings/value_kind.h"
 #include "io/events/for_all_users.h"
 #include "io/file/in_order.h"
 #include "io/store/column.h"
@@ -21,6 +22,7 @@ struct Moments {
   double squared_deviations = 0;
   float min = INFINITY;
   float max = -INFINITY;
+  LowEnd low_end{};
 
   template <class Range, class Project = std::identity>
   static Moments of(const Range& range, Project value_of = {}) {
@@ -33,20 +35,24 @@ struct Moments {
     const double mean = result.sum / result.count;
     for (const auto& element : range) {
       result.squared_deviations += std::pow(std::invoke(value_of, element) - mean, 2);
+      result.low_end.add(std::invoke(value_of, element));
     }
     return result;
   }
 
-  RatingStats stats(const Events& events) const {
+  RatingStats stats(const Events& events, std::span<const float> levels) const {
     const auto pairs = static_cast<uint64_t>(count);
-    return {pairs,
-            events.max_size - pairs,
-            std::clamp<double>(sum / count, min, max),
-            std::sqrt(squared_deviations / count),
-            min,
-            max,
-            events.traits.has_values,
-            events.traits.sums && pairs < events.max_size};
+    RatingStats result{pairs,
+                       events.max_size - pairs,
+                       std::clamp<double>(sum / count, min, max),
+                       std::sqrt(squared_deviations / count),
+                       min,
+                       max,
+                       events.traits.has_values,
+                       events.traits.sums && pairs < events.max_size,
+                       events.traits.named_kind};
+    result.kind = infer_kind(result, low_end, levels);
+    return result;
   }
 
   void merge(const Moments& other) {
@@ -57,6 +63,7 @@ struct Moments {
     sum += other.sum;
     min = std::min(min, other.min);
     max = std::max(max, other.max);
+    low_end.merge(other.low_end);
   }
 };
 
@@ -109,7 +116,7 @@ class BlockColumns {
         pairs.parts(), [&](size_t stripe, StripeJob& job) { encode(pairs, stripe, job); },
         [&](const StripeJob& job) { append(job); });
     block_starts_.push_back(end());
-    return {.stats = moments_.stats(pairs),
+    return {.stats = moments_.stats(pairs, plan_->levels),
             .users = plan_->users.view(),
             .items = plan_->items.view(),
             .block_starts = block_starts_,
@@ -185,7 +192,14 @@ Store summarize(const Events& events, const std::shared_ptr<StorePlan>& plan,
     sum.merge(Moments::of(own, &Event::value));
   };
   for (const Moments& part : for_all_users<Moments>(pairs, add)) total.merge(part);
-  return {{total.stats(pairs), plan->users.view(), plan->items.view(), {}, {}, {}, {}, {}},
+  return {{total.stats(pairs, plan->levels),
+           plan->users.view(),
+           plan->items.view(),
+           {},
+           {},
+           {},
+           {},
+           {}},
           events,
           plan};
 }

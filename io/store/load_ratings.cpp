@@ -56,6 +56,11 @@ TextReport report_of_store(const std::string& path, const TextOptions& options) 
         fmt::format("{}: {} applies to text only; a store keeps the columns it was converted with",
                     path, option("columns")));
   }
+  if (!options.weights.empty()) {
+    report.warnings.push_back(
+        fmt::format("{}: {} applies to text only; a store keeps the weights it was converted with",
+                    path, option("weights")));
+  }
   if (options.duplicates) {
     report.warnings.push_back(
         fmt::format("{}: {} applies to text only; a store's were settled when it was converted",
@@ -73,10 +78,11 @@ LoadedRatings load_ratings(const Paths& paths, const TextOptions& options,
   EventLog log(workspace);
   LoggedText text = log_text(paths, options, log);
   const bool has_values = text.report.has_values;
-  parts.times |= parts.log && !has_values;
-  const LogSource source{text.users, text.items,
-                         EventTraits::of(has_values, text.has_times, options.duplicates),
-                         paths.name() == "-" ? "standard input" : paths.name()};
+  parts.times |= parts.log && (!has_values || text.report.named_kind == ValueKind::kCounts);
+  const LogSource source{
+      text.users, text.items,
+      EventTraits::of(has_values, text.has_times, options.duplicates, text.report.named_kind),
+      paths.name() == "-" ? "standard input" : paths.name()};
   return {build_store(std::move(log), source, parts), std::move(text.report), text.id_bytes};
 }
 

@@ -10,6 +10,7 @@
 #include "core/cancellation.h"
 #include "core/events/views.h"
 #include "core/ratings/pairs.h"
+#include "core/ratings/value_kind.h"
 #include "io/events/packed_events.h"
 #include "io/file/common_sections.h"
 
@@ -150,6 +151,17 @@ Events events_of_old_store(const Container& file, const Store& store) {
   return sorted_by_time(std::move(events));
 }
 
+// Versions 1 and 2 do not say what their values are, so an even sample of them decides.
+ValueKind kind_of_old_store(const Store& store) {
+  constexpr uint64_t kSampleSize = 1 << 12;
+  LowEnd low_end;
+  for (uint64_t place = 0; place < store.size(); place += store.size() / kSampleSize + 1) {
+    low_end.add(store.value(place));
+  }
+  return infer_kind(store.stats, low_end,
+                    store.values.first(store.codes.empty() ? 0 : store.values.size()));
+}
+
 Store map_store(const std::string& path, Check check) {
   const auto mapped = std::make_shared<const MappedStore>(path, check);
   const Container& file = mapped->file;
@@ -178,6 +190,7 @@ Store map_store(const std::string& path, Check check) {
   check_block_starts(file, store);
   if (check == Check::kAll) check_blocks(file, store);
   if (file.version() < 3) {
+    if (check == Check::kAll) store.stats.kind = kind_of_old_store(store);
     // A store that is not to be read whole is not to be split either, and needs no times.
     store.events =
         check == Check::kAll ? events_of_old_store(file, store) : pairs_of(store, mapped);

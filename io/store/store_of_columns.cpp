@@ -12,7 +12,9 @@
 #include "io/source/encoding.h"
 #include "io/store/build_store.h"
 #include "io/store/id_dictionary.h"
+#include "io/text/column_contents.h"
 #include "io/text/values.h"
+#include "io/text/weights.h"
 
 namespace tilemf {
 namespace {
@@ -52,6 +54,37 @@ IdList spelled_ids(const IdDictionary& dictionary, const IdColumn& column, uint3
   return ids;
 }
 
+void refuse_missing_ids(const IdList& ids, std::string_view side, const std::string& source) {
+  uint32_t missing = 0;
+  while (missing < ids.size() && !means_missing(ids[missing])) ++missing;
+  if (missing == ids.size()) return;
+  NumericIds numeric;
+  for (uint32_t row = 0; row < ids.size(); ++row) numeric.add(ids[row]);
+  if (!numeric.holds()) return;
+  throw DataError("{}: the {} id {} marks a missing id, as the others are numbers; drop its rows",
+                  source, side, quote_for_message(ids[missing]));
+}
+
+// The weight of each of a batch's event types. `first_row` is the batch's place in its table.
+template <class Type>
+std::vector<float> weights_of(std::span<const Type> types, const ColumnOptions& options,
+                              uint64_t first_row) {
+  std::vector<float> values;
+  values.reserve(types.size());
+  for (const Type& type : types) {
+    const std::string name = fmt::to_string(type);
+    const std::optional<float> weight = weight_of(name, options.weights);
+    if (!weight) {
+      EventTypes all;
+      for (const Type& other : types) all.add(fmt::to_string(other));
+      throw DataError("{}: row {}: {}", options.name, first_row + values.size(),
+                      all.explain_unlisted(name));
+    }
+    values.push_back(*weight);
+  }
+  return values;
+}
+
 // Logs the batches of one table.
 class ColumnLog {
  public:
@@ -61,7 +94,16 @@ class ColumnLog {
         items_(options.name + ": the items"),
         log_(workspace) {}
 
-  void add(const RatingColumns& batch) {
+  void add(RatingColumns batch) {
+    const bool is_weighted = !options_.weights.empty();
+    if (size_of(batch.types) != (is_weighted ? size_of(batch.users) : 0) ||
+        (is_weighted && !batch.values.empty())) {
+      throw UsageError("{}: give {} together with an event type for each row, in place of values",
+                       options_.name, option("weights"));
+    }
+    const std::vector<float> weights =
+        std::visit([&](auto types) { return weights_of(types, options_, rows_); }, batch.types);
+    if (is_weighted) batch.values = weights;
     const size_t size = check_shape(batch);
     constexpr size_t kRowsPerPiece = 1 << 13;
     const size_t pieces = (size + kRowsPerPiece - 1) / kRowsPerPiece;
@@ -83,12 +125,14 @@ class ColumnLog {
   Store finish() && {
     if (!first_) throw DataError("{}: it has no rows; give at least one rating", options_.name);
     log_.workspace().note_ids(users_.bytes() + items_.bytes());
-    return build_store(
-        std::move(log_),
-        {spelled_ids(users_, first_->users, options_.matrix_shape[0]),
-         spelled_ids(items_, first_->items, options_.matrix_shape[1]),
-         EventTraits::of(!first_->values.empty(), !first_->times.empty(), options_.duplicates),
-         options_.name});
+    const IdList users = spelled_ids(users_, first_->users, options_.matrix_shape[0]);
+    const IdList items = spelled_ids(items_, first_->items, options_.matrix_shape[1]);
+    refuse_missing_ids(users, "user", options_.name);
+    refuse_missing_ids(items, "item", options_.name);
+    const EventTraits traits =
+        EventTraits::of(!first_->values.empty(), !first_->times.empty(), options_.duplicates,
+                        options_.weights.empty() ? options_.kind : ValueKind::kCounts);
+    return build_store(std::move(log_), {users, items, traits, options_.name});
   }
 
  private:
@@ -194,6 +238,7 @@ Store store_of_columns(const NextBatch& next, const ColumnOptions& options,
         "{}: it has more than the limit of {} rows or columns; give its entries as columns",
         options.name, kMaxRows);
   }
+  validate_weights(options.weights);
   ColumnLog log(options, workspace);
   while (const std::optional<RatingColumns> batch = next()) log.add(*batch);
   return std::move(log).finish();

@@ -19,7 +19,7 @@ void append_lines(std::string& text, const Event& event, const Events& events) {
   if (events.traits.has_times) (text += ',') += time_text(event.when());
   text += '\n';
   if (events.traits.has_values) return;
-  // A column of counts would read back as ratings, so the line stands as often as it did.
+  // Pairs without values must read back as such, so the line stands as often as it did.
   const size_t length = text.size() - start;
   for (auto left = static_cast<uint64_t>(event.value); left > 1; --left) {
     text.append(text, start, length);
@@ -58,7 +58,7 @@ Store synthesize_store(const SynthShape& shape, uint64_t seed, const Workspace& 
   return stores_of_sides(generated_events(shape, seed), "", workspace).front().value();
 }
 
-void write_csv(const Events& events, const std::string& path) {
+void write_csv(const Events& events, const std::string& path, std::string_view value_name) {
   struct Part {
     EventReader reader;
     std::string text;
@@ -70,7 +70,8 @@ void write_csv(const Events& events, const std::string& path) {
     });
   };
   OutputFile file(path);
-  file.write(fmt::format("userId,movieId{}{}\n", events.traits.has_values ? ",rating" : "",
+  file.write(fmt::format("userId,movieId{}{}\n",
+                         events.traits.has_values ? fmt::format(",{}", value_name) : "",
                          events.traits.has_times ? ",timestamp" : ""));
   make_in_order<Part>(events.parts(), format, [&](const Part& part) { file.write(part.text); });
   check_unchanged(events);

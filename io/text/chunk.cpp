@@ -73,13 +73,18 @@ void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {
   if (record_.blank() || (layout.netflix && take_heading(layout, line))) return;
   TextRow row;
   auto cause = record_.quote_overruns ? long_quote_cause()
-               : layout.lists         ? read_list(record_, rows_, ids_)
+               : layout.lists         ? read_list(record_, layout, rows_, ids_)
                                       : read_row(record_, layout, row, ids_);
   if (!cause) {
     if (!layout.lists) rows_.push_back(row);
     if (record_.lines > 1 && !tally_.first_swallowed && swallows_a_row(record_, layout)) {
       tally_.first_swallowed = tally_.lines;
     }
+    return;
+  }
+  // A type without a weight is a gap in the options, and no bad line to skip.
+  if (const auto unlisted = find_unlisted_type(record_, layout)) {
+    tally_.fault = {line, *unlisted, true};
     return;
   }
   if (skip_bad_lines) tally_.skipped_lines += record_.lines;

@@ -8,6 +8,7 @@
 
 #include "core/limits.h"
 #include "io/source/ascii.h"
+#include "io/text/column_contents.h"
 #include "io/text/header.h"
 #include "io/text/other_layouts.h"
 #include "io/text/row.h"
@@ -21,6 +22,13 @@ namespace {
 constexpr size_t kHeadBytes = 2 * kMaxLineBytes;
 constexpr size_t kRowsThatShowCounting = 10;
 constexpr size_t kColumnsOfAGrid = 10;
+
+// The separator as the option `delimiter` takes it, in a form that needs no quotes in a shell.
+std::string delimiter_name(const std::string& separator) {
+  const std::map<std::string, std::string> names{
+      {"\t", "tab"}, {" ", "space"}, {",", "comma"}, {";", "semicolon"}, {"|", "pipe"}};
+  return names.contains(separator) ? names.at(separator) : separator;
+}
 
 // Assigns the columns of a table whose separator and header are known.
 class LayoutBuilder {
@@ -47,7 +55,9 @@ class LayoutBuilder {
     check_columns();
     const bool guessing = request_.chosen.empty();
     if (guessing && !request_.ids_only) choose_time_column(start_, rows_, layout_);
-    if (request_.interactions()) guard_against_stray_pairs();
+    if (request_.interactions() || is_weighted()) guard_against_stray_pairs();
+    if (!request_.ids_only) describe_contents();
+    if (guessing && request_.interactions()) note_event_types();
     settle_time_format(start_, rows_, layout_);
     if (guessing) warn_of_unnamed_columns();
     // A surplus separator shifts the later fields. An ignored last column would hide that.
@@ -60,6 +70,63 @@ class LayoutBuilder {
   }
 
  private:
+  bool is_weighted() const { return !request_.weights.empty(); }
+
+  void describe_contents() {
+    for (const Role role : {kUser, kItem}) {
+      layout_.numeric_ids[role] = holds_numeric_ids(start_, layout_.columns[role]);
+    }
+    warn_of_joined_items();
+    const size_t column = layout_.columns[kRating];
+    if (is_weighted()) {
+      layout_.named_kind = ValueKind::kCounts;
+      layout_.weights = request_.weights;
+      layout_.types = event_types_in(start_, column);
+    } else if (start_.header && layout_.has(kRating)) {
+      layout_.named_kind = kind_named_by(start_.header->fields[column]);
+    }
+  }
+
+  void warn_of_joined_items() {
+    const size_t column = layout_.columns[kItem];
+    const std::optional<char> separator = inner_separator(rows_, column);
+    if (!separator) return;
+    const bool is_list = !request_.is_frame && layout_.width == 2 && column == kItem;
+    const std::string& outer = layout_.dialect.separator;
+    layout_.warnings.push_back(fmt::format(
+        "column {} seems to join several items with \"{}\", but each field is read as one item; to "
+        "read them apart, {}",
+        start_.label(column), *separator,
+        is_list ? fmt::format("pass {} {}", option("layout", "lists"),
+                              option("delimiter", delimiter_name(outer)))
+                : "give each item a row of its own, as a data frame's explode() does"));
+  }
+
+  // The columns that could hold event types: those with a usual name, or else with a listed type.
+  std::vector<size_t> type_columns() const {
+    std::vector<size_t> named;
+    std::vector<size_t> listed;
+    for (size_t column = 0; column < layout_.width; ++column) {
+      if (column == layout_.columns[kUser] || column == layout_.columns[kItem]) continue;
+      const auto has_listed_type = [&](const Record& row) {
+        return column < row.fields.size() && is_word(row.fields[column].text) &&
+               (!is_weighted() || request_.weights.contains(row.fields[column].text));
+      };
+      if (start_.header && names_event_type(start_.header->fields[column])) named.push_back(column);
+      if (std::ranges::any_of(rows_, has_listed_type)) listed.push_back(column);
+    }
+    return named.empty() ? listed : named;
+  }
+
+  void note_event_types() {
+    const std::vector<size_t> columns = type_columns();
+    if (columns.empty()) return;
+    layout_.notes.push_back(
+        fmt::format("Column {} is no rating, so each line counts 1; if it holds event types, {} "
+                    "gives each a weight",
+                    start_.label(columns.front()), option("weights")));
+  }
+
   void keep_rows_of_usual_width() {
     std::map<size_t, size_t> counts;
     for (const Record& row : rows_) {
@@ -81,9 +148,10 @@ class LayoutBuilder {
     if (!request_.chosen.empty()) return;
 
     layout_.columns = kNoColumns;
-    for (const Role role : {kUser, kItem, kRating}) {
-      if (role < request_.roles()) assign(role, columns_named_for(role, header));
-    }
+    for (const Role role : {kUser, kItem}) assign(role, columns_named_for(role, header));
+    if (is_weighted()) assign(kRating, type_columns());
+    if (request_.ratings && !layout_.has(kRating))
+      assign(kRating, columns_named_for_values(header));
     fill_unnamed_roles(header);
   }
 
@@ -117,6 +185,7 @@ class LayoutBuilder {
     for (const Role role : {kRating, kTime}) {
       for (const size_t column : columns_named_for(role, header)) std::erase(spare, column);
     }
+    for (const size_t column : columns_named_for_values(header)) std::erase(spare, column);
     if (spare.size() != unnamed.size() || has_numbers_for_names(header)) {
       throw column_error(fmt::format("the header {} names no {} column",
                                      quote_for_message(header.text), kRoleNames[unnamed.front()]));
@@ -138,7 +207,8 @@ class LayoutBuilder {
     const Record first = start_.at.record(layout_.dialect);
     layout_.may_start_with_title =
         !rows_.empty() && (first.fields.size() < request_.roles() || first.filled_width() == 1);
-    if (!request_.ratings) return;
+    if (request_.chosen.empty() && (!request_.ratings || is_weighted())) place_event_types();
+    if (!request_.ratings || is_weighted()) return;
     warn_of_numbering();
     if (request_.chosen.empty() && layout_.width > kTime && has_split_ratings()) {
       throw start_.at.error(fmt::format(
@@ -146,6 +216,14 @@ class LayoutBuilder {
           "column 4 holds times, pass {}",
           quote_for_message(start_.at.line()), option("columns", "1,2,3,4")));
     }
+  }
+
+  // Without a header, event types stand anywhere behind the user.
+  void place_event_types() {
+    if (has_types_before_items(start_, request_.weights)) layout_.columns[kItem] = kRating;
+    if (!is_weighted()) return;
+    const std::vector<size_t> columns = type_columns();
+    if (!columns.empty()) layout_.columns[kRating] = columns.front();
   }
 
   // No rating fails to be a number here, so a header or a title would pass for a row.
@@ -317,7 +395,10 @@ Head after_separator_line(const Head& head, Request& request) {
 
 Layout detect_layout(const FirstLines& lines, Request request) {
   Head head(lines.source, lines.text);
-  if (is_matrix_market(head)) return matrix_market_layout(head, request);
+  if (is_matrix_market(head)) {
+    if (request.weights.empty()) return matrix_market_layout(head, request);
+    throw head.error("a MatrixMarket file has no event types; leave out " + option("weights"));
+  }
   head = after_separator_line(head, request);
   if (request.netflix) return netflix_layout(head, request);
   if (request.lists) return lists_layout(head, request);

@@ -30,8 +30,9 @@ Layout detect_layout(const FirstLines& lines, Request request);
 // For a table whose start is known already.
 Layout layout_from(const TableStart& start, const Request& request);
 
-// Whether the table leaves no room for a rating: its header names only the user, the item and
-// times, or its lines have two fields. `as_ratings` is its start if it is taken for ratings.
+// Whether the table leaves no room for a rating: its header names only the user, the item, times
+// and columns of words, or its lines have two fields or words in the third. `as_ratings` is its
+// start if it is taken for ratings.
 bool lacks_ratings(const Head& head, const TableStart& as_ratings, const Request& request);
 
 // Chooses the time column of a table whose other columns are settled, or warns that a likely one is
@@ -50,8 +51,8 @@ Layout later_part_layout(const FirstLines& lines, const Request& request, const 
 std::string columns_as_csv(std::span<const NamedColumn> columns, size_t rows);
 
 // Chooses the columns of a table in memory, by the rules for a file with a header. `sample` has its
-// first rows as text, and `columns` is that option.
+// first rows as text, and `columns` and `weights` are those options.
 Layout frame_layout(const std::string& source, std::span<const NamedColumn> sample,
-                    const std::string& columns);
+                    const std::string& columns, const Weights& weights = {});
 
 }  // namespace tilemf

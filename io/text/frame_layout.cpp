@@ -17,11 +17,12 @@ std::string columns_as_csv(std::span<const NamedColumn> columns, size_t rows) {
 }
 
 Layout frame_layout(const std::string& source, std::span<const NamedColumn> sample,
-                    const std::string& columns) {
+                    const std::string& columns, const Weights& weights) {
   if (sample.size() < 2) {
     throw DataError("{}: it has fewer than 2 columns; give one of users and one of items", source);
   }
-  Request request({.columns = columns, .delimiter = ","}, /*only_ids=*/false);
+  Request request({.columns = columns, .delimiter = ",", .weights = weights}, /*only_ids=*/false);
+  request.is_frame = true;
   const std::string text = columns_as_csv(sample, sample.front().cells.size());
   const Head head = Head(source, text).without_line_numbers();
   const Dialect dialect = request.dialects.front();
@@ -33,7 +34,8 @@ Layout frame_layout(const std::string& source, std::span<const NamedColumn> samp
                                  option("columns")));
   }
   const TableStart start{dialect, head, header};
-  if (request.chosen.empty() && (sample.size() == 2 || lacks_ratings(head, start, request))) {
+  if (request.chosen.empty() && weights.empty() &&
+      (sample.size() == 2 || lacks_ratings(head, start, request))) {
     request = request.for_interactions();
   }
   return layout_from(start, request);

@@ -35,7 +35,7 @@ constexpr std::array<IdNames, 2> kIdNames{{
      "uid"},
     {"item items",
      "movie movies film product book song track artist album anime game business article joke "
-     "video show recipe app content",
+     "video show recipe app content products",
      "iid mid pid asin parentasin isbn sku"},
 }};
 
@@ -85,6 +85,43 @@ std::string_view bare_name(const Field& field) {
 }
 
 }  // namespace
+
+ValueKind kind_named_by(const Field& field) {
+  constexpr std::string_view kCounts =
+      "count counts cnt quantity quantities qty units plays clicks views pageviews purchases "
+      "orders listens visits downloads streams scrobbles checkins interactions frequency freq";
+  constexpr std::string_view kEvents =
+      "play click view purchase order listen listening visit download stream watch checkin event "
+      "interaction";
+  const std::string name = simplify_name(bare_name(field));
+  if (is_one_of(name, kCounts) || is_compound(name, kEvents, "count counts cnt quantity qty") ||
+      is_compound(name, "n num number numberof total", kCounts) ||
+      is_compound(name, "item product ordered purchased", "quantity qty") ||
+      is_compound(name, "quantity qty units times", "ordered sold purchased bought played")) {
+    return ValueKind::kCounts;
+  }
+  const bool is_rating = tier(name, kRating) <= 1 || is_one_of(name, "stars star");
+  return is_rating ? ValueKind::kRatings : ValueKind::kUnknown;
+}
+
+bool names_event_type(const Field& field) {
+  constexpr std::string_view kEvents = "event action behavior behaviour interaction activity";
+  const std::string name = simplify_name(bare_name(field));
+  return is_one_of(name, kEvents) || is_compound(name, kEvents, "type name kind");
+}
+
+std::vector<size_t> columns_named_for_values(const Record& header) {
+  std::vector<size_t> ratings = columns_named_for(kRating, header);
+  std::vector<size_t> counts;
+  for (size_t column = 0; column < header.fields.size(); ++column) {
+    if (kind_named_by(header.fields[column]) == ValueKind::kCounts) counts.push_back(column);
+  }
+  // Beside a quantity, a column with a vague name such as "value" is likelier to be a price.
+  const auto is_vague = [&](size_t column) {
+    return is_one_of(simplify_name(bare_name(header.fields[column])), kRatingNames.back());
+  };
+  return !counts.empty() && std::ranges::all_of(ratings, is_vague) ? counts : ratings;
+}
 
 bool names_time(const Field& field) {
   return tier(simplify_name(bare_name(field)), kTime) != kNoMatch;

@@ -16,6 +16,14 @@ std::vector<size_t> columns_called(std::string_view name, const Record& header);
 // The columns whose names suit `role` best. More than one means that the header is ambiguous.
 std::vector<size_t> columns_named_for(Role role, const Record& header);
 
+// The same for the value of a line: a rating, or failing that a count.
+std::vector<size_t> columns_named_for_values(const Record& header);
+
+// What the name says of a column's values: "quantity" holds counts, and "stars" ratings.
+ValueKind kind_named_by(const Field& field);
+// Whether it is a usual name for the type of an event, such as "event_type" or "action".
+bool names_event_type(const Field& field);
+
 // Whether it is one of the usual names for the time, such as "timestamp".
 bool names_time(const Field& field);
 // Whether the name is one for the moment of an event, such as "event_time" or "rated_on".

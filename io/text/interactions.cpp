@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "io/text/column_contents.h"
 #include "io/text/detect_layout.h"
 #include "io/text/header.h"
 #include "io/text/row.h"
@@ -7,14 +8,17 @@
 namespace tilemf {
 namespace {
 
-bool names_only_ids_and_times(const Record& header) {
+// Whether the header names the ids and no value, and its other columns are times and words. Beside
+// a column of event types, any other numbers are details of the event, such as its price.
+bool heads_interactions(const TableStart& start, const Record& header) {
   const std::vector<size_t> users = columns_named_for(kUser, header);
   const std::vector<size_t> items = columns_named_for(kItem, header);
-  if (users.empty() || items.empty()) return false;
+  if (users.empty() || items.empty() || !columns_named_for_values(header).empty()) return false;
+  if (std::ranges::any_of(header.fields, names_event_type)) return true;
   for (size_t column = 0; column < header.fields.size(); ++column) {
     const Field& name = header.fields[column];
     if (column == users.front() || column == items.front() || name.text.empty()) continue;
-    if (!names_time(name) && !names_event_time(name)) return false;
+    if (!names_time(name) && !names_event_time(name) && !holds_words(start, column)) return false;
   }
   return true;
 }
@@ -27,6 +31,10 @@ bool holds_for_most_rows(const TableStart& start, const Test& test) {
 
 bool has_third_number(const Record& row) {
   return row.fields.size() > kRating && is_number(row.fields[kRating]);
+}
+
+bool has_third_word(const Record& row) {
+  return row.fields.size() > kRating && is_word(row.fields[kRating].text);
 }
 
 // Goes through all the text at hand, since the ratings may be missing from the first rows only.
@@ -42,12 +50,20 @@ bool has_any_rating(const TableStart& start) {
 }  // namespace
 
 bool lacks_ratings(const Head& head, const TableStart& as_ratings, const Request& request) {
-  if (as_ratings.header) return names_only_ids_and_times(*as_ratings.header);
-  if (holds_for_most_rows(as_ratings, has_third_number)) return false;
-  const TableStart as_pairs = find_table_start(head, request.for_interactions());
-  if (as_pairs.header && as_pairs.header->filled_width() > 2) {
-    return names_only_ids_and_times(*as_pairs.header);
+  if (!request.weights.empty()) return false;
+  if (as_ratings.header) return heads_interactions(as_ratings, *as_ratings.header);
+  const bool has_ratings = holds_for_most_rows(as_ratings, has_third_number);
+  if (has_ratings && !as_ratings.dialect.splits_on_blanks()) {
+    return has_types_before_items(as_ratings, {});
   }
+  const TableStart as_pairs = find_table_start(head, request.for_interactions());
+  const bool has_words =
+      holds_for_most_rows(as_pairs, has_third_word) && holds_words(as_pairs, kRating);
+  if (has_ratings) return has_words;
+  if (as_pairs.header && as_pairs.header->filled_width() > 2) {
+    return heads_interactions(as_pairs, *as_pairs.header);
+  }
+  if (has_words || has_types_before_items(as_pairs, {})) return true;
   return holds_for_most_rows(as_pairs, [](const Record& row) { return row.filled_width() == 2; }) &&
          !has_any_rating(as_pairs);
 }

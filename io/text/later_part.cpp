@@ -40,6 +40,15 @@ bool has_fitting_row(const TableStart& start, const Layout& layout) {
          });
 }
 
+// A few bad rows of the table's width are too little to show that a part has other columns.
+bool has_only_a_few_bad_rows(const TableStart& start, const Layout& layout) {
+  constexpr size_t kFew = 10;
+  const std::vector<Record> rows = start.first_row().sample(layout.dialect, kFew);
+  return rows.size() < kFew && std::ranges::all_of(rows, [&](const Record& row) {
+           return row.fields.size() >= layout.width && row.filled_width() <= layout.width;
+         });
+}
+
 }  // namespace
 
 Layout later_part_layout(const FirstLines& lines, const Request& request, const Layout& first,
@@ -64,7 +73,8 @@ Layout later_part_layout(const FirstLines& lines, const Request& request, const 
   if (start.header && names_in_header(*start.header) != first.column_names) {
     throw disagreement(start.at);
   }
-  if (!has_fitting_row(start, first)) {
+  if (!start.header && !has_fitting_row(start, first) &&
+      !(request.skips_bad_lines && has_only_a_few_bad_rows(start, first))) {
     TextRow row;
     IdStorage ids;
     const Record record = start.first_row().sample(first.dialect, 1).front();

@@ -12,6 +12,7 @@
 #include "core/error.h"
 #include "io/text/record.h"
 #include "io/text/values.h"
+#include "io/text/weights.h"
 
 namespace tilemf {
 
@@ -46,6 +47,12 @@ struct Layout {
   // The item is that of the latest "ITEM:" line. Its column is the user's, and means nothing.
   bool netflix = false;
   Columns columns = kNoColumns;
+  ValueKind named_kind = ValueKind::kUnknown;  // of the rating column
+  Weights weights;                             // if there are any, that column holds event types
+  EventTypes types;                            // those in the first lines, for a message
+  // For the user and the item: the ids are numbers, so a word such as NA marks a missing one.
+  std::array<bool, 2> numeric_ids{};
+  std::optional<char> item_separator;  // in lists, what joins the items within one field
   bool split_time = false;  // the time column has a date, and the next one the time of day
   DayOrder day_order = DayOrder::kUnknown;
   // A row has from `width` to `max_width` fields. If it has more than `full_width`, as many as the
@@ -68,6 +75,7 @@ struct Layout {
   bool may_start_with_title = false;
 
   std::string description;
+  std::vector<std::string> notes;
   std::vector<std::string> warnings;
 
   bool has(Role role) const { return columns[role] != kAbsent; }

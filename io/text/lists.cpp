@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/source/ascii.h"
+#include "io/text/column_contents.h"
 #include "io/text/header.h"
 #include "io/text/other_layouts.h"
 #include "io/text/table_start.h"
@@ -56,6 +57,11 @@ Layout lists_layout(Head head, const Request& request) {
                                                         layout.columns)) {
     layout.warnings.push_back(std::move(*warning));
   }
+  // Lists of two fields throughout may keep all of a user's items in the second.
+  const std::vector<Record> rows = head.sample(layout.dialect, kSampleRows);
+  if (std::ranges::all_of(rows, [](const Record& row) { return row.filled_width() <= 2; })) {
+    layout.item_separator = inner_separator(rows, kItem);
+  }
   layout.preamble_bytes = head.bytes_passed();
   layout.preamble_lines = head.lines_passed();
   layout.description = fmt::format("{} lists{} (user item item ...)", describe(layout.dialect),
@@ -63,8 +69,8 @@ Layout lists_layout(Head head, const Request& request) {
   return layout;
 }
 
-std::optional<std::string> read_list(const Record& record, std::vector<TextRow>& rows,
-                                     IdStorage& storage) {
+std::optional<std::string> read_list(const Record& record, const Layout& layout,
+                                     std::vector<TextRow>& rows, IdStorage& storage) {
   TextRow row;
   if (auto fault = read_id(record.fields.front(), kUser, row.user, storage)) return fault;
   const size_t rows_before = rows.size();
@@ -74,7 +80,13 @@ std::optional<std::string> read_list(const Record& record, std::vector<TextRow>&
       rows.resize(rows_before);
       return fault;
     }
-    rows.push_back(row);
+    if (!layout.item_separator) {
+      rows.push_back(row);
+      continue;
+    }
+    for (const std::string_view item : parts_of(row.item, *layout.item_separator)) {
+      rows.push_back({row.user, item});
+    }
   }
   return std::nullopt;
 }

@@ -39,7 +39,7 @@ Layout lists_layout(Head head, const Request& request);
 
 // Appends a row for each item of a record that is not blank. Or appends none, and returns what is
 // wrong with the record.
-std::optional<std::string> read_list(const Record& record, std::vector<TextRow>& rows,
-                                     IdStorage& storage);
+std::optional<std::string> read_list(const Record& record, const Layout& layout,
+                                     std::vector<TextRow>& rows, IdStorage& storage);
 
 }  // namespace tilemf

@@ -8,6 +8,7 @@
 
 #include "core/limits.h"
 #include "io/source/ascii.h"
+#include "io/text/column_contents.h"
 #include "io/text/row.h"
 #include "io/text/values.h"
 
@@ -164,6 +165,11 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
   const Columns columns = kWidth == kAnyWidth ? layout.columns : usual_columns(kWidth);
   const char separator = layout.dialect.separator[0];
   const MatrixSize* const matrix = layout.matrix ? &*layout.matrix : nullptr;
+  const bool is_weighted = kWidth == kAnyWidth && !layout.weights.empty();
+  // Every word for a missing id has one of these bits in its first two bytes, and no number has.
+  constexpr uint64_t kLetterBits = 0x4040;
+  const uint64_t user_bits = layout.numeric_ids[kUser] ? kLetterBits : 0;
+  const uint64_t item_bits = layout.numeric_ids[kItem] ? kLetterBits : 0;
   std::array<std::string_view, kWidth == kAnyWidth ? kMaxWidth : kWidth> fields;
 
   while (at < indexed.size()) {
@@ -188,8 +194,12 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
 
     float value = 0;
     Time time;
-    if (columns[kRating] != kAbsent &&
-        !read_plain_rating(fields[columns[kRating]], layout.dialect, value)) {
+    if (is_weighted) {
+      const std::optional<float> weight = weight_of(fields[columns[kRating]], layout.weights);
+      if (!weight) return at;
+      value = *weight;
+    } else if (columns[kRating] != kAbsent &&
+               !read_plain_rating(fields[columns[kRating]], layout.dialect, value)) {
       return at;
     }
     if (columns[kTime] != kAbsent &&
@@ -199,7 +209,12 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
     const std::string_view user = fields[columns[kUser]];
     const std::string_view item = fields[columns[kItem]];
     if (matrix != nullptr && !is_inside(*matrix, user, item)) return at;
-    if (columns[kRating] == kAbsent && layout.repeats_header(user, item)) return at;
+    if ((columns[kRating] == kAbsent || is_weighted) && layout.repeats_header(user, item))
+      return at;
+    if (((load_word(user.data()) & user_bits) | (load_word(item.data()) & item_bits)) != 0)
+        [[unlikely]] {
+      if (means_missing(user) || means_missing(item)) return at;
+    }
     TextRow& row = rows.emplace_back();
     row.user = user;
     row.item = item;
@@ -215,7 +230,7 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
 template <size_t kSeparatorBytes, bool kQuotes>
 size_t PlainLines::read_any_width(size_t at, std::vector<TextRow>& rows) const {
   const size_t width = layout_->width;
-  if (layout_->columns == usual_columns(width)) {
+  if (layout_->columns == usual_columns(width) && layout_->weights.empty()) {
     if (width == 2) return read_as<kSeparatorBytes, kQuotes, 2>(at, rows);
     if (width == 3) return read_as<kSeparatorBytes, kQuotes, 3>(at, rows);
     if (width == 4) return read_as<kSeparatorBytes, kQuotes, 4>(at, rows);

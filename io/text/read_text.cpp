@@ -117,11 +117,6 @@ std::string explain(const LineFault& fault, const FirstLines& lines, const Layou
 // Throws if a part's lines, without a fault among them, still cannot be right.
 void check_counts(const FirstLines& lines, const Layout& layout, const Tally& tally) {
   const std::string& name = lines.source;
-  if (tally.rows == 0 && tally.first_skipped) {
-    LineFault fault = *tally.first_skipped;
-    fault.cause += "; no other line is valid either";
-    throw line_error(name, fault.line, explain(fault, lines, layout));
-  }
   // A skipped line may or may not have been an entry.
   if (layout.matrix && (tally.rows > layout.matrix->entries ||
                         tally.rows + tally.skipped_lines < layout.matrix->entries)) {
@@ -163,6 +158,11 @@ class TableReader {
       throw line_error(lines.source, tally.fault->line,
                        explain(*tally.fault, lines, layout, remedy));
     }
+    if (tally.rows == 0 && tally.first_skipped && !all_bad_) {
+      LineFault fault = *tally.first_skipped;
+      fault.cause += "; no other line is valid either";
+      all_bad_ = line_error(lines.source, fault.line, explain(fault, lines, layout));
+    }
     check_counts(lines, layout, tally);
     note_suspicions(lines, layout, tally);
     has_lines_ |= tally.lines > layout.preamble_lines;
@@ -172,12 +172,15 @@ class TableReader {
   // `name` is that of all the parts together.
   TextReport finish(std::string name, bool may_be_empty) const {
     if (parts_ == 1) name = first_name_;
+    if (total_.rows == 0 && all_bad_) throw Error(*all_bad_);
     if (total_.rows == 0 && (!may_be_empty || has_lines_)) refuse_as_empty(name);
     TextReport report{
         parts_ > 1 ? counted(parts_, "part") + ", " + first_.description : first_.description,
         total_.skipped_lines,
         {},
-        first_.has(kRating)};
+        first_.has(kRating),
+        first_.named_kind,
+        first_.notes};
     for (const std::string& warning : first_.warnings) {
       report.warnings.push_back(first_name_ + ": " + warning);
     }
@@ -188,7 +191,7 @@ class TableReader {
     }
     if (!of_later_part_.empty()) report.warnings.push_back(of_later_part_);
     if (!swallowed_.empty()) report.warnings.push_back(swallowed_);
-    if (2 * total_.large_whole_ratings > total_.rows) {
+    if (first_.named_kind != ValueKind::kCounts && 2 * total_.large_whole_ratings > total_.rows) {
       report.warnings.push_back(fmt::format(
           "{}: the ratings in column {} look like ids or times, being mostly whole numbers over "
           "100; unless they are counts, {} chooses another column, and {} reads times without "
@@ -258,6 +261,7 @@ class TableReader {
   uint64_t batches_ = 0;
   Tally total_;
   bool has_lines_ = false;  // besides comments and headers
+  std::optional<Error> all_bad_;  // of the first part that has nothing but bad lines
   // The first of each kind, in words.
   std::string skipped_;
   std::string skipped_in_;

@@ -28,6 +28,8 @@ struct TextReport {
   uint64_t skipped_lines = 0;
   std::vector<std::string> warnings;
   bool has_values = true;
+  ValueKind named_kind = ValueKind::kUnknown;
+  std::vector<std::string> notes{};
 };
 
 // The files that hold the ratings, if `path` is a folder that has some. Otherwise `path`.

@@ -74,7 +74,8 @@ std::optional<std::string> advise_other_layout(std::string_view rows, const Layo
   return fmt::format("bad rows are {} of the first {}, so check that each line has one {}{}",
                      grouped(all - good), grouped(all), unit,
                      layout.has(kRating) ? ", or pass " + option("columns", "USER,ITEM") +
-                                               " if there are no ratings"
+                                               " if there are no ratings, or " + option("weights") +
+                                               " for event types"
                                          : "");
 }
 

@@ -79,7 +79,15 @@ Request::Request(const TextOptions& options, bool only_ids)
       dialects(parse_delimiter(options.delimiter)),
       chosen(parse_columns(options.columns)),
       ratings(!ids_only && !lists &&
-              (chosen.empty() || std::ranges::count(chosen, kRating, &ColumnChoice::role) > 0)) {
+              (chosen.empty() || std::ranges::count(chosen, kRating, &ColumnChoice::role) > 0)),
+      weights(ids_only ? Weights() : options.weights),
+      skips_bad_lines(options.skip_bad_lines) {
+  validate_weights(options.weights);
+  if (!weights.empty() && (!ratings || netflix)) {
+    throw UsageError(
+        "{} needs a table with a column of event types: name it in {}, or leave {} out",
+        option("weights"), option("columns", "USER,ITEM,TYPE"), option("weights"));
+  }
   if ((lists || netflix) && !chosen.empty()) {
     throw UsageError("{} has no columns to choose; leave out {}",
                      option("layout", name_of(options.layout)), option("columns"));
@@ -91,6 +99,7 @@ Request::Request(const TextOptions& options, bool only_ids)
 Request Request::for_interactions() const {
   Request request = *this;
   request.ratings = false;
+  request.weights.clear();
   return request;
 }
 

@@ -41,6 +41,9 @@ struct Request {
   std::vector<Dialect> dialects;     // the candidates, likeliest first
   std::vector<ColumnChoice> chosen;  // in the order of their roles
   bool ratings;                      // or just user-item pairs
+  Weights weights;
+  bool skips_bad_lines;
+  bool is_frame = false;  // the text stands for a table in memory
 };
 
 }  // namespace tilemf

@@ -8,6 +8,7 @@
 #include "core/limits.h"
 #include "core/number.h"
 #include "io/source/encoding.h"
+#include "io/text/column_contents.h"
 #include "io/text/header.h"
 #include "io/text/values.h"
 
@@ -91,11 +92,27 @@ Fault read_id(const Field& field, Role role, std::string_view& id, IdStorage& st
   return std::nullopt;
 }
 
+Fault find_unlisted_type(const Record& record, const Layout& layout) {
+  if (layout.weights.empty() || check_width(record, layout)) return std::nullopt;
+  const auto text = [&](Role role) { return record.fields[layout.columns[role]].unescaped(); };
+  const std::string type = text(kRating);
+  if (type.empty() || weight_of(type, layout.weights) ||
+      layout.repeats_header(text(kUser), text(kItem))) {
+    return std::nullopt;
+  }
+  return layout.types.explain_unlisted(type);
+}
+
 Fault read_row(const Record& record, const Layout& layout, TextRow& row, IdStorage& storage) {
   if (Fault fault = check_width(record, layout)) return fault;
   const auto field = [&](Role role) -> const Field& { return record.fields[layout.columns[role]]; };
   if (Fault fault = read_id(field(kUser), kUser, row.user, storage)) return fault;
   if (Fault fault = read_id(field(kItem), kItem, row.item, storage)) return fault;
+  for (const Role role : {kUser, kItem}) {
+    if (!layout.numeric_ids[role] || !means_missing(field(role).text)) continue;
+    return fmt::format("the {} id is missing, as {} stands among numbers", kRoleNames[role],
+                       quote_for_message(field(role).text));
+  }
   if (layout.repeats_header(row.user, row.item)) {
     return fmt::format("{} repeats the header, which must stand once, above all rows",
                        quote_for_message(record.text));
@@ -105,7 +122,13 @@ Fault read_row(const Record& record, const Layout& layout, TextRow& row, IdStora
                        quote_for_message(record.text), layout.matrix->extents[kUser],
                        layout.matrix->extents[kItem]);
   }
-  if (layout.has(kRating)) {
+  if (!layout.weights.empty()) {
+    const std::string type = field(kRating).unescaped();
+    if (type.empty()) return "the event type is empty";
+    const std::optional<float> weight = weight_of(type, layout.weights);
+    if (!weight) return layout.types.explain_unlisted(type);
+    row.value = *weight;
+  } else if (layout.has(kRating)) {
     const auto value = read_rating(field(kRating).text, layout.dialect);
     if (!value) return explain_bad_rating(record, field(kRating).text);
     if (std::abs(*value) > kMaxRatingMagnitude) {

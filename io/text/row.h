@@ -21,7 +21,10 @@ using IdStorage = std::deque<std::string>;
 std::optional<std::string> read_row(const Record& record, const Layout& layout, TextRow& row,
                                     IdStorage& storage);
 
-// The same for one id.
+// If the record is a sound row but for an event type without a weight, the cause and the remedy.
+std::optional<std::string> find_unlisted_type(const Record& record, const Layout& layout);
+
+// The same as read_row(), for one id.
 std::optional<std::string> read_id(const Field& field, Role role, std::string_view& id,
                                    IdStorage& storage);
 

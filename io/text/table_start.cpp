@@ -123,6 +123,11 @@ bool is_header_by_contrast(const Record& first, const Head& below, const Dialect
   };
   if (request.interactions() && (is_named(kUser) || is_named(kItem))) return true;
   const auto rows = below.sample(dialect, kSampleRows);
+  const auto heads_counts = [&](size_t column) {
+    return !rows.empty() && column < rows.front().fields.size() &&
+           is_number(rows.front().fields[column]);
+  };
+  if (std::ranges::any_of(columns_named_for_values(first), heads_counts)) return true;
   const auto is_numeric = [&](const Record& row) {
     return std::ranges::all_of(std::span(columns).first(request.roles()), [&](size_t column) {
       return column < row.fields.size() && is_number(row.fields[column]);
@@ -186,6 +191,8 @@ std::optional<std::string> warn_of_words_above_numbers(std::span<const Record> r
 }
 
 TableStart find_table_start(Head head, const Request& request) {
+  // Event types are words, so their rows need have no number.
+  if (!request.weights.empty()) return find_table_start(head, request.for_interactions());
   const Dialect dialect = vote_on_dialect(head, request);
   if (auto start = find_named_header(head, request, dialect)) {
     name_row_numbers(*start);

@@ -91,7 +91,7 @@ void choose_among_spare_columns(const TableStart& start, std::span<const Record>
 
 void choose_time_column(const TableStart& start, std::span<const Record> rows, Layout& layout) {
   if (!start.header) {
-    if (layout.width <= kTime) return;
+    if (layout.width <= kTime || layout.uses(kTime)) return;
     if (2 * count_times(rows, kTime) >= rows.size()) {
       layout.columns[kTime] = kTime;
     } else if (has_dates(rows, kTime)) {

@@ -39,7 +39,8 @@ RankingTest::RankingTest(const TestSet& test, const Events& events, float releva
     : items_(test.model_items()),
       trained_(side_of(events, /*held_out=*/false)),
       relevant_(test.items_by_model_user([&](float value) {
-        return value >= relevant_from || !test.ratings().stats.has_values;
+        if (!test.ratings().stats.has_values) return true;
+        return std::isfinite(relevant_from) ? value >= relevant_from : value > 0;
       })) {
   for_each_range(relevant_.rows(), kUsersPerTask, [&](size_t begin, size_t end) {
     const EventReader read = trained_.open(Access::kRandom);

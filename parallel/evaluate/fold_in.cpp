@@ -10,7 +10,7 @@ Factors fold_in(const Factorization& model, const Events& events) {
   Factors users(*events.users, std::vector<uint32_t>(events.users->size()), rank);
   for_each_index(users.rows(), [&](size_t index) {
     const auto user = static_cast<uint32_t>(index);
-    const UserEvents own(events.open(Access::kRandom)(user), events.traits, model.items.rows());
+    const UserEvents own(events.open(Access::kRandom)(user), events.traits, model);
     const std::vector<float> solution = family_of(model.settings.model).fold_in(model, own);
     std::copy_n(solution.begin(), rank, users.row(user));
     users.biases[user] = solution[rank];

@@ -47,7 +47,7 @@ Validator::Validator(const TestSet& ratings, Metric metric, const Events& events
         metric.label(), option("columns"), option("metric", "ndcg@10"));
   }
   if (!metric.judges_lists()) return;
-  const float liked = lowest_liked(settings, trained);
+  const float liked = lowest_relevant(trained);
   lists_.emplace(ratings, events, liked).shuffle(settings.seed);
   if (lists_->users() > 0) return;
   throw DataError(

@@ -11,19 +11,38 @@
 
 namespace tilemf {
 
-WarmStart::Rows::Rows(const IdList& old_ids, IdList new_ids)
-    : ids(std::move(new_ids)), of_old(add_missing(ids, old_ids)), counts(ids.size()) {
+namespace {
+
+bool trains_on_all(const TrainedModel& old) {
+  return family_of(old.model.settings.model).keeps_events();
+}
+
+Events with_old_pairs(Events pairs, const TrainedModel& old) {
+  return trains_on_all(old) ? pairs : merged_pairs(concatenated(std::move(pairs), old.events));
+}
+
+}  // namespace
+
+WarmStart::Rows::Rows(const IdList& old_ids, IdList new_ids, bool keeps_all)
+    : ids(std::move(new_ids)),
+      of_old(keeps_all ? add_missing(ids, old_ids) : IdIndex(ids).find_all(old_ids)),
+      counts(ids.size()) {
   respell(ids, of_old, old_ids);
+}
+
+uint32_t WarmStart::Rows::added() const {
+  const auto kept = std::ssize(of_old) - std::ranges::count(of_old, kUnknownRow);
+  return ids.size() - static_cast<uint32_t>(kept);
 }
 
 WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings,
                      const std::shared_ptr<const void>& owner)
     : old_(old.model),
       present_(ratings.size()),
-      users_(old_.users.ids, *ratings.users.ids),
-      items_(old_.items.ids, *ratings.items.ids),
-      pairs_(merged_pairs(concatenated(
-          with_rows_first(rated_items_of(ratings, owner), users_.ids, items_.ids), old.events))),
+      users_(old_.users.ids, *ratings.users.ids, !trains_on_all(old)),
+      items_(old_.items.ids, *ratings.items.ids, !trains_on_all(old)),
+      pairs_(with_old_pairs(with_rows_first(rated_items_of(ratings, owner), users_.ids, items_.ids),
+                            old)),
       // The old rows were learned around the old mean, so that stays.
       stats_{.ratings = count_pairs(),
              .duplicates = ratings.stats.duplicates,
@@ -31,9 +50,11 @@ WarmStart::WarmStart(const TrainedModel& old, const Ratings& ratings,
              .deviation = std::max(old_.stats.deviation, ratings.stats.deviation),
              .min = std::min(old_.stats.min, ratings.stats.min),
              .max = std::max(old_.stats.max, ratings.stats.max),
-             .duplicates_summed = ratings.stats.duplicates_summed} {
-  if (family_of(old_.settings.model).keeps_events()) {
-    present_ = ratings.size() - old_.stats.ratings;
+             .duplicates_summed = ratings.stats.duplicates_summed,
+             .named_kind = old_.stats.named_kind,
+             .kind = old_.stats.kind} {
+  if (trains_on_all(old)) {
+    present_ = ratings.size() - std::min(ratings.size(), old_.stats.ratings);
     stats_ = ratings.stats;
   }
   // A bounded link spans the range, so a wider one would change every prediction.
@@ -80,6 +101,7 @@ Factorization WarmStart::model_of_zeros(const Settings& settings) const {
 void WarmStart::copy_known_rows(Factorization& model) const {
   const auto copy = [](const Factors& from, const Rows& rows, Factors& to) {
     for (uint32_t row = 0; row < from.rows(); ++row) {
+      if (rows.of_old[row] == kUnknownRow) continue;
       std::copy_n(from.row(row), from.stride, to.row(rows.of_old[row]));
       to.biases[rows.of_old[row]] = from.biases[row];
     }

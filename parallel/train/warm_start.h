@@ -31,6 +31,9 @@ class WarmStart {
   // and the new ratings, whose first rows are the new model's.
   const Events& pairs() const { return pairs_; }
 
+  uint32_t new_users() const { return users_.added(); }
+  uint32_t new_items() const { return items_.added(); }
+
   // How many of the new ratings are of pairs that the old model was trained on.
   uint64_t overlap() const { return old_.stats.ratings + present_ - stats_.ratings; }
   // Whether the new ratings are at most half of those.
@@ -42,10 +45,13 @@ class WarmStart {
 
  private:
   struct Rows {
-    Rows(const IdList& old_ids, IdList new_ids);
+    // A model that trains on all its events again keeps no row whose pairs returns have cancelled.
+    Rows(const IdList& old_ids, IdList new_ids, bool keeps_all);
+
+    uint32_t added() const;
 
     IdList ids;
-    std::vector<uint32_t> of_old;  // the new row of each old one
+    std::vector<uint32_t> of_old;  // the new row of each old one, or kUnknownRow
     std::vector<uint32_t> counts;
   };
 

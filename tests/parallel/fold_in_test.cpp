@@ -59,11 +59,11 @@ double user_objective(const Factorization& model, const std::vector<float>& x,
   return sum;
 }
 
-UserEvents events_of(const std::vector<ItemRating>& ratings) {
+UserEvents events_of(const std::vector<ItemRating>& ratings, const Factorization& model) {
   std::vector<Event> events;
   events.reserve(ratings.size());
   for (const auto& [item, value] : ratings) events.push_back({0, item, value});
-  return {events, {}, UINT32_MAX};
+  return {events, {}, model};
 }
 
 TEST(FoldIn, FindsTheMinimumOfEachModelsObjective) {
@@ -85,7 +85,7 @@ TEST(FoldIn, FindsTheMinimumOfEachModelsObjective) {
     std::vector<ItemRating> ratings;
     for (uint32_t count = 0; count < 30; ++count) {
       const std::vector<float> best =
-          family_of(model.settings.model).fold_in(model, events_of(ratings));
+          family_of(model.settings.model).fold_in(model, events_of(ratings, model));
       const double least = user_objective(model, best, ratings);
       for (size_t move = 0; move < 2 * best.size(); ++move) {
         std::vector<float> moved = best;
@@ -107,7 +107,7 @@ TEST(FoldIn, SolvesASystemOfTheSmallerSize) {
   model.items.row(0)[7] = 1;
   model.items.row(1)[kRank - 1] = 2;
   const std::vector<float> x =
-      family_of(ModelKind::kMf).fold_in(model, events_of({{0, 4}, {1, 5}}));
+      family_of(ModelKind::kMf).fold_in(model, events_of({{0, 4}, {1, 5}}, model));
   // Each factor is q r / (q^2 + n reg).
   EXPECT_FLOAT_EQ(x[7], 2);
   EXPECT_FLOAT_EQ(x[kRank - 1], 2);

@@ -72,6 +72,22 @@ void parse_value(const std::string& flag, const std::string& text, std::vector<T
   }
 }
 
+// A list such as "view=1,cart=3".
+inline void parse_value(const std::string& flag, const std::string& text, Weights& target) {
+  std::vector<std::string> entries;
+  parse_value(flag, text, entries);
+  for (const std::string& entry : entries) {
+    const size_t equals = entry.rfind('=');
+    const size_t begin = entry.find_first_not_of(' ');
+    if (equals == std::string::npos || equals == begin) {
+      throw UsageError("{} {}: give each event type a weight, as in view=1,cart=3", flag, text);
+    }
+    const auto [weight, is_new] = target.try_emplace(entry.substr(begin, equals - begin));
+    if (!is_new) throw UsageError("{} {}: give {} one weight", flag, text, weight->first);
+    parse_value(flag, entry.substr(equals + 1), weight->second);
+  }
+}
+
 // A flag that names a file. Its path is empty when it is not given.
 struct FileFlag {
   std::string name;

@@ -13,7 +13,9 @@ void InputFlags::declare(Flags& flags) {
   flags.option("--layout", choices_of<TextLayout>(), text.layout,
                "One pair a line; lines of: user item item ...; or ITEM: above its ratings [table]");
   flags.option("--duplicates", choices_of<Duplicates>(), text.duplicates,
-               "What a repeated pair becomes [latest; sum without ratings]");
+               "What a repeated pair becomes [latest; sum for counts and bare pairs]");
+  flags.option("--weights", "TYPE=X,...", text.weights,
+               "The rating column holds event types, which count this much; * is any other type");
   flags.option("--delimiter", "TEXT", text.delimiter,
                "tab, space, or punctuation such as ';' or '::' [found in the file]");
   flags.option("--encoding", "NAME", text.encoding,
@@ -31,6 +33,11 @@ std::string InputFlags::as_words() const {
   add("--columns", text.columns);
   if (text.layout != TextLayout::kTable) add("--layout", std::string(name_of(text.layout)));
   if (text.duplicates) add("--duplicates", std::string(name_of(*text.duplicates)));
+  std::string weights;
+  for (const auto& [type, weight] : text.weights) {
+    weights += fmt::format("{}{}={}", weights.empty() ? "" : ",", type, weight);
+  }
+  add("--weights", weights);
   add("--delimiter", text.delimiter);
   add("--encoding", text.encoding);
   add("--escape", text.escape);

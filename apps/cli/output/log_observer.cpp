@@ -55,7 +55,9 @@ std::string describe(const DataSummary& data) {
   const std::string range =
       fmt::format("from {} to {} (mean {:.4g})", stats.min, stats.max, stats.mean);
   std::string amount = counted(stats.ratings, "rating") + ' ' + range;
-  if (!stats.has_values) {
+  if (stats.named_kind == ValueKind::kCounts) {
+    amount = counted(stats.ratings, "pair") + " with counts " + range;
+  } else if (!stats.has_values) {
     amount = counted(stats.ratings, "pair") +
              (stats.max > 1 ? " with counts " + range : " without values");
   }

@@ -29,6 +29,7 @@ Store read_file(const DataFile& file, Call& call, StoreParts parts) {
   workspace.on_shortfall = [&](uint64_t budget) { needed = std::max(needed, budget); };
   LoadedRatings loaded = load_ratings(paths_of(file), file.options, workspace, parts);
   call.observer().on_read({paths_of(file).name(), loaded.report.layout, loaded.store.summary()});
+  for (const std::string& note : loaded.report.notes) call.note(note);
   for (std::string& warning : loaded.report.warnings) call.warn(std::move(warning));
   if (call.context().memory && loaded.id_bytes > 0) {
     report_memory(loaded.id_bytes, workspace.memory, needed, call);
@@ -146,7 +147,7 @@ void Dataset::save(const std::string& path, const Context& context) const {
 
 void Dataset::save_csv(const std::string& path, const Context& context) const {
   Call call(context);
-  call.run([&] { write_csv(load(*this, call).events, path); });
+  call.run([&] { write_csv(load(*this, call).events, path, summary().stats.column_name()); });
 }
 
 }  // namespace tilemf

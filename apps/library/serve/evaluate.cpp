@@ -134,9 +134,8 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
       throw DataError("{}: its pairs have no values, so they can judge only lists: give {}",
                       name_of(data), option("top", kUsualTop));
     }
-    const float liked =
-        has_values ? lowest_liked(state.model.settings, state.model.stats) : -INFINITY;
-    if (std::isfinite(liked))
+    const float liked = has_values ? lowest_relevant(state.model.stats) : -INFINITY;
+    if (std::isfinite(liked) || (has_values && !ranks))
       warn_if_off_scale(ratings.stats, state.model.stats, name_of(data), call);
     const uint64_t trained_pairs = test.count_trained_pairs(state.events);
     // A repeat purchase is no leak for lists, which never count it as a hit.

@@ -108,8 +108,7 @@ std::vector<Ranking> reasons_for(const Ranking& list, std::span<const ItemRating
 // A user's ratings. Where a model holds no values, its own scores stand in for them.
 std::vector<ItemRating> ratings_of(const Audience& audience, uint32_t user,
                                    std::span<const Event> events, const Factorization& model) {
-  std::vector<ItemRating> ratings =
-      UserEvents(events, audience.events.traits, model.items.rows()).ratings();
+  std::vector<ItemRating> ratings = UserEvents(events, audience.events.traits, model).ratings();
   if (audience.events.traits.has_values || family_of(model.settings.model).keeps_events())
     return ratings;
   const std::span vector(model.users.row(user), model.users.stride);

@@ -71,6 +71,8 @@ void warn_if_foreign(const TestSet& test, std::string_view source, Call& call) {
 
 void warn_if_off_scale(const RatingStats& given, const RatingStats& trained,
                        std::string_view source, Call& call) {
+  // Counts have no scale to leave, whether they stand in a column or as repeated lines.
+  if (trained.kind == ValueKind::kCounts && given.named_kind == ValueKind::kCounts) return;
   if (given.has_values != trained.has_values) {
     const auto kind = [](const RatingStats& stats) {
       return stats.has_values ? "ratings" : "pairs without values";
@@ -78,7 +80,7 @@ void warn_if_off_scale(const RatingStats& given, const RatingStats& trained,
     return call.warn(fmt::format("{}: it has {}, but the model's data had {}; check {}", source,
                                  kind(given), kind(trained), option("columns")));
   }
-  // Counts have no scale to leave.
+  if (trained.kind == ValueKind::kCounts && given.kind == ValueKind::kCounts) return;
   if (!given.has_values || (given.min >= trained.min && given.max <= trained.max)) return;
   call.warn(
       fmt::format("{}: its ratings run from {} to {}, but the model's from {} to {}; "

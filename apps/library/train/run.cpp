@@ -43,7 +43,7 @@ void add_validation(RunReport& report, const Factorization& model, const Problem
   if (validator.metric().judges_lists()) {
     const bool by_value = validator.ratings().ratings().stats.has_values;
     report.list_rules = {default_min_ratings(model),
-                         by_value ? lowest_liked(model.settings, model.stats) : -INFINITY,
+                         by_value ? lowest_relevant(model.stats) : -INFINITY,
                          validator.sampled_users()};
     if (report.list_rules->min_ratings > 1) {
       call.note(fmt::format("The lists held only items with {} or more ratings",

@@ -4,6 +4,7 @@
 #include "apps/library/train/cluster_checks.h"
 #include "apps/library/train/pilot.h"
 #include "apps/library/train/rating_pilot.h"
+#include "apps/library/train/returns.h"
 #include "core/events/views.h"
 #include "core/families/family.h"
 #include "core/memory_need.h"
@@ -48,10 +49,6 @@ void add_old_events(const Model::State& old, const Events& old_events, Problem& 
                     const std::string& source, Call& call) {
   const RatingStats fresh = problem.train.stats;
   const bool of_counts = old.model.settings.values == Values::kCounts;
-  if (of_counts && fresh.min < 0) {
-    throw DataError("{}: it has the value {}, but {} was trained on counts; check {}", source,
-                    fresh.min, old.name, option("columns"));
-  }
   const bool is_all_past = old_events.traits.has_times && problem.history.traits.has_times &&
                            problem.history.range.latest <= old_events.range.latest;
   problem.history = with_new_events(old.model, old_events, problem.history);
@@ -59,6 +56,7 @@ void add_old_events(const Model::State& old, const Events& old_events, Problem& 
                                   "the old and the new pairs", call.workspace(), kBlocksOnly)
                       .front()
                       .value();
+  problem.train.stats.kind = old.model.stats.kind;
   const uint64_t old_pairs = old.model.stats.ratings;
   const uint64_t both =
       old_pairs + fresh.ratings - std::min(problem.train.size(), old_pairs + fresh.ratings);
@@ -109,7 +107,11 @@ Start::Start(ModelOptions& options, FitOptions& run, Call& call) : old_(run.warm
 }
 
 void Start::join(Problem& problem, const std::string& source, Call& call) const {
-  if (!old_) return;
+  // Releases 1 and 2 trained on every pair, and so does a run that resumes their checkpoint.
+  const auto settle_pairs = [&] {
+    if (!began_without_events()) leave_out_returns(problem, source, call);
+  };
+  if (!old_) return settle_pairs();
   const Model::State& old = old_->state();
   old.check_unchanged();
   const DataSummary given = problem.train.summary();
@@ -120,14 +122,15 @@ void Start::join(Problem& problem, const std::string& source, Call& call) const 
     const auto never = [](const Event& /*event*/) { return false; };
     add_old_events(old, began_without_events() ? old.events : marked_where(old.events, never),
                    problem, source, call);
+    settle_pairs();
   }
   require_memory_for("a warm start from", old.name, WarmStart::bytes_for(old, problem.train),
                      call.memory());
   const WarmStart& start = problem.warm_start.emplace(old, problem.train, problem.train.owner);
   old.check_unchanged();
 
-  const uint32_t new_users = start.user_ids().size() - old.model.users.rows();
-  const uint32_t new_items = start.item_ids().size() - old.model.items.rows();
+  const uint32_t new_users = start.new_users();
+  const uint32_t new_items = start.new_items();
   call.note(fmt::format("Starting from {}, and adding {} and {}", old.name,
                         counted(new_users, "new user"), counted(new_items, "new item")));
   if (new_users == given.users && new_items == given.items) {

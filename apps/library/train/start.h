@@ -23,7 +23,7 @@ class Start {
   bool began_without_events() const { return resumed_ && resumed_->run().began_without_events; }
 
   // Joins the old model to a problem whose new ratings are from `source`, and reports what is new
-  // and what does not fit.
+  // and what does not fit. For any start, it leaves out the pairs that returns have cancelled.
   void join(Problem& problem, const std::string& source, Call& call) const;
 
   // Completes the problem's options by the family's rules and a pilot, or as they were last time.

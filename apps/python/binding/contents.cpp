@@ -28,8 +28,12 @@ Object save_contents(const Keywords& keywords) {
 
 Object describe_contents(const Keywords& keywords) {
   const Object handle = keywords.required("handle");
-  if (holds<Dataset>(handle))
-    return str_of(ratings_json(held_by<Dataset>(handle).summary()).dump());
+  if (holds<Dataset>(handle)) {
+    const DataSummary summary = held_by<Dataset>(handle).summary();
+    Json json = ratings_json(summary);
+    json["value_name"] = summary.stats.column_name();
+    return str_of(json.dump());
+  }
   const auto& model = held_by<Model>(handle);
   const Json json{{"settings", options_json(model.settings())},
                   {"history", history_json(model.history())},

@@ -7,18 +7,21 @@
 namespace tilemf::python {
 namespace {
 
-// Made from (users, items, values, times, time fractions).
+// Made from (users, items, values, times, time fractions). With weights, the values are event
+// types, in the form of ids.
 struct BorrowedBatch {
-  explicit BorrowedBatch(const std::vector<Object>& columns)
+  BorrowedBatch(const std::vector<Object>& columns, bool is_weighted)
       : users(columns.at(0)),
         items(columns.at(1)),
-        values(columns.at(2)),
+        values(is_weighted ? none() : columns.at(2)),
         times(columns.at(3)),
-        fractions(columns.at(4)) {}
+        fractions(columns.at(4)) {
+    if (is_weighted) types.emplace(columns.at(2));
+  }
 
   RatingColumns columns() const {
-    return {users.column(), items.column(), values.as<float>(), times.as<int64_t>(),
-            fractions.as<uint32_t>()};
+    return {users.column(),      items.column(),           values.as<float>(),
+            times.as<int64_t>(), fractions.as<uint32_t>(), types ? types->column() : IdColumn()};
   }
 
   BorrowedIds users;
@@ -26,6 +29,7 @@ struct BorrowedBatch {
   BorrowedArray values;
   BorrowedArray times;
   BorrowedArray fractions;
+  std::optional<BorrowedIds> types;
 };
 
 }  // namespace
@@ -50,6 +54,8 @@ Object read_batches(const Keywords& keywords) {
   keywords.read("duplicates", options.duplicates);
   keywords.read("matrix_rows", options.matrix_shape[0]);
   keywords.read("matrix_columns", options.matrix_shape[1]);
+  options.kind = static_cast<ValueKind>(keywords.get<uint32_t>("value_kind"));
+  options.weights = weights_of(keywords);
   const Object next_batch = keywords.required("next_batch");
   Runner runner(keywords);
   std::optional<BorrowedBatch> batch;
@@ -57,7 +63,7 @@ Object read_batches(const Keywords& keywords) {
     runner.in_python([&] {
       batch.reset();
       const Object columns = next_batch.call({});
-      if (columns.get() != Py_None) batch.emplace(columns.elements());
+      if (columns.get() != Py_None) batch.emplace(columns.elements(), !options.weights.empty());
     });
     return batch ? std::optional(batch->columns()) : std::nullopt;
   };
@@ -68,8 +74,12 @@ Object read_batches(const Keywords& keywords) {
 Object choose_columns(const Keywords& keywords) {
   std::string columns;
   keywords.read("columns", columns);
-  const Layout layout = frame_layout(printable(keywords.required("name").text()),
-                                     named_columns_of(keywords.required("sample")), columns);
+  const Layout layout =
+      frame_layout(printable(keywords.required("name").text()),
+                   named_columns_of(keywords.required("sample")), columns, weights_of(keywords));
+  for (const std::string& note : layout.notes) {
+    from_messages("note").call({str_of(spelled(Message(note)))});
+  }
   for (const std::string& warning : layout.warnings) {
     from_messages("warn").call({str_of(spelled(Message(warning)))});
   }
@@ -77,7 +87,8 @@ Object choose_columns(const Keywords& keywords) {
     return layout.has(role) ? int_of(layout.columns[role]) : none();
   };
   return tuple_of({tuple_of({place(kUser), place(kItem), place(kRating), place(kTime)}),
-                   int_of(static_cast<uint64_t>(layout.day_order))});
+                   int_of(static_cast<uint64_t>(layout.day_order)),
+                   int_of(static_cast<uint64_t>(layout.named_kind))});
 }
 
 Object parse_times(const Keywords& keywords) {

@@ -78,6 +78,9 @@ Model model_of(const Keywords& keywords);
 // A list of (name, cells).
 std::vector<NamedColumn> named_columns_of(const Object& columns);
 
+// The keyword `weights`, a list of (event type, weight).
+Weights weights_of(const Keywords& keywords);
+
 ModelOptions model_options_of(const Keywords& keywords);
 FeatureSources features_of(const Keywords& keywords);
 ItemFilter filter_of(const Keywords& keywords);

@@ -13,6 +13,7 @@ TextOptions text_options_of(const Keywords& keywords) {
   keywords.read("layout", options.layout);
   keywords.read("duplicates", options.duplicates);
   keywords.read("skip_bad_lines", options.skip_bad_lines);
+  options.weights = weights_of(keywords);
   return options;
 }
 
@@ -47,6 +48,17 @@ std::vector<NamedColumn> named_columns_of(const Object& columns) {
     for (const Object& cell : parts.at(1).elements()) named.back().cells.emplace_back(cell.text());
   }
   return named;
+}
+
+Weights weights_of(const Keywords& keywords) {
+  Weights weights;
+  const Object entries = keywords.find("weights");
+  if (!entries) return weights;
+  for (const Object& entry : entries.elements()) {
+    const std::vector<Object> parts = entry.elements();
+    Keyword{"weights", parts.at(1)}.read(weights[std::string(parts.at(0).text())]);
+  }
+  return weights;
 }
 
 ModelOptions model_options_of(const Keywords& keywords) {

@@ -27,6 +27,7 @@ class Table:
     name: str
     batches: Callable[[], Iterator[Batch]]
     day_order: int = 0
+    value_kind: int = 0
     matrix_shape: tuple[int, int] = 0, 0
     has_rows: bool = True
 
@@ -69,12 +70,12 @@ def without_rows(name: str) -> Table:
     return Table(name, lambda: iter(()), has_rows=False)
 
 
-def of_frame(name: str, frame: Frame, columns: object, pivoted: bool) -> Table:
+def of_frame(name: str, frame: Frame, columns: object, weights: object, pivoted: bool) -> Table:
     if not frame[1] or len(frame[1][0]) == 0:
         return without_rows(name)
-    places, day_order = choose_columns(name, frame, columns, pivoted)
+    places, day_order, value_kind = choose_columns(name, frame, columns, weights, pivoted)
     chosen = [None if at is None else frame[1][at] for at in places]
-    return Table(name, lambda: _in_batches(name, chosen), day_order)
+    return Table(name, lambda: _in_batches(name, chosen), day_order, value_kind)
 
 
 def of_matrix(name: str, matrix: Any, adds_repeats: bool) -> Table:
@@ -106,7 +107,7 @@ def of_matrix(name: str, matrix: Any, adds_repeats: bool) -> Table:
     return Table(name, batches, matrix_shape=matrix.shape, has_rows=bool(entries))
 
 
-def of_parquet(name: str, files: list[tuple[str, str]], columns: object) -> Table:
+def of_parquet(name: str, files: list[tuple[str, str]], columns: object, weights: object) -> Table:
     """Each file comes with the folder below which its partitions begin."""
 
     def parts() -> Iterator[ParquetPart]:
@@ -115,7 +116,7 @@ def of_parquet(name: str, files: list[tuple[str, str]], columns: object) -> Tabl
     if (first := next(parts(), None)) is None:
         return without_rows(name)
     _, sample = next(first.batches(first.names, sample_rows(len(first.names))))
-    places, day_order = choose_columns(name, (first.labels, sample), columns, first.is_pivoted)
+    places, day_order, value_kind = choose_columns(name, (first.labels, sample), columns, weights, first.is_pivoted)
     chosen = [None if at is None else first.names[at] for at in places]
 
     def batches() -> Iterator[Batch]:
@@ -131,7 +132,7 @@ def of_parquet(name: str, files: list[tuple[str, str]], columns: object) -> Tabl
                 yield Batch(part.path, row, list(map(dict(zip(*frame)).get, chosen)))
                 row += len(frame[1][0])
 
-    return Table(name, batches, day_order)
+    return Table(name, batches, day_order, value_kind)
 
 
 class _IdsTurnedToText(Exception):
@@ -161,6 +162,14 @@ class _IdColumn:
 def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
     user_ids, item_ids = _IdColumn(), _IdColumn()
 
+    def values_of(column: Any, source: str, row: int) -> object:
+        if "weights" not in keywords:
+            place = Place(source, "rating", row)
+            return None if column is None else Column.of(column, place).ratings()
+        if column is None:
+            raise BadValue(f"{source}: `weights` needs event types; give them as the third array")
+        return packed_texts(column) or Column.of(column, Place(source, "event type", row)).ids()
+
     def converted() -> Iterator[object]:
         for source, row, (users, items, values, times) in table.batches():
             time_place = Place(
@@ -169,9 +178,7 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
             yield (
                 user_ids.convert(users, Place(source, "user id", row)),
                 item_ids.convert(items, Place(source, "item id", row)),
-                None
-                if values is None
-                else Column.of(values, Place(source, "rating", row)).ratings(),
+                values_of(values, source, row),
                 *(
                     (None, None)
                     if times is None
@@ -188,6 +195,7 @@ def read_table(table: Table, keywords: Keywords) -> "_native.Handle":
             return _native.read_batches(
                 name=table.name,
                 next_batch=lambda: next(batches, None),
+                value_kind=table.value_kind,
                 matrix_rows=rows,
                 matrix_columns=columns,
                 **keywords,

@@ -47,7 +47,8 @@ class Dataset(Contents):
     def to_pandas(self, *, events: bool = False) -> Any:
         """A frame with a row for each pair, or with `events` for each event of each user in order.
 
-        Its columns are `user` and `item`; `rating`, or `count` for interactions that repeat; and
+        Its columns are `user` and `item`; `rating`, or `count` for counts and for interactions that
+        repeat, or `value` for unnamed counts that could pass for stars; and
         `timestamp`, in seconds, if there are times.
         """
         pandas = require("pandas", "to_pandas()")
@@ -56,10 +57,8 @@ class Dataset(Contents):
             "user": self._side(users=True).by_row[users],
             "item": self._side(users=False).by_row[items],
         }
-        if self._describe()["has_values"]:
-            columns["rating"] = values
-        elif values.max() > 1:
-            columns["count"] = values
+        if (data := self._describe())["has_values"] or values.max() > 1:
+            columns[data["value_name"]] = values
         if len(times):
             columns["timestamp"] = times + billionths / 1e9 if len(billionths) else times
         return pandas.DataFrame(columns, copy=False)
@@ -77,9 +76,8 @@ def _table_of(name: str, data: Any, keywords: Keywords) -> tuple[_batches.Table,
         adds_repeats = "duplicates" not in keywords
         return _batches.of_matrix(f"`{name}`", data, adds_repeats), "arrays"
     if (frame := frame_of(data)) is not None:
-        return _batches.of_frame(
-            f"`{name}`", frame, keywords.get("columns"), is_pivoted(data)
-        ), "frame"
+        columns, weights = keywords.get("columns"), keywords.get("weights")
+        return _batches.of_frame(f"`{name}`", frame, columns, weights, is_pivoted(data)), "frame"
     if isinstance(data, list) and not data:
         return _batches.without_rows(f"`{name}`"), "arrays"
     wanted = "a path, a frame, a SciPy sparse matrix, or a tuple of arrays (users, items, values)"
@@ -104,7 +102,7 @@ def _source_of(name: str, data: Any, keywords: Keywords) -> tuple["_native.Sourc
     roots = [root for root, _ in found]
     top = partition_root(roots) if parts is data else roots[0]
     files = [(file, top) for _, files in found for file in files]
-    table = _batches.of_parquet(roots[0], files, keywords.get("columns"))
+    table = _batches.of_parquet(roots[0], files, keywords.get("columns"), keywords.get("weights"))
     return _batches.read_table(table, keywords), "frame"
 
 
@@ -116,7 +114,7 @@ def _refuse_unused(keywords: Keywords, kinds: set[Kind]) -> None:
     if "frame" not in kinds:
         needs["columns"] = "a file or a frame"
     if kinds <= {"dataset"}:
-        needs["duplicates"] = "ratings that are not yet a Dataset"
+        needs["duplicates"] = needs["weights"] = "ratings that are not yet a Dataset"
     for name in sorted(needs.keys() & keywords.keys()):
         raise BadValue(f"`{name}` applies to {needs[name]}, which this call lacks: leave it out")
 
@@ -152,6 +150,7 @@ def read(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
 
     `columns` names the user's, the item's, the rating's and the time's column, where the names do
     not tell. `duplicates` is what a repeated pair becomes: its "latest" value, or the "sum".
+    `weights`, such as `{"view": 1, "purchase": 5}`, is what a line of each event type counts as.
 
     >>> read(([1, 1, 2], ["tea", "jam", "tea"], [5, 3, 4]))
     <tilemf.Dataset: 3 ratings of 2 users and 2 items>

@@ -133,15 +133,15 @@ def sample_rows(columns: int) -> int:
 
 
 def choose_columns(
-    name: str, frame: Frame, columns: object, pivoted: bool
-) -> tuple[tuple[int | None, ...], int]:
+    name: str, frame: Frame, columns: object, weights: object, pivoted: bool
+) -> tuple[tuple[int | None, ...], int, int]:
     """The places of the user, item, rating and time, by the rules for a file with a header."""
     labels = frame[0]
     names = list(map(str, labels))
     if labels == list(range(len(labels))):  # as of a file without a header
-        names[:4] = ["user", "item", "rating", "time"][: len(names)]
+        names[:4] = ["user", "item", "value", "time"][: len(names)]
     cells = [_sample_of(column, sample_rows(len(labels))) for column in frame[1]]
     if columns is None:
         refuse_wide_table(name, labels, cells, pivoted)
     sample = list(zip(names, cells))
-    return _native.choose_columns(name=name, sample=sample, columns=columns_flag(columns, labels))
+    return _native.choose_columns(name=name, sample=sample, columns=columns_flag(columns, labels), weights=weights)

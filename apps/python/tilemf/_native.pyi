@@ -24,9 +24,10 @@ def named_roles(*, names: list[str]) -> int:
     """For how many of user, item and rating these columns have a usual name."""
 
 def choose_columns(
-    *, name: str, sample: NamedColumns, columns: object
-) -> tuple[tuple[int | None, ...], int]:
-    """The places of the user, item, rating and time; and the order of day and month."""
+    *, name: str, sample: NamedColumns, columns: object, weights: object
+) -> tuple[tuple[int | None, ...], int, int]:
+    """The places of the user, item, rating and time; the order of day and month; and the kind of
+    values that the rating column's name declares."""
 
 def parse_times(
     *, day_order: int, texts: list[str] | None = None, numbers: object = None

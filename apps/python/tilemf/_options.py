@@ -44,6 +44,7 @@ class Resources(TypedDict, total=False):
 class ReadOptions(Resources, total=False):
     columns: str | Sequence[str | int | None] | None
     duplicates: Literal["latest", "sum"] | None
+    weights: Mapping[str, float] | Mapping[int, float] | None
     layout: Literal["table", "lists", "netflix"] | None
     delimiter: str | None
     encoding: str | None
@@ -112,6 +113,10 @@ def checked(function: str, given: Mapping[str, object], known: Any, **more: obje
     }
     if type(keywords.get("memory")) is int and 0 <= keywords["memory"] < 2**63:
         keywords["memory"] = str(keywords["memory"])
+    if "weights" in keywords:
+        if not isinstance(weights := keywords["weights"], Mapping) or not weights:
+            raise bad_option("weights", weights, 'a dict such as {"view": 1, "purchase": 5}')
+        keywords["weights"] = [(str(kind), plain(weight)) for kind, weight in weights.items()]
     return keywords
 
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -49,6 +50,12 @@ struct IdList {
 // All rows, by id: whole numbers first and by value, then other ids by their bytes.
 TILEMF_API std::vector<uint32_t> rows_by_id(const IdList& ids);
 
+// What the values of a table are: grades such as stars, or amounts such as plays and purchases.
+enum class ValueKind : uint8_t { kUnknown, kRatings, kCounts };
+
+// A scale of stars has at most this many steps above its lowest.
+inline constexpr int kMostStarSteps = 10;
+
 struct RatingStats {
   uint64_t ratings = 0;
   uint64_t duplicates = 0;  // lines that repeat a pair
@@ -59,6 +66,17 @@ struct RatingStats {
   // False for bare interactions. Each pair's value is then the number of lines that it had.
   bool has_values = true;
   bool duplicates_summed = false;  // there were duplicates, and they were added up, not dropped
+  ValueKind named_kind = ValueKind::kUnknown;  // as the name of the column, or weights, declare it
+  ValueKind kind = ValueKind::kUnknown;        // as that and the distribution of the values show it
+
+  // A name for the column of values, under which they are read back as the same kind.
+  std::string_view column_name() const {
+    if (!has_values || named_kind == ValueKind::kCounts) return "count";
+    const bool could_be_stars = min < max && max - min <= kMostStarSteps && !duplicates_summed;
+    return could_be_stars && kind == ValueKind::kCounts && named_kind == ValueKind::kUnknown
+               ? "value"
+               : "rating";
+  }
 };
 
 struct DataSummary {
@@ -94,6 +112,9 @@ constexpr std::array<std::string_view, 2> names_of(Duplicates /*unused*/) {
 using IdColumn = std::variant<std::span<const std::string_view>, std::span<const int64_t>,
                               std::span<const uint64_t>>;
 
+// What a line of each event type counts as. The type "*" stands for all that are not listed.
+using Weights = std::map<std::string, float, std::less<>>;
+
 // Ratings that are already in memory, one a row.
 struct RatingColumns {
   IdColumn users;
@@ -101,6 +122,7 @@ struct RatingColumns {
   std::span<const float> values{};             // empty for interactions, of which each row counts 1
   std::span<const int64_t> times{};            // in any one unit, rounded down; may be empty
   std::span<const uint32_t> time_fractions{};  // the rest, in billionths of the unit; may be empty
+  IdColumn types{};  // event types, which with ColumnOptions::weights take the place of `values`
 };
 
 // Gives a table's next rows, or nothing at its end. They must stay valid until it is called again.
@@ -109,8 +131,10 @@ using NextBatch = std::function<std::optional<RatingColumns>()>;
 
 struct ColumnOptions {
   std::string name = "the ratings";        // for messages
-  std::optional<Duplicates> duplicates{};  // by default the latest value, or the sum of bare pairs
+  std::optional<Duplicates> duplicates{};  // by default the latest rating, or the sum of counts
   std::array<uint32_t, 2> matrix_shape{};  // where the ids number the rows and columns of one
+  ValueKind kind = ValueKind::kUnknown;    // counts are summed, and get a ranking model by default
+  Weights weights{};
 };
 
 // A column of a table of features. Its cells are as in a file, and an empty one is a missing value.
@@ -126,10 +150,11 @@ struct TextOptions {
   std::string encoding{};
   std::string escape{};  // "backslash"; otherwise only a doubled quote is an escape
   TextLayout layout = TextLayout::kTable;
-  std::optional<Duplicates> duplicates{};  // by default the latest value, or the sum of bare pairs
+  std::optional<Duplicates> duplicates{};  // by default the latest rating, or the sum of counts
   bool skip_bad_lines = false;
   // The text behind one batch. No result depends on it.
   size_t chunk_bytes = size_t{512} << 10;
+  Weights weights{};  // if there are any, the rating column holds event types
 };
 
 }  // namespace tilemf
