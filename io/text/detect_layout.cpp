@@ -220,7 +220,11 @@ class LayoutBuilder {
 
   // Without a header, event types stand anywhere behind the user.
   void place_event_types() {
-    if (has_types_before_items(start_, request_.weights)) layout_.columns[kItem] = kRating;
+    if (has_types_before_items(start_, request_.weights)) {
+      layout_.columns[kItem] = kRating;
+      if (is_weighted()) layout_.columns[kRating] = kItem;
+      return;
+    }
     if (!is_weighted()) return;
     const std::vector<size_t> columns = type_columns();
     if (!columns.empty()) layout_.columns[kRating] = columns.front();

@@ -36,7 +36,7 @@ constexpr std::array<IdNames, 2> kIdNames{{
     {"item items",
      "movie movies film product book song track artist album anime game business article joke "
      "video show recipe app content products",
-     "iid mid pid asin parentasin isbn sku"},
+     "iid mid pid asin parentasin isbn sku stockcode"},
 }};
 
 // Whether `name` is one of the nouns followed by one of the suffixes.
@@ -131,7 +131,8 @@ bool names_event_time(const Field& field) {
   // Not "watch_time" or "release_date", which are durations and properties of the item.
   constexpr std::string_view kEvents =
       "event interaction action activity log rating rate rated review reviewed vote voted click "
-      "clicked order ordered purchase purchased transaction checkin create created creation update "
+      "clicked order ordered purchase purchased invoice transaction checkin create created "
+      "creation update "
       "updated lastupdated modified lastmodified added submitted posted viewed watched played unix";
   constexpr std::string_view kTimes = "time date datetime ts at on";
   const std::string name = simplify_name(bare_name(field));

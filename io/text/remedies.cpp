@@ -45,6 +45,9 @@ std::optional<std::string> advise_other_layout(std::string_view rows, const Layo
   std::map<size_t, size_t> lines_by_width;
   Record record;
   IdStorage ids;
+  // Missing ids, however many, are no sign of another layout.
+  Layout with_any_ids = layout;
+  with_any_ids.numeric_ids = {};
   for (; !rows.empty(); rows.remove_prefix(record.bytes)) {
     record.split(rows, layout.dialect);
     if (record.blank()) continue;
@@ -55,7 +58,7 @@ std::optional<std::string> advise_other_layout(std::string_view rows, const Layo
           option("layout", "netflix"));
     }
     TextRow row;
-    good += !read_row(record, layout, row, ids);
+    good += !read_row(record, with_any_ids, row, ids);
     ++lines_by_width[record.filled_width()];
   }
   if (2 * good > all || all == 0) return std::nullopt;
