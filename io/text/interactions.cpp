@@ -16,13 +16,13 @@ bool heads_interactions(const TableStart& start, const Record& header) {
   if (users.empty() || items.empty() || !columns_named_for_values(header).empty()) return false;
   if (std::ranges::any_of(header.fields, names_event_type)) return true;
   // Each column of words takes a pass over the first lines.
-  constexpr size_t kMostColumns = 64;
+  constexpr size_t kMostPasses = 64;
   size_t passes = 0;
   for (size_t column = 0; column < header.fields.size(); ++column) {
     const Field& name = header.fields[column];
     if (column == users.front() || column == items.front() || name.text.empty()) continue;
     if (names_time(name) || names_event_time(name)) continue;
-    if (++passes > kMostColumns || !holds_words(start, column)) return false;
+    if (++passes > kMostPasses || !holds_words(start, column)) return false;
   }
   return true;
 }
