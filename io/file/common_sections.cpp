@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/limits.h"
-#include "core/ratings/value_kind.h"
 #include "io/source/encoding.h"
 
 namespace tilemf {
@@ -81,23 +80,22 @@ RatingStats read_stats(const Container& file) {
       file.array<StatsSection>("stats", 1).front();
   const uint32_t flags =
       file.has("stats.flags") ? file.array<uint32_t>("stats.flags", 1).front() : 0;
-  RatingStats stats{ratings,
-                    duplicates,
-                    mean,
-                    deviation,
-                    min,
-                    max,
-                    (flags & kWithoutValues) == 0,
-                    (flags & kDuplicatesSummed) != 0,
-                    static_cast<ValueKind>(flags >> kNamedKindShift & 3),
-                    static_cast<ValueKind>(flags >> kKindShift & 3)};
+  const RatingStats stats{ratings,
+                          duplicates,
+                          mean,
+                          deviation,
+                          min,
+                          max,
+                          (flags & kWithoutValues) == 0,
+                          (flags & kDuplicatesSummed) != 0,
+                          static_cast<ValueKind>(flags >> kNamedKindShift & 3),
+                          static_cast<ValueKind>(flags >> kKindShift & 3)};
   file.require(std::max(stats.named_kind, stats.kind) <= ValueKind::kCounts, "stats.flags");
   file.require(stats.ratings > 0 && stats.ratings <= kMaxRatings &&
                    stats.min >= -kMaxRatingMagnitude && stats.max <= kMaxRatingMagnitude &&
                    stats.mean >= stats.min && stats.mean <= stats.max && stats.deviation >= 0 &&
                    stats.deviation <= 2.0 * kMaxRatingMagnitude,
                "stats");
-  if (stats.kind == ValueKind::kUnknown) stats.kind = infer_kind(stats);
   return stats;
 }
 

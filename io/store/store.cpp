@@ -190,7 +190,7 @@ Store map_store(const std::string& path, Check check) {
   check_block_starts(file, store);
   if (check == Check::kAll) check_blocks(file, store);
   if (file.version() < 3) {
-    if (check == Check::kAll) store.stats.kind = kind_of_old_store(store);
+    store.stats.kind = check == Check::kAll ? kind_of_old_store(store) : infer_kind(store.stats);
     // A store that is not to be read whole is not to be split either, and needs no times.
     store.events =
         check == Check::kAll ? events_of_old_store(file, store) : pairs_of(store, mapped);

@@ -107,11 +107,13 @@ std::optional<char> inner_separator(std::span<const Record> rows, size_t column)
     std::map<std::string_view, std::string_view> field_of_part;
     bool are_numbers = true;
     bool share_a_part = false;
+    size_t joined = 0;
     for (const Record& row : rows) {
       if (column >= row.fields.size()) continue;
       const std::string_view field = row.fields[column].text;
       const std::vector<std::string_view> parts = parts_of(field, separator);
       if (!parts.empty()) lengths.insert(parts.size());
+      joined += size_t{parts.size() > 1};
       for (const std::string_view part : parts) {
         are_numbers &= is_digits(part);
         share_a_part |= field_of_part.emplace(part, field).first->second != field;
@@ -120,7 +122,8 @@ std::optional<char> inner_separator(std::span<const Record> rows, size_t column)
     // Ids of two parts throughout are compound keys, and titles have commas and spaces too.
     const bool vary = lengths.size() > 1 || (!lengths.empty() && *lengths.begin() > 2);
     const bool is_in_titles = separator == ',' || separator == ' ';
-    if (vary && (are_numbers || (share_a_part && !is_in_titles))) return separator;
+    const bool are_words = share_a_part && !is_in_titles && 4 * joined >= rows.size();
+    if (vary && (are_numbers || are_words)) return separator;
   }
   return std::nullopt;
 }

@@ -37,8 +37,10 @@ bool has_third_number(const Record& row) {
   return row.fields.size() > kRating && is_number(row.fields[kRating]);
 }
 
+// Behind a backslash, the third field may be the rest of an id with an escaped separator.
 bool has_third_word(const Record& row) {
-  return row.fields.size() > kRating && is_word(row.fields[kRating].text);
+  return row.fields.size() > kRating && is_word(row.fields[kRating].text) &&
+         row.fields[kItem].text.find('\\') == std::string_view::npos;
 }
 
 // Goes through all the text at hand, since the ratings may be missing from the first rows only.

@@ -29,7 +29,7 @@ std::string table_of(const std::string& name, const std::vector<double>& values)
 class ShopLogs : public ProgramTest {
  protected:
   Json values_of(const std::string& file) const {
-    return run_json("train " + file + " --model als --epochs 1")["settings"]["values"];
+    return run_json("train " + file + " --model als --epochs 1")["values"];
   }
   // The sum of all values.
   Json total_of(const std::string& arguments) const {
@@ -65,11 +65,11 @@ TEST_F(ShopLogs, CountsAreSummedAndRanked) {
   for (const std::string name : {"quantity", "Qty", "count", "play_count", "num_clicks"}) {
     write("t.csv", "user,item,price," + name + "\na,x,9,2\na,x,9,3\nb,y,7,1\nb,x,9,1\nb,x,9,-1\n");
     EXPECT_EQ(run_json("info t.csv")["max"], 5) << name;
-    EXPECT_EQ(run_json("train t.csv")["settings"]["model"], "als");
+    EXPECT_EQ(run_json("train t.csv")["model"], "als");
   }
   EXPECT_THAT(run("train t.csv -o m").err, HasSubstr("left out 1 of 3 pairs"));
   EXPECT_EQ(run_json("info m")["ratings"], 2);
-  EXPECT_EQ(run_json("train t.csv --loss poisson")["settings"]["model"], "biased");
+  EXPECT_EQ(run_json("train t.csv --loss poisson")["model"], "biased");
   run_json("split t.csv --by last --train a.csv --test b.csv");
   EXPECT_THAT(read("b.csv"), StartsWith("userId,movieId,count\n"));
   EXPECT_EQ(total_of("a.csv b.csv"), 6);
@@ -127,7 +127,7 @@ TEST_F(ShopLogs, WeightsCountEachLineByItsType) {
     write("t.csv", text);
     EXPECT_EQ(total_of("t.csv" + weights), 450) << lines;
     EXPECT_EQ(total_of("t.csv --weights 'view=2,*=0'"), 100) << lines;
-    EXPECT_EQ(run_json("train t.csv" + weights)["settings"]["model"], "als");
+    EXPECT_EQ(run_json("train t.csv" + weights)["model"], "als");
     expect_error("info t.csv --skip-bad-lines --weights view=1", 1,
                  {R"("cart", "purchase", "view")"});
     EXPECT_EQ(run_json("info t.csv")["pairs"], 2) << lines;
@@ -178,7 +178,7 @@ TEST_F(ShopLogs, APartOfBadLinesIsSkipped) {
     EXPECT_THAT(run("info --skip-bad-lines " + parts).err, HasSubstr("skipped 1 bad line"))
         << parts;
   }
-  expect_error("info a.csv b.csv", 1, {"b.csv: line 2", "--skip-bad-lines"});
+  expect_error("info a.csv b.csv", 1, {"b.csv: line 2", "user id is empty"});
 }
 
 }  // namespace

@@ -37,6 +37,12 @@ void validate(const EvaluateOptions& options, std::span<const uint32_t> tops) {
   }
 }
 
+// Models from releases 1 and 2 do not say what their data was, and are judged as they were then.
+float default_relevant(const Factorization& model) {
+  return model.stats.kind == ValueKind::kUnknown ? lowest_liked(model.settings, model.stats)
+                                                 : lowest_relevant(model.stats);
+}
+
 Store known_part(const Store& ratings, const Model::State& state, const std::string& source,
                  const Call& call) {
   const TestSet test(ratings, state.user_index(), state.item_index());
@@ -134,7 +140,7 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
       throw DataError("{}: its pairs have no values, so they can judge only lists: give {}",
                       name_of(data), option("top", kUsualTop));
     }
-    const float liked = has_values ? lowest_relevant(state.model.stats) : -INFINITY;
+    const float liked = has_values ? default_relevant(state.model) : -INFINITY;
     if (std::isfinite(liked) || (has_values && !ranks))
       warn_if_off_scale(ratings.stats, state.model.stats, name_of(data), call);
     const uint64_t trained_pairs = test.count_trained_pairs(state.events);

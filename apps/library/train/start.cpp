@@ -56,7 +56,7 @@ void add_old_events(const Model::State& old, const Events& old_events, Problem& 
                                   "the old and the new pairs", call.workspace(), kBlocksOnly)
                       .front()
                       .value();
-  problem.train.stats.kind = old.model.stats.kind;
+  if (old.model.stats.kind != ValueKind::kUnknown) problem.train.stats.kind = old.model.stats.kind;
   const uint64_t old_pairs = old.model.stats.ratings;
   const uint64_t both =
       old_pairs + fresh.ratings - std::min(problem.train.size(), old_pairs + fresh.ratings);

@@ -56,7 +56,8 @@ Weights weights_of(const Keywords& keywords) {
   if (!entries) return weights;
   for (const Object& entry : entries.elements()) {
     const std::vector<Object> parts = entry.elements();
-    Keyword{"weights", parts.at(1)}.read(weights[std::string(parts.at(0).text())]);
+    Keyword{"weights", parts.at(1) ? parts.at(1) : none()}.read(
+        weights[std::string(parts.at(0).text())]);
   }
   return weights;
 }

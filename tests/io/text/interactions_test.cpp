@@ -56,7 +56,7 @@ TEST_F(PairTable, ColumnsLeaveTheRatingOut) {
   EXPECT_EQ(rows("user,item,event_time\na,x,1970-01-02\n"), timed);
   EXPECT_THAT(error("a,x,1\na,y,soon\n", choosing("1,2,-,3")), HasSubstr("--columns 1,2 leaves"));
   EXPECT_THAT(error("a,x,1970-01-02\n"), HasSubstr("--columns USER,ITEM,-,TIME"));
-  EXPECT_THAT(error("user,item,event,shop\na,x,view,7\n"), HasSubstr("--columns USER,ITEM if"));
+  EXPECT_THAT(error("user,item,aisle,shop\na,x,3,7\n"), HasSubstr("--columns USER,ITEM if"));
   for (const char* list : {"1", "-,2", "1,-,3"}) {
     EXPECT_THROW(read(kSmall, choosing(list)), UsageError) << list;
   }

@@ -143,8 +143,8 @@ TEST_F(Table, BadFlagsAreUsageErrors) {
 }
 
 TEST_F(Table, IdsAreText) {
-  EXPECT_EQ(rows("u,007,5\nu,7,1\nu,7.0,3\nu,NA,2\n"),
-            (Rows{{"u", "007", 5}, {"u", "7", 1}, {"u", "7.0", 3}, {"u", "NA", 2}}));
+  EXPECT_EQ(rows("u,007,5\nu,7,1\nu,7.0,3\nNA,7,2\n"),
+            (Rows{{"u", "007", 5}, {"u", "7", 1}, {"u", "7.0", 3}, {"NA", "7", 2}}));
   EXPECT_EQ(rows("#a,x,5\nuser,movie,4\n"), (Rows{{"#a", "x", 5}, {"user", "movie", 4}}));
   EXPECT_EQ(rows("Ann Lee,5\" disk,3\n"), (Rows{{"Ann Lee", "5\" disk", 3}}));
   EXPECT_EQ(rows("auth|1,db::x,3\n"), (Rows{{"auth|1", "db::x", 3}}));
@@ -218,7 +218,7 @@ TEST_F(Table, SkippedLinesAreCounted) {
   EXPECT_EQ(reading.rows, kSmallRows);
   EXPECT_EQ(reading.report.skipped_lines, 3);
   EXPECT_THAT(reading.report.warnings, ElementsAre(HasSubstr("3 bad lines, starting with line 1")));
-  EXPECT_THAT(error("a,x,two\n", skipping()), names("line 1", "no other line"));
+  EXPECT_THAT(error("a,x,2x\n", skipping()), names("line 1", "no other line"));
 }
 
 TEST_F(Table, AnyScaleIsKept) {
