@@ -62,6 +62,11 @@ std::optional<Store> build_unless_empty(EventLog log, const LogSource& source, S
     store = parts.blocks ? build_blocks(events, plan, source.name, workspace)
                          : summarize(events, plan, source.name);
   });
+  // A header that only confirms the kind of the values must not change the store's bytes.
+  if (RatingStats& stats = store.stats; stats.named_kind != ValueKind::kCounts) {
+    stats.named_kind = stats.kind == ValueKind::kRatings ? stats.kind : ValueKind::kUnknown;
+    store.events.traits.named_kind = stats.named_kind;
+  }
   return parts.log ? store : store.without_log();
 }
 

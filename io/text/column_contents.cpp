@@ -35,7 +35,10 @@ bool means_missing(std::string_view text) {
 
 void NumericIds::add(std::string_view id) {
   if (means_missing(id)) return;
+  lengths_vary_ |= seen_ > 0 && id.size() != length_;
+  length_ = id.size();
   ++seen_;
+  padded_ += size_t{id.size() > 1 && id.front() == '0' && is_digits(id)};
   numbers_ += size_t{is_digits(id) || is_numeric(id)};
 }
 

@@ -18,12 +18,16 @@ class NumericIds {
  public:
   void add(std::string_view id);
   size_t seen() const { return seen_; }
-  // A stray line or a placeholder such as "guest" does not change the answer.
-  bool holds() const { return 10 * numbers_ > 9 * seen_; }
+  // A stray line or a placeholder such as "guest" does not change the answer. Leading zeros
+  // pad numbers to one length, so among ids of several lengths they are a sign of text.
+  bool holds() const { return 10 * (numbers_ - (lengths_vary_ ? padded_ : 0)) > 9 * seen_; }
 
  private:
   size_t seen_ = 0;
   size_t numbers_ = 0;
+  size_t padded_ = 0;
+  size_t length_ = 0;
+  bool lengths_vary_ = false;
 };
 
 bool holds_numeric_ids(const TableStart& start, size_t column);

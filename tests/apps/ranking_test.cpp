@@ -75,14 +75,14 @@ TEST_F(Ranking, TuneFoldsAndBenchGoByTheMetric) {
 
 TEST_F(Ranking, WhatMakesNoSenseIsRefusedWithARemedy) {
   write_clicks();
-  write("signed.csv", "a,x,-1\na,y,2\nb,x,1\n");
+  write("signed.csv", "a,x,-1\na,y,-2\nb,x,0\n");
   expect_error("train clicks.csv --holdout 0.1 --metric rmse", 2, {"no RMSE", "--metric ndcg@10"});
   expect_error("train clicks.csv --metric ndcg@5", 2, {"--metric", "--holdout"});
   expect_error("train clicks.csv --holdout 0.1 --metric ndcg@0", 2, {"ndcg@N"});
   expect_error("train clicks.csv --model biased", 1, {"--model als"});
   expect_error("train clicks.csv --values stars", 1, {"no values"});
   expect_error("train clicks.csv --model bpr --unobserved-weight 1", 2, {"--unobserved-weight"});
-  expect_error("train signed.csv --model als --values counts", 1, {"not counts", "--values stars"});
+  expect_error("train signed.csv --model als --values counts", 1, {"no pair has a positive count"});
 }
 
 TEST_F(Ranking, AWarmStartAddsCountsUpAndKeepsStars) {

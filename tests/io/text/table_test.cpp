@@ -143,8 +143,8 @@ TEST_F(Table, BadFlagsAreUsageErrors) {
 }
 
 TEST_F(Table, IdsAreText) {
-  EXPECT_EQ(rows("u,007,5\nu,7,1\nu,7.0,3\nNA,7,2\n"),
-            (Rows{{"u", "007", 5}, {"u", "7", 1}, {"u", "7.0", 3}, {"NA", "7", 2}}));
+  EXPECT_EQ(rows("u,007,5\nu,7,1\nu,7.0,3\nu,NA,2\n"),
+            (Rows{{"u", "007", 5}, {"u", "7", 1}, {"u", "7.0", 3}, {"u", "NA", 2}}));
   EXPECT_EQ(rows("#a,x,5\nuser,movie,4\n"), (Rows{{"#a", "x", 5}, {"user", "movie", 4}}));
   EXPECT_EQ(rows("Ann Lee,5\" disk,3\n"), (Rows{{"Ann Lee", "5\" disk", 3}}));
   EXPECT_EQ(rows("auth|1,db::x,3\n"), (Rows{{"auth|1", "db::x", 3}}));
