@@ -13,7 +13,7 @@ struct BorrowedBatch {
   BorrowedBatch(const std::vector<Object>& columns, bool is_weighted)
       : users(columns.at(0)),
         items(columns.at(1)),
-        values(is_weighted ? none() : columns.at(2)),
+        values(is_weighted ? Object() : columns.at(2)),
         times(columns.at(3)),
         fractions(columns.at(4)) {
     if (is_weighted) types.emplace(columns.at(2));
