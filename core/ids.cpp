@@ -126,10 +126,14 @@ std::vector<uint32_t> add_missing(IdList& ids, const IdList& more) {
 
 void respell(IdList& ids, std::span<const uint32_t> rows, const IdList& spellings) {
   bool agree = true;
-  for (uint32_t at = 0; at < rows.size() && agree; ++at) agree = ids[rows[at]] == spellings[at];
+  for (uint32_t at = 0; at < rows.size() && agree; ++at) {
+    agree = rows[at] == kUnknownRow || ids[rows[at]] == spellings[at];
+  }
   if (agree) return;
   std::vector<uint32_t> sources(ids.size(), kUnknownRow);
-  for (uint32_t at = 0; at < rows.size(); ++at) sources[rows[at]] = at;
+  for (uint32_t at = 0; at < rows.size(); ++at) {
+    if (rows[at] != kUnknownRow) sources[rows[at]] = at;
+  }
   IdList respelled;
   respelled.form = ids.form;
   for (uint32_t row = 0; row < ids.size(); ++row) {

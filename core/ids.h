@@ -38,7 +38,7 @@ class IdIndex {
 // Appends to `ids` those of `more` that it lacks, and returns the row of each of `more`.
 std::vector<uint32_t> add_missing(IdList& ids, const IdList& more);
 
-// Gives row `rows[n]` of `ids` the spelling of `spellings[n]`, for each n.
+// Gives row `rows[n]` of `ids` the spelling of `spellings[n]`, unless it is kUnknownRow.
 void respell(IdList& ids, std::span<const uint32_t> rows, const IdList& spellings);
 
 // Whether the id numbers a row of the matrix that these ids came from, be it empty or not.

@@ -46,10 +46,9 @@ class CompassSearch {
         defaults_(choose_settings(options, ratings)) {}
 
   void run(Settings first) {
-    if (axes_.reg && defaults_.user_reg > 0) reg_share_ = first.user_reg / defaults_.user_reg;
     judge(first);
-    if (axes_.lr) lr_share_ = first.lr / defaults_.lr;
-    if (first.lr != defaults_.lr) visited_.push_back(settings_at(best_));
+    first_ = first;
+    visited_.push_back(settings_at(best_));
     for (const Octaves& strides : kStrides) try_each_axis(strides);
     while (try_each_axis(kStrides.back())) {
     }
@@ -110,19 +109,23 @@ class CompassSearch {
           rounded(defaults_.unobserved_weight * std::exp2(point[kUnobservedAxis]));
     }
     Settings settings = choose_settings(options, ratings_);
+    // A setting keeps the first trial's share of the rules' value, times the point's.
+    const auto moved = [&](double Settings::*setting, double octaves) {
+      const double share = defaults_.*setting > 0 ? first_.*setting / defaults_.*setting : 1;
+      return rounded(settings.*setting * share * std::exp2(octaves));
+    };
     if (axes_.lr) {
       // So does the precision, which also follows the learning rates.
-      options.lr = rounded(settings.lr * lr_share_ * std::exp2(point[kLrAxis]));
-      if (axes_.bias_lr)
-        options.bias_lr = rounded(settings.bias_lr * std::exp2(point[kBiasLrAxis]));
+      options.lr = moved(&Settings::lr, point[kLrAxis]);
+      if (axes_.bias_lr) options.bias_lr = moved(&Settings::bias_lr, point[kBiasLrAxis]);
       settings = choose_settings(options, ratings_);
     }
-    if (axes_.reg) {
-      settings.user_reg = rounded(settings.user_reg * reg_share_ * std::exp2(point[kRegAxis]));
-      settings.item_reg = settings.user_reg;
-    }
-    if (axes_.bias_reg)
-      settings.bias_reg = rounded(settings.bias_reg * std::exp2(point[kBiasRegAxis]));
+    if (axes_.reg)
+      settings.user_reg = settings.item_reg = moved(&Settings::user_reg, point[kRegAxis]);
+    if (axes_.bias_reg) settings.bias_reg = moved(&Settings::bias_reg, point[kBiasRegAxis]);
+    if (first_.init_scale != defaults_.init_scale)
+      settings.init_scale = moved(&Settings::init_scale, 0);
+    if (first_.precision != defaults_.precision) settings.precision = first_.precision;
     return settings;
   }
 
@@ -131,9 +134,7 @@ class CompassSearch {
   const Judge& judge_;
   SearchAxes axes_;
   Settings defaults_;
-  // The first trial's learning rate and regularization, as it ended, over those of the rules.
-  double lr_share_ = 1;
-  double reg_share_ = 1;
+  Settings first_;  // as the first trial ended, after its pilot and any restart
   Octaves best_{};
   std::vector<Settings> visited_;
   bool out_of_budget_ = false;

@@ -17,10 +17,6 @@ namespace {
 
 using FeatureColumn = FeatureTable::Column;
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, is_digit);
-}
-
 // The code 7.0 is the code 7, which pandas writes that way in a column with a missing value.
 std::string_view plain_code(std::string_view category) {
   const std::string_view whole = category.substr(0, category.rfind('.'));

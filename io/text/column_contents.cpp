@@ -12,8 +12,6 @@ namespace {
 
 bool is_numeric(std::string_view text) { return parse_rating(text, true).has_value(); }
 
-bool is_digits(std::string_view text) { return std::ranges::all_of(text, is_digit); }
-
 // Calls visit(text) for the column's fields in all the text at hand, while it returns true. Fields
 // without a value are passed over.
 template <class Visit>

@@ -34,8 +34,10 @@ void LogObserver::on_trial(const Trial& trial) {
   if (settings.reg) text += fmt::format(" reg {:<7}", *settings.reg);
   if (settings.bias_lr) text += fmt::format(" bias-lr {:<7}", *settings.bias_lr);
   if (settings.bias_reg) text += fmt::format(" bias-reg {:<7}", *settings.bias_reg);
-  if (settings.unobserved_weight)
-    text += fmt::format(" unobserved {:<7}", *settings.unobserved_weight);
+  if (settings.unobserved_weight) {
+    text += fmt::format(" unobserved {:<7} epochs {:<2}", *settings.unobserved_weight,
+                        settings.epochs.value_or(0));
+  }
   if (const std::optional<Score> score = last_score(trial))
     text += describe({*score}, " valid ") + ' ';
   text += fmt::format(" {:.2f} s", trial.seconds);

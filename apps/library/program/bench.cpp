@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "apps/library/train/rating_pilot.h"
+#include "apps/library/train/pilot.h"
 #include "apps/library/train/run.h"
 #include "core/families/family.h"
 #include "parallel/learners/learner.h"
@@ -105,7 +105,7 @@ BenchReport bench(const Data& data, const ModelOptions& given, const BenchOption
                         plan.repeats.value_or(std::clamp<uint64_t>(affordable, 3, 15)),
                         plan.target_rmse};
     for (const ModelOptions& variant : variants)
-      scaling.settings.push_back(fitted_to_noise(choose_settings(variant, train), problem, call));
+      scaling.settings.push_back(piloted(choose_settings(variant, train), problem, call));
 
     BenchReport report;
     report.cpu = cpu_name();

@@ -71,27 +71,61 @@ void validate(const CrossValidationOptions& plan) {
   }
 }
 
-// `settings` are those of the rules. It may throw Restart.
-CrossValidation run_folds(const Inputs& inputs, const Problem& whole, const Settings& settings,
+// The settings of each fold's run, and last of the run on all ratings. They start as the rules'.
+// Each run has a pilot of its own, because one on all ratings would see the test folds.
+class RunSettings {
+ public:
+  RunSettings(const Settings& by_rules, uint32_t folds) : each_(folds + 1, by_rules) {}
+
+  std::span<Settings> all() { return each_; }
+  double pilot_seconds() const { return pilot_seconds_; }
+
+  // Runs are first asked for in order.
+  const Settings& of(uint32_t run, const Problem& problem, const Call& call) {
+    if (run == piloted_runs_) {
+      const Stopwatch watch;
+      each_[run] = piloted(each_[run], problem, call);
+      pilot_seconds_ += watch.seconds();
+      ++piloted_runs_;
+      if (run == 0 || each_[run] != each_[run - 1]) announce(each_[run], problem.train, call);
+    }
+    return each_[run];
+  }
+
+  // The options that repeat all runs: if their pilots disagreed, what those choose is left open.
+  ModelOptions repeating(const ModelOptions& given) const {
+    ModelOptions options = as_options(each_.front());
+    if (std::count(each_.begin(), each_.begin() + piloted_runs_, each_.front()) == piloted_runs_) {
+      return options;
+    }
+    for (const auto chosen : {&ModelOptions::reg, &ModelOptions::user_reg, &ModelOptions::item_reg,
+                              &ModelOptions::bias_reg, &ModelOptions::lr, &ModelOptions::bias_lr,
+                              &ModelOptions::init_scale}) {
+      options.*chosen = given.*chosen;
+    }
+    options.precision = given.precision;
+    return options;
+  }
+
+ private:
+  std::vector<Settings> each_;
+  uint32_t piloted_runs_ = 0;
+  double pilot_seconds_ = 0;
+};
+
+// It may throw Restart.
+CrossValidation run_folds(const Inputs& inputs, const Problem& whole, RunSettings& settings,
                           const CrossValidationOptions& plan, Call& call) {
   Start cold;
   double split_seconds = 0;
-  double pilot_seconds = 0;
-  // Each run has a pilot of its own, because one on all ratings would see the test folds.
-  const auto piloted = [&](const Problem& problem) {
-    const Stopwatch watch;
-    const Settings own = with_piloted_reg(settings, problem, call);
-    pilot_seconds += watch.seconds();
-    if (needs_pilot(problem.options)) announce(own, problem.train, call);
-    return own;
-  };
   CrossValidation result;
   for (uint32_t fold = 0; fold < plan.folds; ++fold) {
     const Stopwatch splitting;
     const Problem problem = prepare(inputs, {.fold = {{fold, plan.folds}}}, cold, call);
     split_seconds += splitting.seconds();
-    auto [model, report] =
-        train_once(problem, {piloted(problem), plan.patience.value_or(0), plan.metric}, cold, call);
+    auto [model, report] = train_once(
+        problem, {settings.of(fold, problem, call), plan.patience.value_or(0), plan.metric}, cold,
+        call);
     std::vector<Score>& scores = report.outcome.scores.valid;
     if (constexpr Metric kMae{MetricKind::kMae};
         !model.ranks() && std::ranges::count(scores, kMae, &Score::metric) == 0) {
@@ -105,12 +139,10 @@ CrossValidation run_folds(const Inputs& inputs, const Problem& whole, const Sett
   result.deviations = deviations_of(result.folds, result.report.outcome.scores.valid);
   if (plan.refit) {
     call.note("Training on all ratings");
-    result.model = train_once(whole, {piloted(whole)}, cold, call).model;
+    result.model = train_once(whole, {settings.of(plan.folds, whole, call)}, cold, call).model;
   }
-  result.report.pilot_seconds = pilot_seconds;
-  if (ModelOptions& shared = result.report.settings; needs_pilot(whole.options)) {
-    shared.reg = shared.user_reg = shared.item_reg = std::nullopt;
-  }
+  result.report.pilot_seconds = settings.pilot_seconds();
+  result.report.settings = settings.repeating(whole.options);
   return result;
 }
 
@@ -125,13 +157,12 @@ CrossValidation load_and_run_folds(const Data& data, const ModelOptions& options
   }
   const Problem whole = prepare(inputs, {}, Start(), call);
   const double load_seconds = loading.seconds();
-  Settings settings = choose_settings(whole.options, whole.train);
-  if (!needs_pilot(whole.options)) announce(settings, whole.train, call);
+  RunSettings settings(choose_settings(whole.options, whole.train), plan.folds);
 
-  // If one fold starts again, all do: their mean must be that of one set of settings.
+  // If one fold starts again, so do all, and those with its settings take the new ones.
   CrossValidation result;
   const double lost = with_restarts(
-      {&settings, 1}, call, [&] { result = run_folds(inputs, whole, settings, plan, call); });
+      settings.all(), call, [&] { result = run_folds(inputs, whole, settings, plan, call); });
   result.report.load_seconds += load_seconds;
   result.report.train_seconds += lost;
   diagnose(result.report, whole, call);

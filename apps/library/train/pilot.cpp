@@ -1,5 +1,6 @@
 #include "apps/library/train/pilot.h"
 
+#include "apps/library/train/rating_pilot.h"
 #include "core/events/views.h"
 #include "core/families/family.h"
 #include "core/model/feedback.h"
@@ -56,15 +57,9 @@ double for_full_length(double multiple) {
   return multiple / std::clamp(std::pow(multiple, 0.25), 1.0, kMostOverrated);
 }
 
-}  // namespace
-
-bool needs_pilot(const ModelOptions& options) {
-  return family_of(kind_of(options)).ranks() && SearchAxes(options).reg;
-}
-
+// The best regularization of a ranking model differs fivefold between sets of one shape.
 Settings with_piloted_reg(Settings settings, const Problem& problem, const Call& call) {
   const Store& ratings = problem.train;
-  if (!needs_pilot(problem.options)) return settings;
   require_memory({settings, ratings, call.kernels()}, false, call.memory());
   const double share = kMostPairsTimesRank / settings.rank / static_cast<double>(ratings.size());
   const Events pairs = share < 1 ? sample_of_users(ratings.events, share) : ratings.events;
@@ -78,7 +73,7 @@ Settings with_piloted_reg(Settings settings, const Problem& problem, const Call&
   shorter.seed = kPilotSeed;
   const Settings by_rules = choose_settings(shorter, *train);
   RankingTest lists(TestSet(*test, *train->users.ids, *train->items.ids),
-                    rated_items_of(*train, train->owner), lowest_liked(by_rules, train->stats));
+                    rated_items_of(*train, train->owner), lowest_relevant(train->stats));
   if (lists.users() == 0) return settings;
   lists.shuffle(kPilotSeed);
 
@@ -92,6 +87,14 @@ Settings with_piloted_reg(Settings settings, const Problem& problem, const Call&
   });
   settings.user_reg = settings.item_reg = rounded(for_full_length(multiple) * settings.user_reg);
   return settings;
+}
+
+}  // namespace
+
+Settings piloted(const Settings& settings, const Problem& problem, const Call& call) {
+  if (!SearchAxes(problem.options).reg) return settings;
+  return family_of(settings.model).ranks() ? with_piloted_reg(settings, problem, call)
+                                           : fitted_to_noise(settings, problem, call);
 }
 
 }  // namespace tilemf

@@ -11,7 +11,6 @@
 
 #include "core/events/views.h"
 #include "core/families/family.h"
-#include "core/model/search.h"
 #include "core/model/settings.h"
 #include "core/random.h"
 #include "io/events/hold_out.h"
@@ -270,10 +269,7 @@ Octaves best_change(const Settings& settings, const Problem& problem, const Call
 
 Settings fitted_to_noise(const Settings& settings, const Problem& problem, const Call& call) {
   const Ratings& ratings = problem.train;
-  if (family_of(settings.model).ranks() || !SearchAxes(problem.options).reg ||
-      ratings.size() < kFewestRatings || ratings.stats.deviation == 0) {
-    return settings;
-  }
+  if (ratings.size() < kFewestRatings || ratings.stats.deviation == 0) return settings;
   // Only the first process of a cluster has read all of the ratings.
   Cluster& cluster = call.cluster();
   const Octaves own = cluster.is_first() ? best_change(settings, problem, call) : Octaves{};

@@ -8,10 +8,9 @@
 
 namespace tilemf {
 
-// The rules for `settings` take most of the ratings' spread for noise. Where the options leave the
-// regularization open and pilot runs do clearly better with less, this returns it lowered, with
-// learning rates to suit. Other models keep their settings. All processes of a cluster must call
-// it.
+// The rules for `settings` take most of the ratings' spread for noise. Where pilot runs do clearly
+// better with less regularization, this returns it lowered, with learning rates to suit. All
+// processes of a cluster must call it.
 Settings fitted_to_noise(const Settings& settings, const Problem& problem, const Call& call);
 
 struct HeldOutRmse {

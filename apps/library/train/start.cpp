@@ -3,7 +3,6 @@
 #include "apps/library/serve/model.h"
 #include "apps/library/train/cluster_checks.h"
 #include "apps/library/train/pilot.h"
-#include "apps/library/train/rating_pilot.h"
 #include "apps/library/train/returns.h"
 #include "core/events/views.h"
 #include "core/families/family.h"
@@ -153,8 +152,7 @@ Settings Start::choose_settings(const Problem& problem, Call& call) const {
                                 : family.choose_settings(problem.options, problem.train);
   require_same_checkpoint(resumed_ ? &resumed_->run() : nullptr, call);
   if (resumed_) return resumed_->settings(problem, by_rules, call);
-  if (!is_small_update && !family.ranks()) return fitted_to_noise(by_rules, problem, call);
-  return is_small_update ? by_rules : with_piloted_reg(by_rules, problem, call);
+  return is_small_update ? by_rules : piloted(by_rules, problem, call);
 }
 
 void Start::restore(Training& training, const Call& call) {
