@@ -76,7 +76,7 @@ Store build_store(EventLog log, const LogSource& source, StoreParts parts) {
   return build_unless_empty(std::move(log), source, parts).value();
 }
 
-std::array<std::optional<Store>, 2> stores_of_sides(const Events& events, const std::string& name,
+std::array<std::optional<Store>, 2> stores_of_sides(Events events, const std::string& name,
                                                     const Workspace& workspace, StoreParts parts) {
   struct Thread {
     EventReader reader;
@@ -84,13 +84,13 @@ std::array<std::optional<Store>, 2> stores_of_sides(const Events& events, const 
   };
   const TapeBudget budget(workspace);
   std::array logs{EventLog(workspace, budget), EventLog(workspace, budget)};
-  const Events source = parts.times ? events : without_times(events);
+  if (!parts.times) events = without_times(std::move(events));
   tbb::enumerable_thread_specific<Thread> threads;
-  tbb::parallel_for(size_t{0}, source.parts(), [&](size_t part) {
+  tbb::parallel_for(size_t{0}, events.parts(), [&](size_t part) {
     constexpr size_t kBatchEvents = 1 << 13;  // these stay in the cache
     Thread& thread = threads.local();
     std::array<size_t, 2> sizes{};
-    source.for_each_user(part, thread.reader, [&](uint32_t user, std::span<const Event> own) {
+    events.for_each_user(part, thread.reader, [&](uint32_t user, std::span<const Event> own) {
       for (std::vector<Event>& batch : thread.batches)
         batch.resize(std::max(batch.size(), kBatchEvents + own.size()));
       // The side cannot be predicted, so both are written and one is advanced.
@@ -102,7 +102,7 @@ std::array<std::optional<Store>, 2> stores_of_sides(const Events& events, const 
         trained += size_t{!event.held_out()};
       }
       sizes = {trained, tested};
-      const bool is_last = user + 1 == source.part_bounds[part + 1];
+      const bool is_last = user + 1 == events.part_bounds[part + 1];
       for (size_t side = 0; side < logs.size(); ++side) {
         if (sizes[side] < kBatchEvents && !is_last) continue;
         logs[side].append(user,
@@ -111,8 +111,9 @@ std::array<std::optional<Store>, 2> stores_of_sides(const Events& events, const 
     });
   });
   threads.clear();
-  check_unchanged(source);
-  const LogSource ids{*source.users, *source.items, source.traits, name};
+  check_unchanged(events);
+  events.open = {};  // frees the log, if this was the last handle on it
+  const LogSource ids{*events.users, *events.items, events.traits, name};
   std::optional<Store> test = build_unless_empty(std::move(logs[1]), ids, parts);
   return {build_unless_empty(std::move(logs[0]), ids, parts), std::move(test)};
 }

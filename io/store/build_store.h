@@ -37,7 +37,7 @@ Store build_store(EventLog log, const LogSource& source, StoreParts parts = {});
 
 // Stores of their own for the events that are not held out, and for those that are. Each has only
 // the users and items that have an event there, and a side without events has no store.
-std::array<std::optional<Store>, 2> stores_of_sides(const Events& events, const std::string& name,
+std::array<std::optional<Store>, 2> stores_of_sides(Events events, const std::string& name,
                                                     const Workspace& workspace,
                                                     StoreParts parts = {});
 

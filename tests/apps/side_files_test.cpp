@@ -111,6 +111,8 @@ TEST_F(SideFiles, ANewcomersOwnExportIsOneUser) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("\"Dune (2021)\": the model has no such"),
                                  HasSubstr("\"Emma\": several")));
 
+  expect_error("recommend m --ratings own.csv", 1, {"names no user", "--titles"});
+
   write("movies.csv",
         "id,name,year\n1,Alien,1979\n2,Emma,1996\n3,Emma,2009\n4,1,2013\n5,Dune,1984\n6,Heat,\n");
   EXPECT_EQ(run(command + "own.csv").out, run(command + "ids.csv").out);

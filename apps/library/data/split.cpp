@@ -82,9 +82,9 @@ Events hold_out(const Events& events, SplitBy by, double amount, const PairHash&
   throw UsageError("{}: give one of random, user, time and last", option("by"));
 }
 
-SplitStores split_stores(const Events& marked, const std::string& name, StoreParts parts,
+SplitStores split_stores(Events marked, const std::string& name, StoreParts parts,
                          const Call& call) {
-  auto [train, test] = stores_of_sides(marked, name, call.workspace(), parts);
+  auto [train, test] = stores_of_sides(std::move(marked), name, call.workspace(), parts);
   if (train && test) return {*std::move(train), *std::move(test)};
   throw DataError("the split leaves no {} ratings: change the fraction or the way of splitting",
                   train ? "test" : "training");

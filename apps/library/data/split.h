@@ -27,7 +27,7 @@ struct SplitStores {
 };
 
 // Throws DataError if a side has no events.
-SplitStores split_stores(const Events& marked, const std::string& name, StoreParts parts,
+SplitStores split_stores(Events marked, const std::string& name, StoreParts parts,
                          const Call& call);
 
 }  // namespace tilemf

@@ -7,6 +7,7 @@
 #include "core/no_rows.h"
 #include "core/wording.h"
 #include "io/events/packed_events.h"
+#include "io/text/own_ratings.h"
 #include "io/text/values.h"
 #include "parallel/evaluate/fold_in.h"
 #include "tilemf/titles.h"
@@ -129,6 +130,16 @@ Events without_events(const Data& data, const Model::State& state) {
   return events;
 }
 
+// Read as an ordinary table, one person's export would have titles for users, and years for items.
+void refuse_table_without_users(const Data& ratings) {
+  const auto* const file = std::get_if<DataFile>(&ratings);
+  if (file == nullptr || !read_own_ratings(file->path, file->options)) return;
+  throw DataError(
+      "{}: its header names no user: put a column of users first, or give {} if these are one "
+      "person's ratings of titles",
+      printable(file->path), option("titles"));
+}
+
 }  // namespace
 
 struct NewUsers::State {
@@ -144,6 +155,7 @@ NewUsers Model::fold_in(const Data& ratings, const Titles* titles, const Context
   Call call(context);
   return call.run([&] {
     const std::string name = name_of(ratings);
+    refuse_table_without_users(ratings);
     Store store;
     try {
       store = tilemf::load(ratings, call);

@@ -114,8 +114,9 @@ Problem prepare(Inputs inputs, const ValidationSource& validation, const Start& 
   Problem problem{inputs.options, is_split ? Store() : inputs.data.without_log()};
   // The blocks of the whole are freed before those of its sides are built.
   inputs.data = {};
+  if (keeps_events) problem.history = events;
   if (is_split) {
-    SplitStores sides = split_stores(events, inputs.name, kBlocksOnly, call);
+    SplitStores sides = split_stores(std::move(events), inputs.name, kBlocksOnly, call);
     problem.train = std::move(sides.train);
     problem.valid = std::move(sides.test);
     const std::string size =
@@ -124,7 +125,6 @@ Problem prepare(Inputs inputs, const ValidationSource& validation, const Start& 
                                             validation.fold->number + 1, validation.fold->of, size)
                               : fmt::format("Held out {} for validation", size));
   }
-  if (keeps_events) problem.history = events;
   events = {};
   if (validation.valid) problem.valid = load(*validation.valid, call, kBlocksOnly).without_log();
   require_same_data(problem, inputs.name, call);
