@@ -89,14 +89,17 @@ std::vector<uint32_t> known_items(std::span<const Event> events, uint32_t item_r
 
 Events with_new_events(const Factorization& model, Events old, Events fresh) {
   const Values meaning = model.settings.values;
-  const EventTraits traits{old.traits.has_values || fresh.traits.has_values,
-                           meaning == Values::kIgnore
-                               ? old.traits.sums
-                               : meaning == Values::kCounts && fresh.traits.sums,
-                           old.traits.has_times || fresh.traits.has_times,
-                           old.traits.is_ordered && fresh.traits.is_ordered,
-                           /*may_repeat=*/true,
-                           (old.traits.has_values ? old : fresh).traits.named_kind};
+  // A day's quantities are added to a shop's, even if their file has no header to name them.
+  const bool adds_up =
+      fresh.traits.sums || (old.traits.sums && old.traits.named_kind == ValueKind::kCounts &&
+                            fresh.traits.named_kind == ValueKind::kUnknown);
+  const EventTraits traits{
+      old.traits.has_values || fresh.traits.has_values,
+      meaning == Values::kIgnore ? old.traits.sums : meaning == Values::kCounts && adds_up,
+      old.traits.has_times || fresh.traits.has_times,
+      old.traits.is_ordered && fresh.traits.is_ordered,
+      /*may_repeat=*/true,
+      (old.traits.has_values ? old : fresh).traits.named_kind};
   // Old events without times come before all fresh ones, and fresh ones without times after all
   // old.
   if (traits.has_times && !old.traits.has_times) old = at_time(old, {fresh.range.earliest});

@@ -31,8 +31,9 @@ struct UserEvents {
 std::vector<uint32_t> known_items(std::span<const Event> events, uint32_t item_rows);
 
 // The events of a ranking model, `old`, together with `fresh` ones, in order of time. A pair that
-// is in both gets the sum of its values if those are counts and `fresh` sums its own repeats.
-// Otherwise it gets its latest value, though an event without a value never replaces a rating.
+// is in both gets the sum of its values if those are counts and `fresh` sums its own repeats, or
+// only `old` named its values as counts. Otherwise it gets its latest value, though an event
+// without a value never replaces a rating.
 Events with_new_events(const Factorization& model, Events old, Events fresh);
 
 }  // namespace tilemf

@@ -59,14 +59,16 @@ bool is_word(std::string_view text) {
 bool holds_words(const TableStart& start, size_t column) {
   size_t filled = 0;
   size_t words = 0;
-  bool has_number = false;
+  bool has_value = false;
   scan_column(start, column, [&](std::string_view text) {
     ++filled;
     words += size_t{is_word(text)};
-    has_number = is_numeric(text);
-    return !has_number;
+    // A column that can say "no" is a rating. Left out, it would turn dislikes into likes.
+    has_value = is_numeric(text) ||
+                is_one_of(lower_case(text), "false no n dislike disliked down bad negative");
+    return !has_value;
   });
-  return !has_number && 2 * words >= filled;
+  return !has_value && 2 * words >= filled;
 }
 
 bool has_types_before_items(const TableStart& start, const Weights& weights) {

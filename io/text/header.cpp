@@ -120,7 +120,13 @@ std::vector<size_t> columns_named_for_values(const Record& header) {
   const auto is_vague = [&](size_t column) {
     return is_one_of(simplify_name(bare_name(header.fields[column])), kRatingNames.back());
   };
-  return !counts.empty() && std::ranges::all_of(ratings, is_vague) ? counts : ratings;
+  const auto is_quantity = [&](size_t column) {
+    const std::string name = lower_case(header.fields[column].text);
+    return name.find("quantit") != std::string::npos || name.find("qty") != std::string::npos;
+  };
+  const bool is_price =
+      std::ranges::all_of(ratings, is_vague) && std::ranges::any_of(counts, is_quantity);
+  return ratings.empty() || is_price ? counts : ratings;
 }
 
 bool names_time(const Field& field) {

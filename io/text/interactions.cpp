@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "io/source/ascii.h"
 #include "io/text/column_contents.h"
 #include "io/text/detect_layout.h"
 #include "io/text/header.h"
@@ -14,7 +15,13 @@ bool heads_interactions(const TableStart& start, const Record& header) {
   const std::vector<size_t> users = columns_named_for(kUser, header);
   const std::vector<size_t> items = columns_named_for(kItem, header);
   if (users.empty() || items.empty() || !columns_named_for_values(header).empty()) return false;
-  if (std::ranges::any_of(header.fields, names_event_type)) return true;
+  for (size_t column = 0; column < header.fields.size(); ++column) {
+    // Numbers under a name such as "interaction" are values, and under "event_type" they are codes.
+    const Field& name = header.fields[column];
+    if (names_event_type(name) &&
+        (lower_case(name.text).ends_with("type") || holds_words(start, column)))
+      return true;
+  }
   // Each column of words takes a pass over the first lines.
   constexpr size_t kMostPasses = 64;
   size_t passes = 0;

@@ -25,7 +25,7 @@ struct TitleTable {
   size_t title = 1;
   size_t year = kAbsent;
   size_t width = 0;
-  bool names_title = false;
+  bool names_title = false;  // so it need not be checked for categories
 };
 
 // The column of item ids: one with a name such as "product_id", or "id", or else the first.
@@ -82,10 +82,12 @@ TitleTable read_header(Head& head, const Dialect& dialect) {
     if (id == *title) throw head.error(fmt::format("it names no id column; {}", kRemedy));
     table.id = id;
     table.title = *title;
-    table.names_title = true;
+    table.names_title = lower_case(first.fields[*title].text) != "label";
     if (const auto years = columns_called("year", first); !years.empty())
       table.year = years.front();
-  } else if (!starts_with_id_name(first) && known_roles(first) < 2) {
+  } else if (!starts_with_id_name(first) && known_roles(first) < 2 &&
+             !(first.fields.size() > 1 && is_one_of(lower_case(first.fields[1].text),
+                                                    "category categories genre genres brand"))) {
     return table;
   } else if (first.filled_width() != 2 || known_roles(first) >= 2 ||
              names_property(first.fields[1])) {
@@ -115,9 +117,9 @@ void check_titles(const std::unordered_map<std::string, std::string>& titles,
   const bool repeats = 10 * distinct.size() < 9 * filled;
   if (!table.names_title && table.width > 2 && (repeats || 2 * worded < filled)) {
     throw DataError(
-        "{}: column 2 holds categories or numbers rather than titles; give the table a header "
+        "{}: column {} holds categories or numbers rather than titles; give the table a header "
         "that calls the right column \"title\"",
-        source);
+        source, table.title + 1);
   }
 }
 

@@ -38,6 +38,38 @@ class ShopLogs : public ProgramTest {
   }
 };
 
+TEST_F(ShopLogs, ValuesAreNeverTakenForWordsOrForAnotherColumn) {
+  write("t.csv", table_of("interaction", {0, 1}));
+  EXPECT_EQ(total_of("t.csv"), 600);
+  for (const char* other : {"count\n7,1,4,9\n8,2,2,9\n", "units\n7,1,4,mg\n8,2,2,mg\n"}) {
+    write("t.csv", std::string("user,item,value,") + other);
+    EXPECT_EQ(total_of("t.csv"), 6) << other;
+  }
+  for (const char* rows :
+       {"1,1,True\n1,2,False\n", "1,1,yes\n1,2,no\n", "1,1,like\n1,2,dislike\n"}) {
+    write("t.csv", std::string("user,item,liked\n") + rows);
+    expect_error("info t.csv", 1, {"t.csv"});
+  }
+}
+
+TEST_F(ShopLogs, AWarmStartAddsUnnamedQuantitiesAndWarnsOfOtherValues) {
+  write("old.csv", "user,item,quantity,time\na,x,5,1\na,y,2,2\nb,x,1,3\nb,y,-1,3\nc,y,2,4\n");
+  run_json("train old.csv -o m");
+  write("day.csv", "a,x,-1,9\n");
+  EXPECT_EQ(run_json("train day.csv --warm-start m")["max"], 4);
+  write("again.csv", "user,item,quantity,time\nc,y,2,4\n");
+  EXPECT_THAT(run("train again.csv --warm-start m -q").err, HasSubstr("it repeats 1 of"));
+  write("bare.csv", "user,item\nc,x\n");
+  EXPECT_THAT(run("train bare.csv --warm-start m -q").err, HasSubstr("counts as 1"));
+  run_json("train old.csv --model als --values stars -o stars");
+  EXPECT_THAT(run("train again.csv --warm-start stars -q").err, HasSubstr("for stars"));
+}
+
+TEST_F(ShopLogs, TinyErrorsKeepTheirDigits) {
+  write("t.csv", table_of("rating", {1e-6, 2e-6, 5e-6}));
+  EXPECT_THAT(run("train t.csv --holdout 0.1").out, testing::ContainsRegex("valid RMSE [1-9]"));
+}
+
 TEST_F(ShopLogs, SkewedValuesAreCountsAndEvenLevelsAreStars) {
   const std::vector<double> many_ones{1, 1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 5};
   const std::vector<double> some_ones{1, 1, 1, 1, 2, 2, 3, 3, 4, 5, 5};

@@ -118,6 +118,13 @@ TEST_F(SideFiles, ANewcomersOwnExportIsOneUser) {
   EXPECT_EQ(run(command + "own.csv").out, run(command + "ids.csv").out);
 }
 
+TEST_F(SideFiles, CategoriesUnderAVagueHeaderAreNoTitles) {
+  for (const char* header : {"item_id,label,product_description", "sku_code,category,long_text"}) {
+    write("t.csv", header + std::string("\n3,fruit,Apple\n4,fruit,Pear\n"));
+    expect_error("similar m --all --min-ratings 1 --titles t.csv", 1, {"t.csv", "\"title\""});
+  }
+}
+
 TEST_F(SideFiles, PeopleUnderAnUnusualHeaderAreNotMerged) {
   write("two.csv", "name,movie,rating\nann,Alien,5\nbob,Heat,1\n");
   EXPECT_THAT(

@@ -80,12 +80,17 @@ std::string label_of(const Metric& metric) {
          (metric.judges_lists() ? fmt::format("@{}", metric.top) : "");
 }
 
+std::string figure_of(const Score& score) {
+  const bool is_small = !score.metric.judges_lists() && score.value > 0 && score.value < 0.001;
+  return fmt::format(fmt::runtime(is_small ? "{:.2e}" : "{:.4f}"), score.value);
+}
+
 std::string describe(const std::vector<Score>& scores, std::string_view prefix) {
   std::string text;
   for (const Score& score : scores) {
-    text += fmt::format("{}{}{} {:.4f}", text.empty() ? "" : "  ", prefix,
+    text += fmt::format("{}{}{} {}", text.empty() ? "" : "  ", prefix,
                         prefix.empty() ? std::string(score.metric.label()) : label_of(score.metric),
-                        score.value);
+                        figure_of(score));
   }
   return text;
 }

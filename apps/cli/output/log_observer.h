@@ -34,6 +34,9 @@ std::string describe(const Scores& scores);
 // "RMSE" or "NDCG@10"
 std::string label_of(const Metric& metric);
 
+// A score to four decimals, or a small error to three digits: "0.8123" or "2.24e-05".
+std::string figure_of(const Score& score);
+
 // "RMSE 0.8123  MAE 0.6543", with `prefix` before each.
 std::string describe(const std::vector<Score>& scores, std::string_view prefix = "");
 

@@ -15,7 +15,7 @@ std::string folds_text(const RunSummary& summary) {
   static constexpr int kWidth = 12;
   const auto row = [](const std::string& name, const std::vector<Score>& scores) {
     std::string text = fmt::format("{:<4}", name);
-    for (const Score& score : scores) text += fmt::format("{:{}.4f}", score.value, kWidth);
+    for (const Score& score : scores) text += fmt::format("{:>{}}", figure_of(score), kWidth);
     return text + '\n';
   };
   std::string text = "fold";
@@ -34,9 +34,9 @@ std::string summary_text(const RunSummary& summary) {
   const Outcome& outcome = report.outcome;
   std::string text = describe(outcome.scores);
   if (!summary.folds.empty()) {
-    text = fmt::format("{} +- {:.4f} over {} folds",
+    text = fmt::format("{} +- {} over {} folds",
                        describe(Scores{outcome.scores.train, {outcome.scores.valid.front()}}),
-                       summary.deviations.front().value, summary.folds.size());
+                       figure_of(summary.deviations.front()), summary.folds.size());
   } else if (outcome.epoch < report.history.size()) {
     text += fmt::format(" at epoch {} of {}", outcome.epoch, report.history.size());
   }
@@ -57,9 +57,9 @@ std::string describe(const std::vector<Baseline>& baselines) {
   std::vector<std::string> parts;
   parts.reserve(baselines.size());
   for (const auto& [name, score] : baselines)
-    parts.push_back(fmt::format(
-        fmt::runtime(score.metric.judges_lists() ? "most {} {:.4f}" : "{} alone {:.4f}"), name,
-        score.value));
+    parts.push_back(
+        fmt::format(fmt::runtime(score.metric.judges_lists() ? "most {} {}" : "{} alone {}"), name,
+                    figure_of(score)));
   // Another loss's own measure stands beside the RMSE.
   const Metric metric = baselines.empty() ? Metric() : baselines.front().score.metric;
   const bool is_plain = metric.judges_lists() || metric == Metric();

@@ -20,7 +20,7 @@ namespace {
 // The pilot has a seed of its own, so that its choice depends on the pairs alone.
 constexpr uint64_t kPilotSeed = 0;
 constexpr double kMostPairsTimesRank = 1 << 30;
-constexpr double kHeldOut = 0.1;
+constexpr uint64_t kHeldOutOneIn = 10;
 constexpr size_t kMostUsers = 2000;
 constexpr Metric kPilotMetric{MetricKind::kNdcg, 10};
 
@@ -63,9 +63,10 @@ Settings with_piloted_reg(Settings settings, const Problem& problem, const Call&
   require_memory({settings, ratings, call.kernels()}, false, call.memory());
   const double share = kMostPairsTimesRank / settings.rank / static_cast<double>(ratings.size());
   const Events pairs = share < 1 ? sample_of_users(ratings.events, share) : ratings.events;
-  const auto [train, test] =
-      stores_of_sides(random_share(pairs, PairHash::of_ids(pairs, kPilotSeed), kHeldOut),
-                      "the pilot", call.workspace(), kBlocksOnly);
+  const PairHash hash = PairHash::of_ids(pairs, kPilotSeed);
+  const auto [train, test] = stores_of_sides(
+      marked_where(pairs, [hash](const Event& pair) { return hash(pair) % kHeldOutOneIn == 0; }),
+      "the pilot", call.workspace(), kBlocksOnly);
   if (!train || !test) return settings;
 
   ModelOptions shorter = family_of(settings.model).for_pilot(problem.options, settings);

@@ -20,7 +20,7 @@
 namespace tilemf {
 namespace {
 
-constexpr uint64_t kFewestRatings = 1000;
+constexpr uint64_t kFewestRatings = 200;
 
 // The ratings of the first stripes of users, as many as hold about `wanted`. Stripes have equal
 // numbers of ratings, and the others are never read.

@@ -43,11 +43,34 @@ void adopt_shape(const Model::State& old, ModelOptions& options) {
   adopt("rank", options.rank, settings.rank);
 }
 
+uint64_t count_pairs(const Events& events) {
+  uint64_t pairs = 0;
+  merged_pairs(side_of(events, /*held_out=*/false))
+      .for_each_user([&](uint32_t /*user*/, std::span<const Event> own) { pairs += own.size(); });
+  return pairs;
+}
+
+// Warns if the new events' values seem to mean something else than the old ones'.
+void warn_of_other_values(const Model::State& old, const EventTraits& fresh,
+                          const std::string& source, Call& call) {
+  if (old.model.settings.values == Values::kStars && fresh.named_kind == ValueKind::kCounts) {
+    call.warn(
+        fmt::format("{}: it has counts, but {} takes values for stars; train on all without {}",
+                    source, old.name, option("warm_start")));
+  }
+  if (old.events.traits.named_kind == ValueKind::kCounts && !fresh.has_values) {
+    call.warn(
+        fmt::format("{}: each of its lines counts as 1, but {} was trained on quantities or "
+                    "weights; give {} again, or check {}",
+                    source, old.name, option("weights"), option("columns")));
+  }
+}
+
 // Makes the problem train on `old_events` as well as on its own.
 void add_old_events(const Model::State& old, const Events& old_events, Problem& problem,
                     const std::string& source, Call& call) {
-  const RatingStats fresh = problem.train.stats;
-  const bool of_counts = old.model.settings.values == Values::kCounts;
+  warn_of_other_values(old, problem.history.traits, source, call);
+  const uint64_t fresh_pairs = problem.train.size();
   const bool is_all_past = old_events.traits.has_times && problem.history.traits.has_times &&
                            problem.history.range.latest <= old_events.range.latest;
   problem.history = with_new_events(old.model, old_events, problem.history);
@@ -56,13 +79,11 @@ void add_old_events(const Model::State& old, const Events& old_events, Problem& 
                       .front()
                       .value();
   if (old.model.stats.kind != ValueKind::kUnknown) problem.train.stats.kind = old.model.stats.kind;
-  const uint64_t old_pairs = old.model.stats.ratings;
-  const uint64_t both =
-      old_pairs + fresh.ratings - std::min(problem.train.size(), old_pairs + fresh.ratings);
+  if (old.model.settings.values != Values::kCounts || !problem.history.traits.sums) return;
+  const uint64_t old_pairs = count_pairs(old_events);
+  const uint64_t both = old_pairs + fresh_pairs - problem.train.size();
   // It is likely the whole log again, or a day that the model has had already.
-  if (!of_counts || !problem.history.traits.sums ||
-      (is_all_past ? both < fresh.ratings : 2 * both <= old_pairs))
-    return;
+  if (is_all_past ? both < fresh_pairs : 2 * both <= old_pairs) return;
   call.warn(fmt::format(
       "{}: it repeats {} of the {} of {}, and their counts are added up; give {} only what is "
       "new, or train on all without it",
@@ -108,7 +129,9 @@ Start::Start(ModelOptions& options, FitOptions& run, Call& call) : old_(run.warm
 void Start::join(Problem& problem, const std::string& source, Call& call) const {
   // Releases 1 and 2 trained on every pair, and so does a run that resumes their checkpoint.
   const auto settle_pairs = [&] {
-    if (!began_without_events()) leave_out_returns(problem, source, call);
+    if (began_without_events()) return;
+    leave_out_returns(problem, old_ ? fmt::format("{} and {}", old_->state().name, source) : source,
+                      call);
   };
   if (!old_) return settle_pairs();
   const Model::State& old = old_->state();

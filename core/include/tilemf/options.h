@@ -108,7 +108,7 @@ void for_each_option(Visit&& visit, Sets&... sets) {
   constexpr Info::Range kPositive{1e-36};
   constexpr std::string_view kByRule = "from the data";
   // clang-format off
-  visit(Info{"model", "als and bpr make lists; the others predict ratings", "biased; als for data without values"}, sets.model...);
+  visit(Info{"model", "als and bpr make lists; the others predict ratings", "biased; als for counts and bare pairs"}, sets.model...);
   visit(Info{"link", "pmf: the link", "identity"}, sets.link...);
   visit(Info{"loss", "mf, biased, pmf: cross-entropy is for values from 0 to 1, and poisson for counts", "squared"}, sets.loss...);
   visit(Info{"non_negative", "mf, biased: keep all factors at 0 or above", "off"}, sets.non_negative...);
