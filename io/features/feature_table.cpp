@@ -1,5 +1,7 @@
 #include "io/features/feature_table.h"
 
+#include <algorithm>
+#include <cmath>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -12,6 +14,7 @@
 #include "io/text/header.h"
 #include "io/text/row.h"
 #include "io/text/table_start.h"
+#include "io/text/values.h"
 #include "io/text/whole_table.h"
 
 namespace tilemf {
@@ -96,6 +99,61 @@ size_t id_column_of(const Record& header, FeatureSide side, const std::string& s
   return 0;
 }
 
+// Whether the column's cells are distinct, and none is empty or a fraction.
+bool could_hold_ids(std::span<const Record> rows, size_t column) {
+  std::unordered_set<std::string_view> distinct;
+  return std::ranges::all_of(rows, [&](const Record& row) {
+    const std::string_view text = column < row.fields.size() ? row.fields[column].text : "";
+    const float number = parse_rating(text, true).value_or(0);
+    return !text.empty() && number == std::floor(number) && distinct.insert(text).second;
+  });
+}
+
+struct IdPlace {
+  size_t column = 0;
+  size_t row_labels = 0;  // how many of the first columns are not to be read
+};
+
+// Finds the ids in the header and the first rows. pandas saves its row labels as a first column
+// without a name, and reads that back as "Unnamed: 0". They are the ids only if no others can be.
+IdPlace place_of_ids(std::span<const Record> sample, FeatureSide side, const std::string& source) {
+  const Record& header = sample.front();
+  const std::span<const Record> rows = sample.subspan(1);
+  size_t labels = 0;
+  for (; labels + 2 < header.fields.size(); ++labels) {
+    const std::string_view name = header.fields[labels].text;
+    const auto has_label = [&](const Record& row) {
+      return labels < row.fields.size() && is_digits(row.fields[labels].text);
+    };
+    if (!(name.empty() || name.starts_with("Unnamed: ")) || !std::ranges::all_of(rows, has_label))
+      break;
+  }
+  if (labels == 0) return {id_column_of(header, side, source)};
+
+  const Role role = side == FeatureSide::kUsers ? kUser : kItem;
+  Record rest = header;
+  rest.fields.erase(rest.fields.begin(), rest.fields.begin() + static_cast<ptrdiff_t>(labels));
+  const std::vector<size_t> named = columns_named_for(role, rest);
+  const std::vector<size_t> plain = columns_called("id", rest);
+  if (!plain.empty()) return {labels + id_column_of(rest, side, source), labels};
+  if (!named.empty() && names_key(role, rest.fields[named.front()]))
+    return {labels + named.front(), labels};
+  // Labels that do not count 0, 1, 2, ... are likely to be ids that were made the index.
+  size_t next = 0;
+  const auto is_next = [&](const Record& row) {
+    return row.fields[0].text == fmt::to_string(next++);
+  };
+  if (!std::ranges::all_of(rows, is_next)) return {};
+  if (!named.empty() && named.front() == 0) return {labels, labels};
+  for (size_t at = labels; at < header.fields.size(); ++at) {
+    const std::string name = lower_case(header.fields[at].text);
+    const bool suits =
+        at == labels ? !is_digits(name) : name.ends_with("id") || name.ends_with("code");
+    if (suits && could_hold_ids(rows, at)) return {at, labels};
+  }
+  return {};
+}
+
 struct FeatureColumns {
   size_t id = 0;
   std::vector<std::string> names;  // of the others; empty for one that is not to be read
@@ -104,7 +162,7 @@ struct FeatureColumns {
 
 // Moves `head` past any header.
 FeatureColumns read_columns(Head& head, const WholeTable& file, FeatureSide side) {
-  const std::vector<Record> sample = head.sample(file.dialect(), 1);
+  const std::vector<Record> sample = head.sample(file.dialect(), kSampleRows);
   if (sample.empty()) throw DataError("{}: it is empty; {}", file.name(), kFeaturesRemedy);
   const Record& first = sample.front();
   const size_t width = first.fields.size();
@@ -119,9 +177,11 @@ FeatureColumns read_columns(Head& head, const WholeTable& file, FeatureSide side
     if (of_users != (side == FeatureSide::kUsers)) throw other_sides_table(file.name(), side);
     return {0, names};
   }
-  FeatureColumns columns{has_header ? id_column_of(first, side, file.name()) : 0, {}, has_header};
+  const IdPlace ids = has_header ? place_of_ids(sample, side, file.name()) : IdPlace{};
+  FeatureColumns columns{ids.column, {}, has_header};
+  columns.names.resize(ids.row_labels);
   std::unordered_set<std::string> distinct;
-  for (size_t at = 0; at < width; ++at) {
+  for (size_t at = ids.row_labels; at < width; ++at) {
     if (at == columns.id) continue;
     std::string& name =
         columns.names.emplace_back(has_header ? lower_case(first.fields[at].unescaped()) : "");
@@ -201,10 +261,12 @@ FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide 
     throw DataError("{} need a row, and 2 to {} columns; {}", table.source, kMostColumns,
                     kFeaturesRemedy);
   }
-  const std::string names_as_csv = columns_as_csv(columns, /*rows=*/0);
-  Record header;
-  header.split(names_as_csv, {","});
-  const std::vector<std::string>& ids = columns[id_column_of(header, side, table.source)].cells;
+  size_t sampled = kSampleRows - 1;
+  for (const NamedColumn& column : columns) sampled = std::min(sampled, column.cells.size());
+  const std::string csv = columns_as_csv(columns, sampled);
+  const std::vector<Record> sample = Head(table.source, csv).sample({","}, kSampleRows);
+  const IdPlace place = sample.empty() ? IdPlace{} : place_of_ids(sample, side, table.source);
+  const std::vector<std::string>& ids = columns[place.column].cells;
   RowsById rows;
   for (size_t row = 0; row < ids.size(); ++row) {
     if (const std::optional<std::string> fault = fault_of_id(ids[row])) {
@@ -214,7 +276,7 @@ FeatureTable feature_table_of(std::span<const NamedColumn> columns, FeatureSide 
     add_line(table, rows, ids[row], row);
   }
   std::unordered_set<std::string> names;
-  for (const auto& [name, cells] : columns) {
+  for (const auto& [name, cells] : columns.subspan(place.row_labels)) {
     if (&cells == &ids) continue;
     throw_if_cancelled();
     FeatureTable::Column& column =

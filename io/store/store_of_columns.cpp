@@ -65,10 +65,11 @@ void refuse_missing_ids(const IdList& ids, std::string_view side, const std::str
                   source, side, quote_for_message(ids[missing]));
 }
 
-// The weight of each of a batch's event types. `first_row` is the batch's place in its table.
+// The weight of each of a batch's event types. `first_row` is the batch's place in its table,
+// and `seen` continues its search through the batch.
 template <class Type>
 std::vector<float> weights_of(std::span<const Type> types, const ColumnOptions& options,
-                              uint64_t first_row) {
+                              uint64_t first_row, EventTypes& seen) {
   std::vector<float> values;
   values.reserve(types.size());
   for (const Type& type : types) {
@@ -78,8 +79,9 @@ std::vector<float> weights_of(std::span<const Type> types, const ColumnOptions& 
       EventTypes all;
       for (const Type& other : types) all.add(fmt::to_string(other));
       throw DataError("{}: row {}: {}", options.name, first_row + values.size(),
-                      all.explain_unlisted(name));
+                      all.explain_unlisted(name, options.weights));
     }
+    if (seen.is_searching(options.weights)) seen.search(name, options.weights);
     values.push_back(*weight);
   }
   return values;
@@ -101,8 +103,8 @@ class ColumnLog {
       throw UsageError("{}: give {} together with an event type for each row, in place of values",
                        options_.name, option("weights"));
     }
-    const std::vector<float> weights =
-        std::visit([&](auto types) { return weights_of(types, options_, rows_); }, batch.types);
+    const std::vector<float> weights = std::visit(
+        [&](auto types) { return weights_of(types, options_, rows_, types_); }, batch.types);
     if (is_weighted) batch.values = weights;
     const size_t size = check_shape(batch);
     constexpr size_t kRowsPerPiece = 1 << 13;
@@ -124,6 +126,7 @@ class ColumnLog {
 
   Store finish() && {
     if (!first_) throw DataError("{}: it has no rows; give at least one rating", options_.name);
+    types_.require_named(options_.name, options_.weights);
     log_.workspace().note_ids(users_.bytes() + items_.bytes());
     const IdList users = spelled_ids(users_, first_->users, options_.matrix_shape[0]);
     const IdList items = spelled_ids(items_, first_->items, options_.matrix_shape[1]);
@@ -208,6 +211,7 @@ class ColumnLog {
   IdDictionary users_;
   IdDictionary items_;
   EventLog log_;
+  EventTypes types_;
   std::optional<RatingColumns> first_;  // for its types alone: its rows may be gone
   uint64_t pieces_ = 0;
   uint64_t rows_ = 0;

@@ -40,6 +40,7 @@ void Tally::append(const Tally& next) {
   rows += next.rows;
   large_whole_ratings += next.large_whole_ratings;
   skipped_lines += next.skipped_lines;
+  types.merge(next.types);
 }
 
 void Chunk::parse(const Layout& layout, bool skip_bad_lines) {
@@ -61,6 +62,12 @@ void Chunk::parse(const Layout& layout, bool skip_bad_lines) {
   }
   tally_.rows = rows_.size();
   tally_.large_whole_ratings = std::ranges::count_if(rows_, is_large_and_whole);
+  for (size_t at = 0; at < text_.size() && tally_.types.is_searching(layout.weights);
+       at += record_.bytes) {
+    record_.split(text_.substr(at), layout.dialect);
+    if (const size_t column = layout.columns[kRating]; column < record_.fields.size())
+      tally_.types.search(record_.fields[column].unescaped(), layout.weights);
+  }
 }
 
 void Chunk::take_record(const Layout& layout, bool skip_bad_lines) {

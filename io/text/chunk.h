@@ -25,6 +25,7 @@ struct Tally {
   uint64_t rows = 0;
   uint64_t large_whole_ratings = 0;  // such as a column of ids or times would give
   uint64_t skipped_lines = 0;
+  EventTypes types;  // up to the first that the weights name
   std::optional<LineFault> first_skipped;
   std::optional<uint64_t> first_swallowed;  // a line that reads as a row, but is inside quotes
   std::optional<LineFault> fault;           // reading stopped there

@@ -71,14 +71,17 @@ bool holds_words(const TableStart& start, size_t column) {
   return !has_value && 2 * words >= filled;
 }
 
+bool is_usual_type(std::string_view text) {
+  return is_one_of(lower_case(text), "view click cart addtocart purchase buy like play watch");
+}
+
 bool has_types_before_items(const TableStart& start, const Weights& weights) {
-  constexpr std::string_view kUsualTypes = "view click cart addtocart purchase buy like play watch";
   const std::vector<Record> rows = start.first_row().sample(start.dialect, kSampleRows);
   const auto types_in = [&](size_t column) {
     return std::ranges::count_if(rows, [&](const Record& row) {
       if (row.filled_width() <= kRating) return false;
       const std::string_view text = row.fields[column].text;
-      return is_word(text) && (weights.contains(text) || is_one_of(lower_case(text), kUsualTypes));
+      return is_word(text) && (weights.contains(text) || is_usual_type(text));
     });
   };
   return !start.header && 2 * types_in(kItem) >= std::ssize(rows) &&

@@ -37,6 +37,9 @@ bool holds_words(const TableStart& start, size_t column);
 
 bool is_word(std::string_view text);
 
+// Whether the text is a usual event type, such as "view".
+bool is_usual_type(std::string_view text);
+
 // Whether the table is "user,type,item" without a header, which its usual event types show.
 bool has_types_before_items(const TableStart& start, const Weights& weights);
 

@@ -58,6 +58,7 @@ class LayoutBuilder {
     if (request_.interactions() || is_weighted()) guard_against_stray_pairs();
     if (!request_.ids_only) describe_contents();
     if (guessing && request_.interactions()) note_event_types();
+    if (guessing && layout_.has(kRating) && !is_weighted()) warn_of_unread_types();
     settle_time_format(start_, rows_, layout_);
     if (guessing) warn_of_unnamed_columns();
     // A surplus separator shifts the later fields. An ignored last column would hide that.
@@ -125,6 +126,35 @@ class LayoutBuilder {
         fmt::format("Column {} is no rating, so each line counts 1; if it holds event types, {} "
                     "gives each a weight",
                     start_.label(columns.front()), option("weights")));
+  }
+
+  // Beside event types, a value such as revenue describes only some events, and is 0 for the rest.
+  void warn_of_unread_types() {
+    if (!start_.header) return;
+    const size_t values = layout_.columns[kRating];
+    const auto rows_where = [&](size_t column, const auto& test) {
+      return std::ranges::count_if(rows_, [&](const Record& row) {
+        return column < row.fields.size() && test(row.fields[column].text);
+      });
+    };
+    const auto is_zero = [&](std::string_view text) {
+      return read_rating(text, layout_.dialect) == 0.0F;
+    };
+    if (layout_.named_kind == ValueKind::kRatings && rows_where(values, is_zero) == 0) return;
+    for (size_t column = 0; column < start_.header->fields.size(); ++column) {
+      if (layout_.uses(column)) continue;
+      if (!names_event_type(start_.header->fields[column]) &&
+          2 * rows_where(column, is_usual_type) <= std::ssize(rows_)) {
+        continue;
+      }
+      layout_.warnings.push_back(fmt::format(
+          "column {} seems to hold event types ({}), but is not read, and the values are those of "
+          "column {}; to count each line by its type, give the types {}, or pass {} if the values "
+          "are right",
+          start_.label(column), event_types_in(start_, column).listed(), start_.label(values),
+          option("weights"), layout_.columns_option(layout_.columns[kTime])));
+      return;
+    }
   }
 
   void keep_rows_of_usual_width() {

@@ -104,6 +104,10 @@ ValueKind kind_named_by(const Field& field) {
   return is_rating ? ValueKind::kRatings : ValueKind::kUnknown;
 }
 
+bool names_key(Role role, const Field& field) {
+  return id_tier(simplify_name(bare_name(field)), role) <= 2;
+}
+
 bool names_event_type(const Field& field) {
   constexpr std::string_view kEvents = "event action behavior behaviour interaction activity";
   const std::string name = simplify_name(bare_name(field));

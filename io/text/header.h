@@ -16,7 +16,11 @@ std::vector<size_t> columns_called(std::string_view name, const Record& header);
 // The columns whose names suit `role` best. More than one means that the header is ambiguous.
 std::vector<size_t> columns_named_for(Role role, const Record& header);
 
-// The same for the value of a line: a rating, or failing that a count.
+// Whether the name can only mean the role's ids, as "sku" does. "artist" and "title" may be
+// details.
+bool names_key(Role role, const Field& field);
+
+// The columns whose names suit the value of a line: a rating, or failing that a count.
 std::vector<size_t> columns_named_for_values(const Record& header);
 
 // What the name says of a column's values: "quantity" holds counts, and "stars" ratings.

@@ -9,6 +9,7 @@
 #include "io/source/encoding.h"
 #include "io/text/header.h"
 #include "io/text/id_files.h"
+#include "io/text/table_start.h"
 #include "io/text/whole_table.h"
 
 namespace tilemf {
@@ -55,19 +56,32 @@ Dialect dialect_of_ids(Head head, const IdIndex& known) {
   return table.value_or(whole_lines);
 }
 
-// The column of the ids, if the record is a header.
-std::optional<size_t> column_under_header(const Record& first, Role role, const IdIndex& known) {
+// The column of the ids, if the record at `head` is a header.
+std::optional<size_t> column_under_header(const Head& head, const Dialect& dialect, Role role,
+                                          const IdIndex& known) {
+  const std::vector<Record> rows = head.sample(dialect, kSampleRows);
+  const Record& first = rows.front();
   const Field& corner = first.fields.front();
   if (is_known(corner, known)) return std::nullopt;
-  const std::string name = lower_case(corner.text);
-  if (name == "id") return 0;
-  // A name has no digits, so this is an unknown id.
-  if (std::ranges::any_of(name, is_digit)) return std::nullopt;
   const std::vector<size_t> named = columns_named_for(role, first);
   for (const size_t column : named) {
-    const std::string other = lower_case(first.fields[column].text);
-    if (column == 0 || other.ends_with("id") || other == kRoleNames[role]) return column;
+    const auto has_known_id = [&](const Record& row) {
+      return column < row.fields.size() && is_known(row.fields[column], known);
+    };
+    // A few cells of any column can equal an id by chance, as the title "300" does.
+    if (10 * std::ranges::count_if(rows, has_known_id) >= std::ssize(rows)) return column;
   }
+  const std::string name = lower_case(corner.text);
+  // A name has no digits, so this is an unknown id.
+  if (std::ranges::any_of(name, is_digit)) return std::nullopt;
+  // A named column without known ids is taken only if its name leaves no doubt.
+  const std::vector<size_t> plain = columns_called("id", first);
+  for (const size_t column : named) {
+    const std::string other = lower_case(first.fields[column].text);
+    if (other.ends_with("id") || other == kRoleNames[role]) return column;
+    if (plain.empty() && names_key(role, first.fields[column])) return column;
+  }
+  if (!plain.empty()) return plain.front();
   // pandas saves its row labels under an empty name.
   if (name.empty()) return 1;
   if (starts_with_id_name(first) || name.ends_with("_id")) return 0;
@@ -104,7 +118,7 @@ std::vector<std::string> read_id_file(const std::string& path, const std::string
     record = record_within_limit(head, dialect);
     if (record.blank()) continue;
     if (!column) {
-      column = column_under_header(record, role, index);
+      column = column_under_header(head, dialect, role, index);
       if (column) continue;
       column = 0;
     }

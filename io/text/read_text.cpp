@@ -174,6 +174,7 @@ class TableReader {
     if (parts_ == 1) name = first_name_;
     if (total_.rows == 0 && all_bad_) throw Error(*all_bad_);
     if (total_.rows == 0 && (!may_be_empty || has_lines_)) refuse_as_empty(name);
+    total_.types.require_named(name, first_.weights);
     TextReport report{
         parts_ > 1 ? counted(parts_, "part") + ", " + first_.description : first_.description,
         total_.skipped_lines,
@@ -260,7 +261,7 @@ class TableReader {
   uint64_t parts_ = 0;
   uint64_t batches_ = 0;
   Tally total_;
-  bool has_lines_ = false;  // besides comments and headers
+  bool has_lines_ = false;        // besides comments and headers
   std::optional<Error> all_bad_;  // of the first part that has nothing but bad lines
   // The first of each kind, in words.
   std::string skipped_;

@@ -100,7 +100,7 @@ Fault find_unlisted_type(const Record& record, const Layout& layout) {
       layout.repeats_header(text(kUser), text(kItem))) {
     return std::nullopt;
   }
-  return layout.types.explain_unlisted(type);
+  return layout.types.explain_unlisted(type, layout.weights);
 }
 
 Fault read_row(const Record& record, const Layout& layout, TextRow& row, IdStorage& storage) {
@@ -126,7 +126,7 @@ Fault read_row(const Record& record, const Layout& layout, TextRow& row, IdStora
     const std::string type = field(kRating).unescaped();
     if (type.empty()) return "the event type is empty";
     const std::optional<float> weight = weight_of(type, layout.weights);
-    if (!weight) return layout.types.explain_unlisted(type);
+    if (!weight) return layout.types.explain_unlisted(type, layout.weights);
     row.value = *weight;
   } else if (layout.has(kRating)) {
     const auto value = read_rating(field(kRating).text, layout.dialect);

@@ -59,3 +59,26 @@ def test_listens_stay_counts(real_data, form):
         train[2] /= train.groupby(0)[2].transform("sum")
     model = tilemf.fit(train, model="als", valid=test)
     assert model.history[-1]["valid_ndcg@10"] > 0.17
+
+
+def test_a_named_event_type_must_occur():
+    with pytest.raises(ValueError, match='no event type.*"cart", "purchase", "view"'):
+        tilemf.read(LOG, weights={"buy": 5, "*": 1})
+    with pytest.raises(ValueError, match="only by case"):
+        tilemf.read(LOG, weights={"view": 1, "Cart": 3, "*": 1})
+    assert counts(tilemf.read(LOG, weights={"purchase": 5, "like": 2, "*": 1})) == [2, 5]
+
+
+@pytest.mark.parametrize("name", ["Value", "Quantity"])
+def test_event_types_beside_values_get_a_warning(name):
+    log = LOG.assign(**{name: [0, 0, 2]})
+    with pytest.warns(tilemf.TilemfWarning, match="event.*weights"):
+        tilemf.read(log)
+    assert counts(tilemf.read(log, weights={"view": 1, "cart": 3, "purchase": 5})) == [4, 5]
+
+
+@pytest.mark.filterwarnings("ignore::tilemf.TilemfWarning")
+def test_row_labels_are_not_the_ids_of_features():
+    items = pd.DataFrame({"Unnamed: 0": [0, 1, 2], "Article No": [7, 8, 9], "tag": list("xxy")})
+    model = tilemf.fit(LOG, model="als", epochs=1, item_features=items)
+    assert sorted(model.item_ids) == [7, 8, 9]
