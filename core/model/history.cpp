@@ -92,7 +92,7 @@ Events with_new_events(const Factorization& model, Events old, Events fresh) {
   // A day's quantities are added to a shop's, even if their file has no header to name them.
   const bool adds_up =
       fresh.traits.sums || (old.traits.sums && old.traits.named_kind == ValueKind::kCounts &&
-                            fresh.traits.named_kind == ValueKind::kUnknown);
+                            fresh.traits.named_kind != ValueKind::kCounts);
   const EventTraits traits{
       old.traits.has_values || fresh.traits.has_values,
       meaning == Values::kIgnore ? old.traits.sums : meaning == Values::kCounts && adds_up,

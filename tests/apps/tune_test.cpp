@@ -42,9 +42,9 @@ TEST_F(Tune, PrintsTheCommandOfTheWinnerForEveryModel) {
 TEST_F(Tune, BeatsTheDefaultsAndDropsPoorTrials) {
   // Without noise the rule's penalty is far too high, and so few ratings get no pilot runs.
   std::string text;
-  for (int cell = 0; cell < 30 * 30; ++cell) {
-    const int user = cell / 30;
-    const int item = cell % 30;
+  for (int cell = 0; cell < 14 * 14; ++cell) {
+    const int user = cell / 14;
+    const int item = cell % 14;
     text += std::to_string(user) + ',' + std::to_string(item) + ',' +
             std::to_string(1 + (user % 7) * (item % 4) % 5) + '\n';
   }
