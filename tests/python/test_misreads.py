@@ -35,7 +35,12 @@ def test_a_user_by_item_table_is_refused(ratings):
     counts = np.random.default_rng(1).geometric(0.01, (50, 9)) * (
         np.arange(450).reshape(50, 9) % 4 == 0
     )
+    plays = pd.DataFrame(np.ceil(np.random.default_rng(1).lognormal(2, 1.5, (50, 20))).astype(int))
     for table in [
+        plays,
+        plays.iloc[:, :5],
+        plays.iloc[:, 4:8].set_axis(range(4), axis=1),
+        plays.add_prefix("song ").rename_axis("user"),
         pd.DataFrame(GRID),
         pd.DataFrame(GRID).T,
         pd.DataFrame(GRID) > 0,

@@ -116,7 +116,9 @@ def of_parquet(name: str, files: list[tuple[str, str]], columns: object, weights
     if (first := next(parts(), None)) is None:
         return without_rows(name)
     _, sample = next(first.batches(first.names, sample_rows(len(first.names))))
-    places, day_order, value_kind = choose_columns(name, (first.labels, sample), columns, weights, first.is_pivoted)
+    places, day_order, value_kind = choose_columns(
+        name, (first.labels, sample), columns, weights, first.is_pivoted
+    )
     chosen = [None if at is None else first.names[at] for at in places]
 
     def batches() -> Iterator[Batch]:

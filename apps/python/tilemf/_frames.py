@@ -144,4 +144,6 @@ def choose_columns(
     if columns is None:
         refuse_wide_table(name, labels, cells, pivoted)
     sample = list(zip(names, cells))
-    return _native.choose_columns(name=name, sample=sample, columns=columns_flag(columns, labels), weights=weights)
+    return _native.choose_columns(
+        name=name, sample=sample, columns=columns_flag(columns, labels), weights=weights
+    )

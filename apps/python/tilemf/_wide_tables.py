@@ -9,6 +9,8 @@ from tilemf._messages import BadValue, pass_on_interruption
 
 # Columns are on one scale unless the largest value of one is this many times that of another.
 SCALE_RATIO = 5
+# A pair has at most a user, an item, a rating and a time.
+ROLES = 4
 
 
 def _looks_wide(labels: list[Any], cells: list[list[str]]) -> bool:
@@ -31,9 +33,9 @@ def _looks_wide(labels: list[Any], cells: list[list[str]]) -> bool:
     sizes = np.abs(np.nan_to_num(values, posinf=0, neginf=0))
     largest = sizes.max(axis=1)
     on_one_scale = largest.max() <= SCALE_RATIO * max(largest[1], 1)
-    if len(cells) > 3:
-        is_sparse = (sizes == 0).mean() >= 1 / 2 and (sizes[0] == 0).mean() >= 1 / 4
-        return bool(on_one_scale or is_sparse)
+    if len(cells) == ROLES:
+        has_times = np.median(sizes[1:], axis=1).max() > largest[1:].min()  # above every rating
+        return bool(on_one_scale or not has_times)
     # Three small numbers a row may well be a user, an item and a rating, so this takes more.
     lacks_ids = (values[0] != np.floor(values[0])).any()
     mostly_repeats = 2 * len({*zip(cells[0], cells[1])}) < len(cells[0])
@@ -44,7 +46,7 @@ def refuse_wide_table(name: str, labels: list[Any], cells: list[list[str]], pivo
     """`cells` are the first rows, by column. Columns with the usual names are never refused."""
     if _native.named_roles(names=list(map(str, labels))) >= 2:
         return
-    if pivoted or _looks_wide(labels, cells):
+    if pivoted or len(labels) > ROLES or _looks_wide(labels, cells):
         raise BadValue(
             f"{name}: it looks like a table of users by items, but each row must be one pair. With "
             "the users in a pandas frame's index, give `scipy.sparse.csr_array(frame)` if 0 means "
