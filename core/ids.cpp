@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include <tsl/robin_map.h>
@@ -140,6 +141,24 @@ void respell(IdList& ids, std::span<const uint32_t> rows, const IdList& spelling
     respelled.push_back(sources[row] == kUnknownRow ? ids[row] : spellings[sources[row]]);
   }
   ids = std::move(respelled);
+}
+
+std::optional<std::array<std::string_view, 2>> find_two_spellings(const IdList& ids) {
+  const auto rows = std::views::iota(uint32_t{0}, ids.size());
+  // A column of floats alone has one spelling for each number, and needs no map.
+  if (std::ranges::all_of(rows, [&](uint32_t row) { return ids[row].ends_with(".0"); })) return {};
+  tsl::robin_map<std::string, uint32_t> floats;  // by their spelling as integers
+  for (const uint32_t row : rows) {
+    std::optional<std::string> integer = as_integer(ids[row]);
+    if (!integer) continue;
+    const auto [entry, is_new] = floats.emplace(std::move(*integer), row);
+    if (!is_new) return std::array{ids[entry->second], ids[row]};
+  }
+  for (uint32_t row = 0; row < ids.size() && !floats.empty(); ++row) {
+    const auto found = floats.find(std::string(ids[row]));
+    if (found != floats.end()) return std::array{ids[row], ids[found->second]};
+  }
+  return {};
 }
 
 bool is_in_matrix(const IdList& ids, std::string_view id) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,6 +42,9 @@ std::vector<uint32_t> add_missing(IdList& ids, const IdList& more);
 
 // Gives row `rows[n]` of `ids` the spelling of `spellings[n]`, unless it is kUnknownRow.
 void respell(IdList& ids, std::span<const uint32_t> rows, const IdList& spellings);
+
+// Returns two of the ids that spell the same whole number, such as 7 and 7.0, if there are any.
+std::optional<std::array<std::string_view, 2>> find_two_spellings(const IdList& ids);
 
 // Whether the id numbers a row of the matrix that these ids came from, be it empty or not.
 bool is_in_matrix(const IdList& ids, std::string_view id);

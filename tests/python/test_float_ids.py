@@ -56,3 +56,20 @@ def test_other_spellings_stay_distinct():
             model.recommend(stranger)
     updated = tilemf.fit((["9", "9.0"], ["b", "b"], [1, 5]), warm_start=model)
     assert sorted(updated.user_ids) == sorted([*model.user_ids, "9.0"])
+
+
+@pytest.mark.parametrize("ids", [["7", "7.0"], ["100000", "1e+05"], ["7.0", "7.00"]])
+def test_two_spellings_in_one_data_set_are_reported(ids):
+    for noun, line in ("user", "{},a"), ("item", "a,{}"):
+        for part, spelling in zip("ab", ids):
+            Path(f"{part}.csv").write_text(f"user,item\n{line.format(spelling)}\n")
+        frame = pd.concat(pd.read_csv(f"{part}.csv", dtype=str) for part in "ab")
+        for data in ["a.csv", "b.csv"], frame:
+            with pytest.warns(tilemf.TilemfWarning, match=f"read as two {noun}s.*Int64") as caught:
+                tilemf.read(data)
+            assert all(f'"{spelling}"' in str(caught[-1].message) for spelling in ids)
+
+
+@pytest.mark.filterwarnings("error")
+def test_different_numbers_are_not_reported():
+    tilemf.read((["7", "007", "8.0", "7.5"], ["7.0", "8.0", "9.0", "9.0"]))

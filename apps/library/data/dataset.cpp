@@ -1,12 +1,14 @@
 #include "apps/library/data/dataset.h"
 
 #include "core/events/views.h"
+#include "core/ids.h"
 #include "core/no_rows.h"
 #include "core/wording.h"
 #include "io/events/packed_events.h"
 #include "io/store/load_ratings.h"
 #include "io/store/store_of_columns.h"
 #include "io/store/write_ratings.h"
+#include "io/text/values.h"
 
 namespace tilemf {
 namespace {
@@ -23,6 +25,19 @@ void report_memory(uint64_t id_bytes, uint64_t budget, uint64_t needed, Call& ca
       option("memory", fmt::format("{}M", mib(needed)))));
 }
 
+// Warns if the users or the items have one whole number in two spellings, such as 7 and 7.0.
+void warn_of_split_ids(const Store& store, const std::string& source, Call& call) {
+  for (const auto& [noun, ids] :
+       {std::pair("user", store.users.ids), std::pair("item", store.items.ids)}) {
+    const auto both = find_two_spellings(*ids);
+    if (!both) continue;
+    call.warn(fmt::format(
+        "{}: {} and {} are read as two {}s; if they are one, write all ids as integers. pandas "
+        "writes a column with a missing id as floats, unless its type is Int64",
+        source, quote_for_message(both->front()), quote_for_message(both->back()), noun));
+  }
+}
+
 Store read_file(const DataFile& file, Call& call, StoreParts parts) {
   Workspace workspace = call.workspace();
   uint64_t needed = 0;
@@ -31,6 +46,7 @@ Store read_file(const DataFile& file, Call& call, StoreParts parts) {
   call.observer().on_read({paths_of(file).name(), loaded.report.layout, loaded.store.summary()});
   for (const std::string& note : loaded.report.notes) call.note(note);
   for (std::string& warning : loaded.report.warnings) call.warn(std::move(warning));
+  warn_of_split_ids(loaded.store, paths_of(file).name(), call);
   if (call.context().memory && loaded.id_bytes > 0) {
     report_memory(loaded.id_bytes, workspace.memory, needed, call);
   }
@@ -99,9 +115,11 @@ Dataset Dataset::from_columns(const RatingColumns& columns, const ColumnOptions&
 
 Dataset Dataset::from_batches(const NextBatch& next, const ColumnOptions& options,
                               const Context& context) {
-  const Call call(context);
+  Call call(context);
   return call.run([&] {
-    return Dataset({store_of_columns(next, options, call.workspace()), options.name});
+    Store store = store_of_columns(next, options, call.workspace());
+    warn_of_split_ids(store, options.name, call);
+    return Dataset({std::move(store), options.name, call.warnings()});
   });
 }
 
