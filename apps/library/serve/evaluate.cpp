@@ -110,8 +110,15 @@ ListQuality judge_lists(const Model::State& state, const TestSet& test, const It
           users.judge_popular(state.model.items, recommender->candidates(), tops)};
 }
 
-void warn_of_no_lists(const std::string& source, float relevant, Call& call) {
+void warn_of_no_lists(const std::string& source, const RatingStats& stats, float relevant,
+                      Call& call) {
   const bool by_value = std::isfinite(relevant);
+  if (!by_value && stats.has_values && stats.min <= 0) {
+    return call.warn(fmt::format(
+        "{}: no pair {}has a positive count, as after returns, so no list can be judged; give "
+        "held-out pairs with positive counts",
+        source, stats.max > 0 ? "of a known user and an item that is new to them " : ""));
+  }
   call.warn(
       fmt::format("{}: no known user {} an item that is new to them, so no list can be judged; "
                   "give held-out ratings{}",
@@ -181,7 +188,7 @@ Evaluation evaluate(const Model& model, const Data& data, const EvaluateOptions&
       const float relevant = options.relevant.value_or(liked);
       result.lists =
           judge_lists(state, test, options.filter, tops, relevant, result.per_user, call);
-      if (result.lists->users == 0) warn_of_no_lists(name_of(data), relevant, call);
+      if (result.lists->users == 0) warn_of_no_lists(name_of(data), ratings.stats, relevant, call);
     }
     all.check_unchanged();
     state.check_unchanged();

@@ -65,6 +65,20 @@ Error lacks_id(std::string_view owner, std::string_view noun, std::string_view i
       noun, excerpt(id), excerpt(known.size() > 0 ? known[0] : "0"), remedy);
 }
 
+// Warns of users who have events but no vector.
+void warn_of_untrained(const Audience& audience, std::span<const uint32_t> rows,
+                       const Model::State& state, Call& call) {
+  const auto is_untrained = [&](uint32_t row) {
+    return row != kUnknownRow && row >= audience.factors.rows();
+  };
+  const auto first = std::ranges::find_if(rows, is_untrained);
+  if (first == rows.end()) return;
+  call.warn(fmt::format(
+      "{}: the most rated items are listed for {} of the {}, such as {}, who has {}", audience.name,
+      grouped(std::ranges::count_if(rows, is_untrained)), counted(rows.size(), "user"),
+      quote_for_message((*audience.events.users)[*first]), state.why_untrained()));
+}
+
 std::vector<uint32_t> rows_of_users(const Audience& audience,
                                     std::span<const std::string_view> users, UnknownUsers unknown,
                                     Call& call) {
@@ -124,6 +138,7 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
                    const Model::State& state, const ListOptions& options, Call& call) {
   const ListMaker maker(state, options, Affinity::kScore, call);
   const std::vector<uint32_t> rows = rows_of_users(audience, users, options.unknown, call);
+  warn_of_untrained(audience, rows, state, call);
   std::optional<SeenElsewhere> seen;
   if (options.seen) seen.emplace(*options.seen, users, state, call);
 
@@ -139,7 +154,8 @@ Lists recommend_to(const Audience& audience, std::span<const std::string_view> u
       std::vector<uint32_t> left_out;
       if (is_known) left_out = known_items(read(row), state.model.items.rows());
       left_out.insert(left_out.end(), elsewhere.begin(), elsewhere.end());
-      if (is_known && (!audience.needs_ratings || audience.factors.counts[row] > 0)) {
+      if (row < audience.factors.rows() &&
+          (!audience.needs_ratings || audience.factors.counts[row] > 0)) {
         owners.push_back(
             {audience.factors.row(row), audience.factors.biases[row], std::move(left_out)});
         places.push_back(at - begin);
@@ -189,6 +205,7 @@ Lists Model::similar(std::span<const std::string_view> items, const ListOptions&
     std::vector<uint32_t> rows;
     for (const IdIndex& index = state_->item_index(); const std::string_view id : items) {
       if (rows.emplace_back(index.find(id)) == kUnknownRow && !is_in_matrix(item_ids(), id)) {
+        state_->refuse_untrained_item(id);
         throw lacks_id(state_->name, "item", id, item_ids(),
                        ", or a title with " + option("titles"));
       }

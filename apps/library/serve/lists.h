@@ -11,7 +11,7 @@ struct Audience {
   const Events& events;     // as in TrainedModel, with these users' rows first
   std::string_view name;    // for a message
   std::string_view remedy;  // for an id that is not among them
-  std::function<uint32_t(std::string_view)> find;  // gives the row of an id, or kUnknownRow
+  std::function<uint32_t(std::string_view)> find;  // an id's row in `events`, or kUnknownRow
   // Whether the vectors follow from ratings alone, so that a user without any gets the popular
   // items.
   bool needs_ratings = false;

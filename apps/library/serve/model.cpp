@@ -2,11 +2,13 @@
 
 #include "core/families/family.h"
 #include "core/memory_need.h"
+#include "core/model/feedback.h"
 #include "core/model/predict.h"
 #include "core/ranking/candidates.h"
 #include "io/events/packed_events.h"
 #include "io/model/export.h"
 #include "io/model/model_file.h"
+#include "io/text/values.h"
 #include "parallel/runtime/budget.h"
 
 namespace tilemf {
@@ -27,13 +29,31 @@ const IdIndex& Model::State::item_index() const {
   return item_index_.get([&] { return index_within_memory(model.items.ids, name); });
 }
 
+const IdIndex& Model::State::logged_user_index() const {
+  if (events.users->size() <= model.users.rows()) return user_index();
+  return logged_user_index_.get([&] { return index_within_memory(*events.users, name); });
+}
+
 uint32_t Model::State::find_user(std::string_view id) const {
   constexpr uint64_t kSearchesPerIndex = 8;
-  if (user_lookups_++ >= kSearchesPerIndex) return user_index().find(id);
+  if (user_lookups_++ >= kSearchesPerIndex) return logged_user_index().find(id);
   for (uint32_t row = 0; row < model.users.rows(); ++row) {
     if (model.users.ids[row] == id) return row;
   }
-  return user_index().find(id);  // it may be spelled in another way
+  return logged_user_index().find(id);  // it may have no vector, or be spelled in another way
+}
+
+std::string_view Model::State::why_untrained() const {
+  return family_of(model.settings.model).ranks() &&
+                 takes_as_counts(model.settings.values, model.stats)
+             ? "no training pair with a positive net count, as after returns or a hold-out"
+             : "only ratings that were held out of training";
+}
+
+void Model::State::refuse_untrained_item(std::string_view id) const {
+  if (index_within_memory(*events.items, name).find(id) == kUnknownRow) return;
+  throw DataError("{}: the item {} has {}, so it has no vector to compare; give another item", name,
+                  quote_for_message(id), why_untrained());
 }
 
 std::shared_ptr<const Recommender> Model::State::recommender(const ItemChoice& choice, Isa isa,

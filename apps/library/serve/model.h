@@ -22,8 +22,15 @@ struct Model::State : TrainedModel {
 
   const IdIndex& user_index() const;
   const IdIndex& item_index() const;
-  // As user_index().find(), but the first few calls search the ids, which is quicker than indexing.
+  // Indexes the users of `events`: the model's own, and then those without a training pair.
+  const IdIndex& logged_user_index() const;
+  // Finds a user as logged_user_index() does. The first few calls search the ids, which is quicker
+  // than indexing them.
   uint32_t find_user(std::string_view id) const;
+  // Says why a user or item of `events` has no vector. The words follow "has".
+  std::string_view why_untrained() const;
+  // Throws if `id`, which the model lacks, is an item of `events`.
+  void refuse_untrained_item(std::string_view id) const;
   // The latest of each affinity is kept.
   std::shared_ptr<const Recommender> recommender(const ItemChoice& choice, Isa isa,
                                                  Affinity affinity = Affinity::kScore) const;
@@ -43,6 +50,7 @@ struct Model::State : TrainedModel {
   Lazy<uint32_t> min_ratings_;
   Lazy<IdIndex> user_index_;
   Lazy<IdIndex> item_index_;
+  Lazy<IdIndex> logged_user_index_;
   mutable std::atomic<uint64_t> user_lookups_ = 0;
   mutable std::mutex mutex_;
   mutable std::map<Affinity, KeptRecommender> recommenders_;

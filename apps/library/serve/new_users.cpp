@@ -15,19 +15,40 @@
 namespace tilemf {
 namespace {
 
-// The model's row for each of these users. The row numbers of another matrix, such as a slice of
-// the model's, say nothing of who they are.
+// The row of each of these users in the model's events. The row numbers of another matrix, such as
+// a slice of the model's, say nothing of who they are.
 std::vector<uint32_t> rows_in(const Model& model, const IdList& users) {
   const uint32_t matrix_rows = users.form.matrix_size;
   const bool has_own_numbers = matrix_rows > 0 && matrix_rows != model.user_ids().form.matrix_size;
   return has_own_numbers ? std::vector(users.size(), kUnknownRow)
-                         : model.state().user_index().find_all(users);
+                         : model.state().logged_user_index().find_all(users);
+}
+
+// Warns of users who have events of the model's items, but no pair with a positive net count.
+// Returns their number.
+uint64_t warn_of_returns(const Events& events, const Factors& users, const Factorization& model,
+                         const std::string& source, Call& call) {
+  const EventReader read = events.open(Access::kRandom);
+  std::vector<uint32_t> rows;
+  for (uint32_t user = 0; user < users.rows(); ++user) {
+    if (users.counts[user] == 0 && !UserEvents(read(user), events.traits, model).events.empty())
+      rows.push_back(user);
+  }
+  if (rows.empty()) return 0;
+  call.warn(
+      fmt::format("{}: the most rated items are listed for {} of its {}, such as {}, who has no "
+                  "pair with a positive net count, as after returns",
+                  source, grouped(rows.size()), counted(users.rows(), "user"),
+                  quote_for_message(users.ids[rows.front()])));
+  return rows.size();
 }
 
 // Tells where the ratings of new users do not fit the model. `item_rows` are
 // the model's, for the ratings' items.
-void check_new_ratings(const Model::State& state, const Ratings& ratings, const Factors& users,
-                       std::span<const uint32_t> item_rows, const std::string& source, Call& call) {
+void check_new_ratings(const Model::State& state, const Ratings& ratings, const Events& events,
+                       const Factors& users, std::span<const uint32_t> item_rows,
+                       const std::string& source, Call& call) {
+  const uint64_t returners = warn_of_returns(events, users, state.model, source, call);
   uint64_t used = 0;
   for (uint32_t item = 0; item < item_rows.size(); ++item) {
     if (item_rows[item] != kUnknownRow) used += ratings.items.counts[item];
@@ -44,7 +65,7 @@ void check_new_ratings(const Model::State& state, const Ratings& ratings, const 
       if (item_rows[item] == kUnknownRow)
         unknown.push_back(quote_for_message((*ratings.items.ids)[item]));
     }
-    const uint64_t bare = std::ranges::count(users.counts, 0);
+    const uint64_t bare = std::ranges::count(users.counts, 0) - returners;
     call.warn(fmt::format(
         "{}: left out {} of {}, whose items the model does not know, such as {}{}", source,
         grouped(ratings.size() - used), counted(ratings.size(), "rating"), fmt::join(unknown, ", "),
@@ -177,8 +198,8 @@ NewUsers Model::fold_in(const Data& ratings, const Titles* titles, const Context
         name, call);
     const auto folded = std::make_shared<NewUsers::State>(
         *this, events, tilemf::fold_in(state_->model, events), name);
+    check_new_ratings(*state_, store, events, folded->users, item_rows, name, call);
     check_unchanged(events);
-    check_new_ratings(*state_, store, folded->users, item_rows, name, call);
     folded->warnings = call.warnings();
     return NewUsers(folded);
   });

@@ -18,7 +18,7 @@ namespace {
 // An id that the model lacks, so that no known user's history is added to the newcomer's.
 std::string newcomers_id(const Model& model) {
   std::string id = "me";
-  for (int number = 2; model.state().user_index().find(id) != kUnknownRow; ++number)
+  for (int number = 2; model.state().logged_user_index().find(id) != kUnknownRow; ++number)
     id = fmt::format("me{}", number);
   return id;
 }

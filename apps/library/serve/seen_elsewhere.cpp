@@ -26,7 +26,7 @@ uint64_t SeenElsewhere::key_of(std::string_view user) const {
 
 SeenElsewhere::SeenElsewhere(const Data& data, std::span<const std::string_view> users,
                              const Model::State& state, Call& call)
-    : known_(state.user_index()),
+    : known_(state.logged_user_index()),
       strangers_(missing_from(known_, users)),
       stranger_index_(strangers_) {
   for (const std::string_view user : users) items_[key_of(user)];

@@ -124,6 +124,7 @@ std::optional<Message> Titles::doubt_about(std::string_view id) const {
 
 std::string_view Titles::id_for(std::string_view id_or_title) const {
   if (const uint32_t item = find(id_or_title); item != kUnknownRow) return model_.item_ids()[item];
+  model_.state().refuse_untrained_item(id_or_title);
   const std::string part = plain_title(id_or_title);
   std::vector<uint32_t> near;
   for (uint32_t item = 0; item < titles_.size(); ++item) {
