@@ -31,7 +31,8 @@ def ratings():
 @pytest.fixture
 def real_data():
     """Gives the path of a real data set. Without the sets a test skips, or in CI fails."""
-    folder = Path(os.environ.get("TILEMF_DATA", Path(__file__).resolve().parents[3] / "shared/data"))
+    beside_the_checkout = Path(__file__).resolve().parents[3] / "shared/data"
+    folder = Path(os.environ.get("TILEMF_DATA", beside_the_checkout))
     if not folder.is_dir():
         (pytest.fail if "CI" in os.environ else pytest.skip)(f"no real data in {folder}")
     return folder.joinpath
