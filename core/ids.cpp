@@ -4,7 +4,6 @@
 #include <bit>
 #include <numeric>
 #include <optional>
-#include <ranges>
 #include <utility>
 
 #include <tsl/robin_map.h>
@@ -144,11 +143,12 @@ void respell(IdList& ids, std::span<const uint32_t> rows, const IdList& spelling
 }
 
 std::optional<std::array<std::string_view, 2>> find_two_spellings(const IdList& ids) {
-  const auto rows = std::views::iota(uint32_t{0}, ids.size());
   // A column of floats alone has one spelling for each number, and needs no map.
-  if (std::ranges::all_of(rows, [&](uint32_t row) { return ids[row].ends_with(".0"); })) return {};
+  uint32_t first_other = 0;
+  while (first_other < ids.size() && ids[first_other].ends_with(".0")) ++first_other;
+  if (first_other == ids.size()) return {};
   tsl::robin_map<std::string, uint32_t> floats;  // by their spelling as integers
-  for (const uint32_t row : rows) {
+  for (uint32_t row = 0; row < ids.size(); ++row) {
     std::optional<std::string> integer = as_integer(ids[row]);
     if (!integer) continue;
     const auto [entry, is_new] = floats.emplace(std::move(*integer), row);

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "core/features/feature_map.h"
-#include "core/ratings/sparse_rows.h"
 #include "core/ratings/ratings.h"
+#include "core/ratings/sparse_rows.h"
 
 namespace tilemf {
 

@@ -1,6 +1,5 @@
 #include "core/model/history.h"
 
-#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -19,8 +18,8 @@ Events with_rule(Events events, bool sums) {
   events.range.allow_any_value();
   const auto zero_all_but_latest = [](std::span<Event> own) {
     std::unordered_set<uint32_t> seen;
-    for (Event& event : std::views::reverse(own)) {
-      if (!seen.insert(event.item).second) event.value = 0;
+    for (auto event = own.rbegin(); event != own.rend(); ++event) {
+      if (!seen.insert(event->item).second) event->value = 0;
     }
     return own;
   };

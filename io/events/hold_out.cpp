@@ -155,7 +155,9 @@ Events latest_of_each_user(const Events& events, const PairHash& hash, double am
     // The cut falls among events of one time, so as many of those are chosen again by the hash.
     tied.clear();
     size_t chosen = 0;
-    for (Event& event : std::ranges::equal_range(own, own[first].when(), {}, &Event::when)) {
+    const Time edge = own[first].when();
+    for (Event& event : std::span(std::ranges::lower_bound(own, edge, {}, &Event::when),
+                                  std::ranges::upper_bound(own, edge, {}, &Event::when))) {
       tied.push_back(&event);
       chosen += size_t{event.held_out()};
     }

@@ -22,7 +22,7 @@ class EventLog {
   const TapeBudget& budget() const;
 
   // Threads may append at once. `sequence` gives the batch's place in the source.
-  void append(uint64_t sequence, std::span<const Event> batch);
+  void append(uint64_t sequence, std::span<const Event> events);
 
   // Ends the appending.
   Census close();

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "parallel/evaluate/evaluate_ranking.h"
 #include "core/lazy.h"
+#include "parallel/evaluate/evaluate_ranking.h"
 
 namespace tilemf {
 

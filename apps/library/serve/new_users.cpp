@@ -164,6 +164,12 @@ void refuse_table_without_users(const Data& ratings) {
 }  // namespace
 
 struct NewUsers::State {
+  State(Model of, Events theirs, Factors folded, std::string source)
+      : model(std::move(of)),
+        events(std::move(theirs)),
+        users(std::move(folded)),
+        name(std::move(source)) {}
+
   Model model;
   Events events;
   Factors users;

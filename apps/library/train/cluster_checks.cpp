@@ -90,21 +90,21 @@ void require_options_for_cluster(const Data& data, const FitOptions& run, const 
   }
 }
 
-void require_same_data(const Problem& data, const std::string& source, Call& call) {
+void require_same_data(const Problem& problem, const std::string& source, Call& call) {
   Cluster& cluster = call.cluster();
   if (!cluster.is_shared()) return;
   // The first process has checked all of its ratings, so what equals them is sound too.
-  const Ring ring(data.train, cluster.size());
+  const Ring ring(problem.train, cluster.size());
   const auto expected = [&](uint32_t process) {
-    return fingerprint_of_band(data.train, ring.users(process));
+    return fingerprint_of_band(problem.train, ring.users(process));
   };
   require_as_expected(cluster, cluster.is_first() ? 0 : expected(cluster.process()), expected,
                       "the training ratings of " + source, kSameFiles);
-  if (const uint32_t stripes = data.train.users.stripes(); stripes < cluster.size()) {
+  if (const uint32_t stripes = problem.train.users.stripes(); stripes < cluster.size()) {
     call.warn(fmt::format("{} has work for only {} of the {} MPI processes: start fewer", source,
                           stripes, cluster.size()));
   }
-  require_alike(cluster, std::to_string(data.valid ? fingerprint(*data.valid) : 0),
+  require_alike(cluster, std::to_string(problem.valid ? fingerprint(*problem.valid) : 0),
                 "the validation ratings", kSameFiles);
 }
 

@@ -64,17 +64,18 @@ Settings with_piloted_reg(Settings settings, const Problem& problem, const Call&
   const double share = kMostPairsTimesRank / settings.rank / static_cast<double>(ratings.size());
   const Events pairs = share < 1 ? sample_of_users(ratings.events, share) : ratings.events;
   const PairHash hash = PairHash::of_ids(pairs, kPilotSeed);
-  const auto [train, test] = stores_of_sides(
+  const auto sides = stores_of_sides(
       marked_where(pairs, [hash](const Event& pair) { return hash(pair) % kHeldOutOneIn == 0; }),
       "the pilot", call.workspace(), kBlocksOnly);
-  if (!train || !test) return settings;
+  if (!sides[0] || !sides[1]) return settings;
+  const Store& train = *sides[0];
 
   ModelOptions shorter = family_of(settings.model).for_pilot(problem.options, settings);
   shorter.values = settings.values;
   shorter.seed = kPilotSeed;
-  const Settings by_rules = choose_settings(shorter, *train);
-  RankingTest lists(TestSet(*test, *train->users.ids, *train->items.ids),
-                    rated_items_of(*train, train->owner), lowest_relevant(train->stats));
+  const Settings by_rules = choose_settings(shorter, train);
+  RankingTest lists(TestSet(*sides[1], *train.users.ids, *train.items.ids),
+                    rated_items_of(train, train.owner), lowest_relevant(train.stats));
   if (lists.users() == 0) return settings;
   lists.shuffle(kPilotSeed);
 
@@ -84,7 +85,7 @@ Settings with_piloted_reg(Settings settings, const Problem& problem, const Call&
     Settings pilot = by_rules;
     pilot.user_reg = pilot.item_reg = tried * by_rules.user_reg;
     return score_of(
-        {pilot, *train, call.kernels(), nullptr, single_process(), problem.may_lower_rate}, lists);
+        {pilot, train, call.kernels(), nullptr, single_process(), problem.may_lower_rate}, lists);
   });
   settings.user_reg = settings.item_reg = rounded(for_full_length(multiple) * settings.user_reg);
   return settings;

@@ -50,11 +50,11 @@ Events corner_of(const Store& ratings) {
   const std::span<const uint32_t> counts = ratings.items.counts;
   std::vector<uint32_t> highest(std::min(kItems, counts.size()));
   std::ranges::partial_sort_copy(counts, highest, std::greater());
-  return transformed(first_users(ratings, kRatings),
-                     [counts, least = highest.back()](std::span<Event> own) {
-                       const auto is_rare = [&](const Event& e) { return counts[e.item] < least; };
-                       return own.first(own.size() - std::ranges::remove_if(own, is_rare).size());
-                     });
+  return transformed(
+      first_users(ratings, kRatings), [counts, least = highest.back()](std::span<Event> own) {
+        const auto is_rare = [&](const Event& e) { return counts[e.item] < least; };
+        return std::span(own.begin(), std::remove_if(own.begin(), own.end(), is_rare));
+      });
 }
 
 // Some ratings, of which a tenth is held out to judge runs on the rest.

@@ -71,13 +71,13 @@ Validator validator_for(const Problem& problem, const std::optional<Metric>& met
   return validator;
 }
 
-std::vector<Baseline> baselines_for(const Problem& data, const Validator& validator,
+std::vector<Baseline> baselines_for(const Problem& problem, const Validator& validator,
                                     const Factors& items, const Kernels& kernels) {
   const Metric metric = validator.metric();
   if (metric.judges_lists()) return {{"popular", validator.popular_score(items)}};
   // These know the training ratings' rows alone, of which a model may have more.
-  const TestSet valid(data.valid.value(), *data.train.users.ids, *data.train.items.ids);
-  const Baselines found = score_baselines(data.train, valid, kernels, validator.loss());
+  const TestSet valid(problem.valid.value(), *problem.train.users.ids, *problem.train.items.ids);
+  const Baselines found = score_baselines(problem.train, valid, kernels, validator.loss());
   return {{"biases", found.biases.score(metric)}, {"mean", found.mean.score(metric)}};
 }
 
