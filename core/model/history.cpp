@@ -18,8 +18,8 @@ Events with_rule(Events events, bool sums) {
   events.range.allow_any_value();
   const auto zero_all_but_latest = [](std::span<Event> own) {
     std::unordered_set<uint32_t> seen;
-    for (auto event = own.rbegin(); event != own.rend(); ++event) {
-      if (!seen.insert(event->item).second) event->value = 0;
+    for (size_t at = own.size(); at-- > 0;) {
+      if (!seen.insert(own[at].item).second) own[at].value = 0;
     }
     return own;
   };
