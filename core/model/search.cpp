@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
+#include <map>
 #include <vector>
 
 #include "core/families/family.h"
@@ -159,29 +159,33 @@ void search_settings(const ModelOptions& options, const Ratings& ratings, const 
   CompassSearch(options, ratings, judge).run(first);
 }
 
-double best_multiple(size_t samples, const std::function<double(double)>& score) {
+double best_multiple(size_t samples, double baseline, const std::function<double(double)>& score) {
   constexpr int kMostMoves = 8;
   // Too much regularization costs more than too little, so the strides upward are shorter.
   const auto multiple_at = [](double place) { return std::pow(place > 0 ? 1.6 : 2, place); };
   // A Gaussian prior on the place weighs as much as this many samples.
   constexpr double kPriorSamples = 2;
+  std::map<int, double> merits;
   const auto merit = [&](int place) {
-    return score(multiple_at(place)) *
-           std::exp(-kPriorSamples * place * place / static_cast<double>(samples));
-  };
-  double behind = merit(0);
-  double peak = merit(1);
-  const int step = peak > behind ? 1 : -1;
-  if (step < 0) std::swap(behind, peak);
-  for (int at = step > 0 ? 1 : 0;; at += step) {
-    if (std::abs(at) == kMostMoves) return multiple_at(at);
-    const double ahead = merit(at + step);
-    if (ahead <= peak) {
-      const double curvature = 2 * peak - behind - ahead;
-      return multiple_at(at + (curvature > 0 ? step * (ahead - behind) / (2 * curvature) : 0));
+    const auto [entry, is_new] = merits.try_emplace(place);
+    if (is_new) {
+      entry->second = score(multiple_at(place)) *
+                      std::exp(-kPriorSamples * place * place / static_cast<double>(samples));
     }
-    behind = std::exchange(peak, ahead);
+    return entry->second;
+  };
+  // Leaps cross the plateaus on which short strides would stop.
+  constexpr int kLeap = 3;
+  int at = 0;
+  while (merit(at) < baseline && at + kLeap < kMostMoves && merit(at + kLeap) > merit(at))
+    at += kLeap;
+  const int step = merit(at + 1) > merit(at) ? 1 : -1;
+  while (merit(at + step) > merit(at)) {
+    at += step;
+    if (std::abs(at) == kMostMoves) return multiple_at(at);
   }
+  const double curvature = 2 * merit(at) - merit(at - 1) - merit(at + 1);
+  return multiple_at(at + (curvature > 0 ? (merit(at + 1) - merit(at - 1)) / (2 * curvature) : 0));
 }
 
 }  // namespace tilemf

@@ -38,6 +38,7 @@ void search_settings(const ModelOptions& options, const Ratings& ratings, const 
 // three multiples bracket the peak, and returns the vertex of the parabola through them. Each score
 // is a mean of `samples` values that are not negative. The fewer they are, the nearer it stays
 // to 1.
-double best_multiple(size_t samples, const std::function<double(double)>& score);
+// A very strong penalty comes near the `baseline`, so it first leaps upward while it is below that.
+double best_multiple(size_t samples, double baseline, const std::function<double(double)>& score);
 
 }  // namespace tilemf

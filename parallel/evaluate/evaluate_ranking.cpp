@@ -131,7 +131,8 @@ RankingTest::Verdict RankingTest::judge(const Recommender& recommender, const Fa
 
 RankingTest::Verdict RankingTest::judge_popular(const Factors& items,
                                                 std::span<const uint32_t> candidates,
-                                                std::span<const uint32_t> tops) const {
+                                                std::span<const uint32_t> tops,
+                                                size_t most_users) const {
   const uint32_t longest = std::ranges::max(tops);
   const auto make_lists = [&](std::span<const User> some) {
     const EventReader read = trained_.open(Access::kRandom);
@@ -143,7 +144,7 @@ RankingTest::Verdict RankingTest::judge_popular(const Factors& items,
     return lists;
   };
   const size_t batch = kUsersPerTask / (1 + std::min(longest, items_) / 128) + 1;
-  return judge_batches(users_.size(), batch, tops, make_lists, {});
+  return judge_batches(std::min(users_.size(), most_users), batch, tops, make_lists, {});
 }
 
 Score score_in(const RankingTest::Verdict& verdict, Metric metric) {

@@ -39,12 +39,12 @@ class RankingTest {
   // cut-off. Threads call it at once.
   using EachUser = std::function<void(uint32_t, size_t, std::span<const ListFigures>)>;
 
-  // These do not depend on the number of threads. The first judges the first `most_users`.
+  // These do not depend on the number of threads. They judge the first `most_users`.
   Verdict judge(const Recommender& recommender, const Factors& users,
                 std::span<const uint32_t> tops, size_t most_users = SIZE_MAX,
                 const EachUser& each = {}) const;
   Verdict judge_popular(const Factors& items, std::span<const uint32_t> candidates,
-                        std::span<const uint32_t> tops) const;
+                        std::span<const uint32_t> tops, size_t most_users = SIZE_MAX) const;
 
  private:
   struct User {

@@ -108,14 +108,20 @@ std::function<double(double)> hill_at(double peak) {
 
 TEST(BestMultiple, FindsAPeakBetweenItsStridesOnEitherSide) {
   for (const double peak : {0.05, 0.3, 0.8, 1.0, 1.3, 2.0, 12.0}) {
-    EXPECT_NEAR(std::log(best_multiple(100'000, hill_at(peak)) / peak), 0, 0.1) << peak;
+    EXPECT_NEAR(std::log(best_multiple(100'000, 0, hill_at(peak)) / peak), 0, 0.1) << peak;
   }
 }
 
+TEST(BestMultiple, CrossesAPlateauThatLiesBelowTheBaseline) {
+  const auto score = [](double multiple) { return multiple < 3 ? 0.2 : hill_at(15)(multiple); };
+  EXPECT_NEAR(best_multiple(100'000, 0.1, score), 1, 0.1);
+  EXPECT_NEAR(best_multiple(100'000, 0.9, score), 15, 1.5);
+}
+
 TEST(BestMultiple, StaysNearOneWithoutEvidence) {
-  EXPECT_NEAR(best_multiple(3, hill_at(12)), 1, 0.15);
-  EXPECT_EQ(best_multiple(1000, [](double /*multiple*/) { return 0.0; }), 1);
-  EXPECT_EQ(best_multiple(1000, [](double /*multiple*/) { return 0.5; }), 1);
+  EXPECT_NEAR(best_multiple(3, 0, hill_at(12)), 1, 0.15);
+  EXPECT_EQ(best_multiple(1000, 0, [](double /*multiple*/) { return 0.0; }), 1);
+  EXPECT_EQ(best_multiple(1000, 0, [](double /*multiple*/) { return 0.5; }), 1);
 }
 
 }  // namespace

@@ -21,7 +21,6 @@ namespace {
 constexpr uint64_t kPilotSeed = 0;
 constexpr double kMostPairsTimesRank = 1 << 30;
 constexpr uint64_t kHeldOutOneIn = 10;
-constexpr size_t kMostUsers = 2000;
 constexpr Metric kPilotMetric{MetricKind::kNdcg, 10};
 
 // A random `share` of the users, with all of their events.
@@ -32,6 +31,13 @@ Events sample_of_users(const Events& events, double share) {
     rows[row] = is_drawn ? row : kUnknownRow;
   }
   return renumbered(events, events.users, std::move(rows), events.items, {});
+}
+
+// How many users' lists are judged. More take little of the time of a large run.
+size_t judged_users(const Ratings& train) {
+  constexpr size_t kFewestUsers = 2000;
+  constexpr size_t kPairsPerUser = 1000;
+  return std::max<size_t>(kFewestUsers, train.size() / kPairsPerUser);
 }
 
 // The NDCG of a model that is trained with these settings, or 0 if training diverges.
@@ -47,14 +53,15 @@ double score_of(Task task, const RankingTest& lists) {
     return 0;
   }
   const Recommender recommender(*model, candidate_items(model->items, 1), task.kernels.isa);
-  const auto verdict = lists.judge(recommender, model->users, {&kPilotMetric.top, 1}, kMostUsers);
+  const auto verdict =
+      lists.judge(recommender, model->users, {&kPilotMetric.top, 1}, judged_users(task.ratings));
   return score_in(verdict, kPilotMetric).value;
 }
 
 // A short run overrates a high regularization, which is the quickest to wipe out the random start.
 double for_full_length(double multiple) {
   constexpr double kMostOverrated = 1.3;
-  return multiple / std::clamp(std::pow(multiple, 0.25), 1.0, kMostOverrated);
+  return multiple / std::clamp(std::sqrt(multiple), 1.0, kMostOverrated);
 }
 
 // The best regularization of a ranking model differs fivefold between sets of one shape.
@@ -81,12 +88,18 @@ Settings with_piloted_reg(Settings settings, const Problem& problem, const Call&
 
   call.note(
       fmt::format("Choosing {} by short runs on a split of the training data", option("reg")));
-  const double multiple = best_multiple(std::min(lists.users(), kMostUsers), [&](double tried) {
-    Settings pilot = by_rules;
-    pilot.user_reg = pilot.item_reg = tried * by_rules.user_reg;
-    return score_of(
-        {pilot, train, call.kernels(), nullptr, single_process(), problem.may_lower_rate}, lists);
-  });
+  const size_t users = std::min(lists.users(), judged_users(train));
+  const Factors items(*train.items.ids, train.items.counts, 1);
+  const auto popular =
+      lists.judge_popular(items, candidate_items(items, 1), {&kPilotMetric.top, 1}, users);
+  const double multiple =
+      best_multiple(users, score_in(popular, kPilotMetric).value, [&](double tried) {
+        Settings pilot = by_rules;
+        pilot.user_reg = pilot.item_reg = tried * by_rules.user_reg;
+        return score_of(
+            {pilot, train, call.kernels(), nullptr, single_process(), problem.may_lower_rate},
+            lists);
+      });
   settings.user_reg = settings.item_reg = rounded(for_full_length(multiple) * settings.user_reg);
   return settings;
 }
