@@ -6,6 +6,8 @@ namespace tilemf {
 Layout netflix_layout(const Head& head, const Request& request) {
   Layout layout;
   layout.netflix = true;
+  layout.preamble_bytes = head.bytes_passed();
+  layout.preamble_lines = head.lines_passed();
   // Without quotes a record is a line, so a heading can be found from the end of a text.
   layout.dialect = {request.dialects.size() == 1 ? request.dialects.front().separator : ",", false};
   layout.columns = {0, 0, request.ids_only ? kAbsent : 1, kAbsent};

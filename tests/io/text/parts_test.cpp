@@ -146,6 +146,11 @@ TEST_F(Parts, TheNetflixPrizesFoldersReadAsDownloaded) {
             (Rows{{"7", "1"}, {"8", "1"}, {"7", "2"}}));
 }
 
+TEST_F(Parts, ASeparatorLineAboveTheNetflixLayoutIsNoRow) {
+  const TextOptions netflix{.layout = TextLayout::kNetflix};
+  EXPECT_EQ(read("sep=;\n1:\n8;2\n", netflix).rows, (Rows{{"8", "1", 2}}));
+}
+
 TEST_F(Parts, ADamagedNetflixHeadingIsNeverSkipped) {
   const TextOptions skipping{.layout = TextLayout::kNetflix, .skip_bad_lines = true};
   for (const std::string heading : {"2", "2,", "2:7,5", "7,52:", ":", "\xE9:"}) {
