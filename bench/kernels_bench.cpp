@@ -99,7 +99,7 @@ void repeat_int16_block(benchmark::State& state, int16::SgdKernel kernel, uint32
   Buffer<int16_t> vectors(start.size());
   Buffer<int32_t> biases(rows);
   int16::kernels_for(Isa::kScalar).from_floats(start, 1 / scheme.factor_value(), vectors.data());
-  int16::Step step = scheme.plan(0, 0, 0, 1).step;
+  int16::Step step = scheme.plan(0, 0, 0, 1, BatchSize::kWide).step;
   step.users = {vectors.data(), biases.data()};
   step.items = {&vectors[size_t{ratings.users.rows()} * rank], &biases[ratings.users.rows()]};
   repeat_steps(state, kernel, step);
@@ -107,8 +107,12 @@ void repeat_int16_block(benchmark::State& state, int16::SgdKernel kernel, uint32
 
 void register_isa(Isa isa) {
   const auto ceilings = TILEMF_FOR_ISA(isa, ceiling_kernels);
-  const auto int16_sgd = int16::kernels_for(isa).sgd;
-  const auto sgd = kernels_for(isa).sgd;
+  const auto int16_sgd = [isa](bool has_biases, uint32_t stride) {
+    return int16::kernels_for(isa).sgd(has_biases, stride, BatchSize::kWide);
+  };
+  const auto sgd = [isa](SgdForm form, uint32_t stride) {
+    return kernels_for(isa).sgd(form, stride, BatchSize::kWide);
+  };
   for (const uint32_t rank : {16, 32, 64, 128, 256}) {
     for (const auto& [name, kernel] :
          {std::pair{"ceiling", ceilings(rank).first},

@@ -12,9 +12,9 @@
 #include <hwy/highway.h>
 // clang-format on
 
+#include "core/kernels/float_format-inl.h"
 #include "core/kernels/normal-inl.h"
 #include "core/kernels/rows-inl.h"
-#include "core/kernels/sgd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilemf::HWY_NAMESPACE {

@@ -22,7 +22,7 @@ struct RowPicks {
 struct Kernels {
   Isa isa;
 
-  SgdKernel (*sgd)(SgdForm form, uint32_t stride);
+  SgdKernel (*sgd)(SgdForm form, uint32_t stride, BatchSize batch);
   // out[n] is the product of the n-th picks, or 0 where either is kUnknownRow.
   void (*dot_pairs)(RowPicks a, RowPicks b, uint32_t stride, std::span<float> out);
   // Normal draws of mean 0, as a function of the key and the position alone.

@@ -1,4 +1,4 @@
-// A link turns the scores of four ratings into errors. Highway includes this once for each
+// A link turns the scores of a batch of ratings into errors. Highway includes this once for each
 // instruction set.
 #if defined(TILEMF_LINKS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEMF_LINKS_INL_H
@@ -20,19 +20,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilemf::HWY_NAMESPACE {
 
-struct Errors {
-  Quad reported;  // on the ratings' scale
-  Quad descent;   // minus the loss's derivative by the score
+template <class V>
+struct LinkErrors {
+  V reported;  // on the ratings' scale
+  V descent;   // minus the loss's derivative by the score
 };
 
-HWY_INLINE Quad exp_of(Quad x) {
-  const hn::CappedTag<float, 4> d;
-  auto* const lanes = reinterpret_cast<float*>(&x);
-  for (size_t n = 0; n < 4; n += hn::Lanes(d)) {
-    hn::Store(hn::Exp(d, hn::Min(hn::Load(d, lanes + n), hn::Set(d, kLargestExponent))), d,
-              lanes + n);
-  }
-  return x;
+template <class D, class V>
+HWY_INLINE V exp_of(D d, V x) {
+  return hn::Exp(d, hn::Min(x, hn::Set(d, kLargestExponent)));
+}
+
+template <class D, class V>
+HWY_INLINE V sigmoid_of(D d, V x) {
+  return hn::Set(d, 1) / (hn::Set(d, 1) + exp_of(d, hn::Neg(x)));
 }
 
 class IdentityLink {
@@ -41,8 +42,9 @@ class IdentityLink {
 
   explicit IdentityLink(const SgdStep& step) : offset_(step.offset) {}
 
-  HWY_INLINE Errors operator()(Quad ratings, Quad scores) const {
-    const Quad error = (ratings - offset_) - scores;
+  template <class D, class V>
+  HWY_INLINE LinkErrors<V> operator()(D d, V ratings, V scores) const {
+    const V error = (ratings - hn::Set(d, offset_)) - scores;
     return {error, error};
   }
 
@@ -58,10 +60,11 @@ class LogisticLink {
   explicit LogisticLink(const SgdStep& step)
       : lowest_(step.offset), range_(step.range), scale_(range_ > 0 ? 1 / range_ : 0) {}
 
-  HWY_INLINE Errors operator()(Quad ratings, Quad scores) const {
-    const Quad g = 1 / (1 + exp_of(-scores));
-    const Quad error = (ratings - lowest_) * scale_ - g;
-    return {error * range_, error * (g - g * g)};
+  template <class D, class V>
+  HWY_INLINE LinkErrors<V> operator()(D d, V ratings, V scores) const {
+    const V g = sigmoid_of(d, scores);
+    const V error = (ratings - hn::Set(d, lowest_)) * hn::Set(d, scale_) - g;
+    return {error * hn::Set(d, range_), error * (g - g * g)};
   }
 
  private:
@@ -70,7 +73,7 @@ class LogisticLink {
   float scale_;
 };
 
-// The losses of core/model/losses.h. Choosing one costs a predictable branch for four ratings,
+// The losses of core/model/losses.h. Choosing one costs a predictable branch for a batch,
 // where a class for each would double the time to compile.
 class AnyLoss {
  public:
@@ -83,21 +86,24 @@ class AnyLoss {
         highest_(step.highest),
         damping_(kPoissonDamping * std::max(step.lr, step.bias_lr)) {}
 
-  HWY_INLINE Errors operator()(Quad ratings, Quad scores) const {
-    const Quad sums = offset_ + scores;
+  template <class D, class V>
+  HWY_INLINE LinkErrors<V> operator()(D d, V ratings, V scores) const {
+    const V sums = hn::Set(d, offset_) + scores;
+    const V scale = hn::Set(d, scale_);
+    // This is 0, or NaN where the sum is not finite, which the exponential would hide.
+    const V poison = hn::Zero(d) * sums;
     if (loss_ == Loss::kCrossEntropy) {
-      const Quad error = ratings - 1 / (1 + exp_of(-sums));
-      return {error + 0 * sums, scale_ * error};  // the first keeps a NaN
+      const V error = ratings - sigmoid_of(d, sums);
+      return {error + poison, scale * error};
     }
     if (loss_ == Loss::kPoisson) {
-      const Quad mean = exp_of(sums);
-      const Quad larger = mean > ratings ? mean : ratings;
-      return {ratings - (mean > highest_ ? Quad{} + highest_ : mean) + 0 * sums,
-              (ratings - mean) / (1 / scale_ + damping_ * larger)};
+      const V mean = exp_of(d, sums);
+      const V divisor = hn::Set(d, 1 / scale_) + hn::Set(d, damping_) * hn::Max(mean, ratings);
+      return {ratings - hn::Min(mean, hn::Set(d, highest_)) + poison, (ratings - mean) / divisor};
     }
-    const Quad error = ratings - sums;
+    const V error = ratings - sums;
     if (loss_ == Loss::kSquared) return {error, error};
-    return {error, error > 0 ? Quad{} + scale_ : error < 0 ? Quad{} - scale_ : error};
+    return {error, hn::IfThenZeroElse(error == hn::Zero(d), hn::CopySign(scale, error))};
   }
 
  private:

@@ -7,9 +7,14 @@
 
 namespace tilemf {
 
-// A kernel decodes this many ratings at a time, and prefetches its columns this many places ahead.
-inline constexpr size_t kBatchRatings = 256;
-inline constexpr size_t kColumnsAhead = 2 * kBatchRatings;
+// A kernel decodes at most this many ratings at a time.
+inline constexpr size_t kMostRatingsAtOnce = 512;
+
+// How many ratings the SGD loop scores at once. Wide batches are faster, but a row may then take
+// more steps from errors that are out of date. core/families/sgd/batch_rule.h chooses.
+enum class BatchSize { kNarrow, kWide };
+inline constexpr size_t kNarrowBatch = 4;
+inline constexpr size_t kWideBatch = 16;
 
 // The variants of the one SGD loop.
 struct SgdForm {

@@ -31,6 +31,20 @@ HWY_INLINE V in_register(V v) {
 #endif
   return v;
 }
+// Hides from the compiler where an integer or a pointer came from, and costs no instruction.
+template <class T>
+HWY_INLINE T opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+// A vector of this value and zeros. That is one load, which Highway has no operation for.
+template <class D>
+HWY_INLINE hn::Vec<D> in_first_lane(D d, hn::TFromD<D> value) {
+  using T = hn::TFromD<D>;
+  using Lanes [[gnu::vector_size(hn::MaxLanes(D()) * sizeof(T))]] = T;
+  const Lanes lanes{value};
+  return hn::Load(d, reinterpret_cast<const T*>(&lanes));
+}
 // For a vector that is used twice. GCC would fold a load into each use, and run out of load ports.
 HWY_INLINE Vector load_once(const float* from) { return in_register(load(from)); }
 HWY_INLINE void store(Vector v, float* to) { hn::Store(v, Floats(), to); }
@@ -46,32 +60,95 @@ HWY_INLINE Quad sum_lanes_of_four(const Vector (&v)[4]) {
 
 #else
 
-template <class QuadType, class D>
-HWY_INLINE QuadType fold_to_quad(D d, hn::Vec<D> v) {
+// Adds up the 128-bit blocks of a vector.
+template <class D>
+HWY_INLINE auto fold_to_four(D /*d*/, hn::Vec<D> v) {
   if constexpr (hn::MaxLanes(D()) > 4) {
     const hn::Half<D> half;
-    return fold_to_quad<QuadType>(half, hn::Add(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
+    return fold_to_four(half, hn::Add(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
   } else {
-    QuadType sums;
-    hn::Store(v, d, reinterpret_cast<hn::TFromD<D>*>(&sums));
-    return sums;
+    return v;
   }
 }
 
-// Four horizontal sums as one transposition: 13 operations on AVX-512, where four apart take 32.
-template <class QuadType = Quad, class V>
-HWY_INLINE QuadType sum_lanes_of_four(const V (&v)[4]) {
+// The first half of a transposing reduction: lane n of each 128-bit block of the result holds the
+// sum of that block of v[n].
+template <class V>
+HWY_INLINE V sum_blocks_of_four(const V (&v)[4]) {
   const hn::DFromV<V> d;
   const hn::Repartition<uint64_t, hn::DFromV<V> > pairs;
   const auto ab = hn::BitCast(
       pairs, hn::Add(hn::InterleaveLower(d, v[0], v[1]), hn::InterleaveUpper(d, v[0], v[1])));
   const auto cd = hn::BitCast(
       pairs, hn::Add(hn::InterleaveLower(d, v[2], v[3]), hn::InterleaveUpper(d, v[2], v[3])));
-  return fold_to_quad<QuadType>(d, hn::Add(hn::BitCast(d, hn::InterleaveLower(pairs, ab, cd)),
-                                           hn::BitCast(d, hn::InterleaveUpper(pairs, ab, cd))));
+  return hn::Add(hn::BitCast(d, hn::InterleaveLower(pairs, ab, cd)),
+                 hn::BitCast(d, hn::InterleaveUpper(pairs, ab, cd)));
+}
+
+// The second half, for as many vectors as each has blocks: block n of the result holds the sum of
+// the blocks of v[n].
+template <class V, size_t kBlocks>
+HWY_INLINE V sum_across_blocks(const V (&v)[kBlocks]) {
+  const hn::DFromV<V> d;
+  const auto add_halves = [d](auto a, auto b) HWY_ATTR {
+    return hn::Add(hn::ConcatLowerLower(d, b, a), hn::ConcatUpperUpper(d, b, a));
+  };
+  const auto add_neighbours = [](auto a, auto b) HWY_ATTR {
+    return hn::Add(hn::OddEvenBlocks(b, a), hn::SwapAdjacentBlocks(hn::OddEvenBlocks(a, b)));
+  };
+  if constexpr (kBlocks == 1) {
+    return v[0];
+  } else if constexpr (kBlocks == 2) {
+    return add_halves(v[0], v[1]);
+  } else {
+    return add_halves(add_neighbours(v[0], v[1]), add_neighbours(v[2], v[3]));
+  }
+}
+
+// Four horizontal sums as one transposition: 13 operations on AVX-512, where four apart take 32.
+HWY_INLINE Quad sum_lanes_of_four(const Vector (&v)[4]) {
+  Quad sums;
+  hn::Store(fold_to_four(Floats(), sum_blocks_of_four(v)), hn::CappedTag<float, 4>(),
+            reinterpret_cast<float*>(&sums));
+  return sums;
 }
 
 #endif
+
+// Calls body(n) for n = 0, kStep, ... below kEnd. Unrolling makes a hot loop faster, and a cold one
+// only slower to compile.
+template <bool kUnrolled, size_t kEnd, size_t kStep = 1, class Body>
+HWY_INLINE void repeat(const Body& body) {
+  if constexpr (kUnrolled) {
+#pragma GCC unroll 16
+    for (size_t n = 0; n < kEnd; n += kStep) body(n);
+  } else {
+#pragma GCC unroll 1
+    for (size_t n = 0; n < kEnd; n += kStep) body(n);
+  }
+}
+
+// Stores the horizontal sums of kCount vectors, which is 4 or the number of their lanes.
+// fill(group, vectors) sets four of them at a time.
+template <size_t kCount, bool kUnrolled = true, class D, class Fill>
+HWY_INLINE void store_sums(D d, hn::TFromD<D>* out, const Fill& fill) {
+  hn::Vec<D> four[4];
+#if HWY_TARGET == HWY_SCALAR
+  fill(0, four);
+  for (size_t n = 0; n < 4; ++n) hn::Store(four[n], d, out + n);
+#else
+  hn::Vec<D> groups[kCount / 4];
+  repeat<kUnrolled, kCount / 4>([&](size_t group) HWY_ATTR {
+    fill(group, four);
+    groups[group] = sum_blocks_of_four(four);
+  });
+  if constexpr (kCount == hn::MaxLanes(D())) {
+    hn::Store(sum_across_blocks(groups), d, out);
+  } else {
+    hn::Store(fold_to_four(d, groups[0]), hn::CappedTag<hn::TFromD<D>, 4>(), out);
+  }
+#endif
+}
 
 // The products of rows a[n] and b[n].
 HWY_INLINE Quad dot_four(const float* const (&a)[4], const float* const (&b)[4], size_t stride) {
@@ -82,6 +159,20 @@ HWY_INLINE Quad dot_four(const float* const (&a)[4], const float* const (&b)[4],
     for (size_t n = 0; n < 4; ++n) sums[n] = hn::MulAdd(load(a[n] + k), load(b[n] + k), sums[n]);
   }
   return sum_lanes_of_four(sums);
+}
+
+// Prefetches a cache line that will be written. That also takes it away from other cores, which the
+// store would otherwise wait for. Compilers emit this instruction on x86 only under a flag.
+HWY_INLINE void prefetch_to_write(const void* line) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm("prefetchw %0" : : "m"(*static_cast<const char*>(line)));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+template <class T>
+HWY_INLINE void prefetch_row_to_write(const T* row, size_t stride) {
+  for (size_t k = 0; k < stride; k += 64 / sizeof(T)) prefetch_to_write(row + k);
 }
 
 // kLocality is that of __builtin_prefetch: 3 asks for L1, and 2 for L2.

@@ -12,6 +12,8 @@ namespace tilemf {
 
 // A fan is this many ratings of one item, which the kernels take together.
 inline constexpr uint32_t kFanSize = 4;
+// The kernels look this many places ahead in the user and item columns, to prefetch rows.
+inline constexpr size_t kReadAhead = 64;
 // Rows are numbered in 16 bits within their stripe.
 inline constexpr uint32_t kMaxStripeRows = 1 << 16;
 // Ratings with no more distinct values than this are kept as one-byte codes.
@@ -48,6 +50,8 @@ struct Block {
   const uint8_t* codes = nullptr;   // one a rating, indexing `values`; or null
   const float* values = nullptr;    // one a rating where there are no codes
   size_t levels = 0;                // how many values the codes index
+  bool may_read_ahead = false;      // whether kReadAhead more users and items follow in the columns
+  uint32_t next_first_item = 0;     // of the block that follows there
 
   size_t size() const { return fans * kFanSize + singles; }
   uint32_t user(size_t at) const { return first_user + users[at]; }
@@ -100,7 +104,10 @@ struct Ratings {
             .items = item_column.data() + at->item,
             .codes = codes.empty() ? nullptr : codes.data() + at->rating,
             .values = values.data() + (codes.empty() ? at->rating : 0),
-            .levels = codes.empty() ? 0 : values.size()};
+            .levels = codes.empty() ? 0 : values.size(),
+            .may_read_ahead = at[1].item + kReadAhead <= item_column.size(),
+            .next_first_item =
+                item_stripe + 1 < items.stripes() ? items.stripe_bounds[item_stripe + 1] : 0};
   }
 
   // Calls visit(row, partner, place) for each rating of one stripe of users or of items, in the

@@ -37,15 +37,4 @@ void read_ahead(const Ratings& ratings, uint32_t user_stripe) {
   }
 }
 
-void prefetch_start(const Block& block, size_t ratings) {
-  const auto prefetch = [&]<class T>(const T* column, size_t size) {
-    for (size_t at = 0; at < std::min(size, ratings); at += 64 / sizeof(T)) {
-      __builtin_prefetch(column + at, 0, 2);
-    }
-  };
-  prefetch(block.users, block.size());
-  prefetch(block.items, block.fans + block.singles);
-  if (block.codes != nullptr) prefetch(block.codes, block.size());
-}
-
 }  // namespace tilemf

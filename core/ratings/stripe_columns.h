@@ -18,10 +18,7 @@ struct StripeColumns {
 StripeColumns stripe_columns(const Ratings& ratings, uint32_t first, uint32_t end);
 
 // Has the system start reading whatever of a user stripe is not in memory, and does not wait.
-// Blocks are visited in a shuffled order, so page faults alone would seek about within the stripe.
+// Page faults alone would wait for the disk at every step through its columns.
 void read_ahead(const Ratings& ratings, uint32_t user_stripe);
-
-// Has the CPU fetch the first `ratings` places of a block's columns, and does not wait.
-void prefetch_start(const Block& block, size_t ratings);
 
 }  // namespace tilemf

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "core/cancellation.h"
 #include "core/ratings/stripe_columns.h"
@@ -40,8 +39,7 @@ class ReadAhead {
 struct PlannedBlock {
   uint32_t user_stripe = 0;
   uint32_t item_stripe = 0;
-  std::optional<uint32_t> next_item_stripe;  // of the same pass
-  double progress = 0;                       // the part of the epoch that is done
+  double progress = 0;  // the part of the epoch that is done
 };
 
 // Calls visit(PlannedBlock), which must not throw, for each block of the plan, on this many threads
@@ -51,7 +49,6 @@ Sum run_plan(const EpochPlan& plan, const Ratings& ratings, Scheduler scheduler,
              const Visit& visit) {
   struct alignas(128) Progress {
     Sum sum{};
-    uint32_t blocks = 0;
   };
   std::vector<Progress> passes(plan.passes.size());
   EpochRun run(plan, scheduler);
@@ -61,11 +58,7 @@ Sum run_plan(const EpochPlan& plan, const Ratings& ratings, Scheduler scheduler,
       // Other threads may be waiting for this block, so a cancellation cannot throw here.
       if (is_cancelled()) return;
       ahead.before_block(pass, item_stripe);
-      PlannedBlock block{user_stripe, item_stripe, {}, plan.progress(pass)};
-      if (const uint32_t next = ++passes[pass].blocks; next < plan.passes[pass].blocks) {
-        block.next_item_stripe = plan.item_order[plan.passes[pass].first + next];
-      }
-      passes[pass].sum += visit(block);
+      passes[pass].sum += visit(PlannedBlock{user_stripe, item_stripe, plan.progress(pass)});
     });
   });
   throw_if_cancelled();

@@ -21,7 +21,9 @@ void shuffle_stripes(std::span<uint32_t> user_stripes, std::span<uint32_t> item_
                      uint64_t key) {
   Random random(key);
   random.shuffle(user_stripes);
-  random.shuffle(item_stripes);
+  // Item stripes keep their cyclic order, so that a pass reads its ratings as they lie in memory.
+  const uint32_t start = random.below(static_cast<uint32_t>(item_stripes.size()));
+  std::rotate(item_stripes.begin(), item_stripes.begin() + start, item_stripes.end());
 }
 
 }  // namespace

@@ -44,9 +44,10 @@ struct EpochPlan {
 // alone. Threads that follow each other through the same item stripes form a wavefront, which takes
 // as many blocks to start, and again to end, as it has threads. Each shortens that in its own way.
 
-// Several fronts, over separate item stripes. Each user stripe is read once for every front.
+// Several fronts, over separate item stripes. Each user stripe is read once for every front, and
+// each front's item rows tend to stay in the caches of the same cores.
 EpochPlan plan_fronts(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
-                      uint64_t key, uint32_t most_fronts = 4);
+                      uint64_t key, uint32_t most_fronts = 2);
 
 // One front, whose first passes start part of the way along, each a block behind the one before.
 // What they skip is done last, by threads that would be idle. Only their user stripes, a fifth at

@@ -1,4 +1,4 @@
-// The 16-bit kernels: the scalar one against the equations, and every other against the scalar one.
+// The 16-bit kernels: one against the equations, and all against a plain loop, bit for bit.
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -51,6 +51,8 @@ struct TestBlock {
       values.push_back(levels[codes.back()]);
     }
     for (size_t at = 0; at < fans + singles; ++at) items.push_back(row(at));
+    users.resize(users.size() + kReadAhead, UINT16_MAX);
+    items.resize(items.size() + kReadAhead, UINT16_MAX);
   }
 
   Block view(bool coded) const {
@@ -62,11 +64,13 @@ struct TestBlock {
             .items = items.data(),
             .codes = coded ? codes.data() : nullptr,
             .values = coded ? levels.data() : values.data(),
-            .levels = coded ? levels.size() : 0};
+            .levels = coded ? levels.size() : 0,
+            .may_read_ahead = may_read_ahead};
   }
 
   size_t fans;
   size_t singles;
+  bool may_read_ahead = true;
   std::vector<uint16_t> users;
   std::vector<uint16_t> items;
   std::vector<uint8_t> codes;
@@ -83,7 +87,8 @@ struct TestModel {
     step.scale = static_cast<float>(1 << kScoreBits);
   }
 
-  Errors train(Isa isa, bool biased, const TestBlock& block, bool coded) {
+  Errors train(Isa isa, bool biased, const TestBlock& block, bool coded,
+               BatchSize batch = BatchSize::kWide) {
     std::vector<int32_t> levels(block.levels.size());
     std::ranges::transform(block.levels, levels.begin(),
                            [&](float level) { return score_of(level, step.offset, step.scale); });
@@ -91,7 +96,7 @@ struct TestModel {
     own.users = {users.vectors.data(), users.biases.data()};
     own.items = {items.vectors.data(), items.biases.data()};
     own.levels = levels.data();
-    return int16::kernels_for(isa).sgd(biased, step.stride)(own, block.view(coded));
+    return int16::kernels_for(isa).sgd(biased, step.stride, batch)(own, block.view(coded));
   }
 
   TestSide users;
@@ -100,14 +105,14 @@ struct TestModel {
 };
 
 TEST(Int16Kernels, TheScalarOneTakesTheDocumentedSteps) {
-  constexpr uint32_t kStride = 48;
+  constexpr uint32_t kStride = 96;
   constexpr double kRate = 0.0625;
   constexpr double kBiasRate = 0.125;
   for (const bool biased : {false, true}) {
     Random random(1);
     const TestBlock ratings(60, 43, 9, 0, random);
     const Block block = ratings.view(true);
-    TestModel model(kStride, 5000, random);
+    TestModel model(kStride, 3500, random);
     model.step.learning_rate = static_cast<uint32_t>(kRate * (1 << kRateBits));
     model.step.bias_learning_rate = static_cast<uint32_t>(kBiasRate * (1 << kBiasRateBits));
     const TestModel old = model;
@@ -161,10 +166,9 @@ TEST(Int16Kernels, EachRatingShrinksItsRowsAtOnePhaseOfItsInterval) {
     std::ranges::fill(side->biases, 1 << 24);
   }
   constexpr int16_t kHalf = 1 << (kShareBits - 1);
-  model.step.user_shrink = model.step.item_shrink = model.step.bias_shrink = {kInterval, kHalf};
-  model.step.groups_between_shrinks = 3;
   for (uint32_t phase = 0; phase < kInterval; ++phase) {
-    model.step.phase = phase * (UINT32_MAX / kInterval) + kInterval;
+    model.step.user_shrink = model.step.item_shrink =
+        model.step.bias_shrink = {kInterval, phase, kHalf};
     model.train(Isa::kScalar, true, ratings, false);
   }
   const Block block = ratings.view(false);
@@ -179,38 +183,136 @@ TEST(Int16Kernels, EachRatingShrinksItsRowsAtOnePhaseOfItsInterval) {
   }
 }
 
+// The kernel's definition, one number at a time.
+class PlainDescent {
+ public:
+  PlainDescent(TestModel& model, const Block& block, bool biased)
+      : model_(model), step_(model.step), block_(block), biased_(biased) {}
+
+  Errors run(size_t batch) {
+    take_run(0, block_.fans * kFanSize, kFanSize, batch);
+    take_run(block_.fans * kFanSize, block_.size(), 1, batch);
+    return total_;
+  }
+
+ private:
+  // The first batch is the short one, and each is scored before the one before it is applied.
+  void take_run(size_t begin, size_t end, size_t per_item, size_t batch) {
+    if (begin == end) return;
+    size_t scored = begin + (end - begin - 1) % batch + 1;
+    score(begin, scored);
+    for (; begin < end; begin = scored, scored += batch, ++batches_) {
+      score(scored, std::min(end, scored + batch));
+      for (size_t at = begin; at < scored; at += per_item) update(at, at + per_item);
+    }
+  }
+
+  void score(size_t begin, size_t end) {
+    for (size_t at = begin; at < end; ++at) {
+      int64_t rest = score_of(block_.value(at), step_.offset, step_.scale);
+      for (size_t k = 0; k < step_.stride; ++k) rest -= user(at, k) * item(at, k);
+      if (biased_) rest -= int64_t{user_bias(at)} + item_bias(at);
+      const int32_t error = errors_[at] = static_cast<int32_t>(rest) >> 16;
+      const auto square = static_cast<uint32_t>(error * error);
+      total_ += {square >> (2 * kErrorBits - kSquareBits), square};
+    }
+  }
+
+  void update(size_t begin, size_t end) {
+    for (size_t k = 0; k < step_.stride; ++k) {
+      const int16_t old_q = item(begin, k);
+      int16_t& q = item(begin, k);
+      for (size_t at = begin; at < end; ++at) q = shrunk(q, step_.item_shrink);
+      for (size_t at = begin; at < end; ++at) {
+        const int64_t step = (int64_t{errors_[at]} * step_.learning_rate + 0x8000) >> 16;
+        q = moved(q, user(at, k), step);
+        user(at, k) = moved(shrunk(user(at, k), step_.user_shrink), old_q, step);
+      }
+    }
+    if (!biased_) return;
+    for (size_t at = begin; at < end; ++at) shrink_bias(item_bias(at));
+    for (size_t at = begin; at < end; ++at) {
+      shrink_bias(user_bias(at));
+      for (int32_t* bias : {&user_bias(at), &item_bias(at)}) {
+        *bias = static_cast<int32_t>(*bias + int64_t{errors_[at]} * step_.bias_learning_rate);
+      }
+    }
+  }
+
+  int32_t share_due(const Shrink& shrink) const {
+    return batches_ % shrink.interval == shrink.first ? shrink.share : 0;
+  }
+  static int64_t times(int16_t factor, int64_t share) { return (factor * share + 0x4000) >> 15; }
+  int16_t shrunk(int16_t factor, const Shrink& shrink) const {
+    return static_cast<int16_t>(factor - times(factor, share_due(shrink)));
+  }
+  static int16_t moved(int16_t factor, int16_t other, int64_t step) {
+    return static_cast<int16_t>(
+        std::clamp<int64_t>(factor + times(other, step), INT16_MIN, INT16_MAX));
+  }
+  void shrink_bias(int32_t& bias) const { bias -= (bias >> 15) * share_due(step_.bias_shrink); }
+
+  int16_t& user(size_t at, size_t k) {
+    return model_.users.vectors[block_.user(at) * step_.stride + k];
+  }
+  int16_t& item(size_t at, size_t k) {
+    return model_.items.vectors[block_.item(at) * step_.stride + k];
+  }
+  int32_t& user_bias(size_t at) { return model_.users.biases[block_.user(at)]; }
+  int32_t& item_bias(size_t at) { return model_.items.biases[block_.item(at)]; }
+
+  TestModel& model_;
+  const Step& step_;
+  Block block_;
+  bool biased_;
+  std::vector<int32_t> errors_ = std::vector<int32_t>(block_.size());
+  size_t batches_ = 0;
+  Errors total_;
+};
+
 // Also where rows repeat, factors saturate and scores wrap around.
-TEST(Int16Kernels, EveryInstructionSetEqualsTheScalarOne) {
-  constexpr std::pair<size_t, size_t> kSizes[] = {{0, 0}, {0, 1},  {1, 0},    {2, 3},
-                                                  {3, 6}, {64, 8}, {65, 257}, {131, 30}};
+TEST(Int16Kernels, EveryInstructionSetEqualsThePlainLoop) {
+  constexpr std::pair<size_t, size_t> kSizes[] = {{0, 0},  {0, 1},  {1, 0},    {2, 3},   {4, 16},
+                                                  {5, 17}, {64, 8}, {65, 600}, {331, 30}};
   Random random(3);
-  for (const uint32_t stride : {16, 32, 48, 64, 96, 128, 208, 1024}) {
+  for (const uint32_t stride : {16, 32, 64, 96, 128, 224, 1024}) {
     for (const auto& [fans, singles] : kSizes) {
-      for (const bool biased : {false, true}) {
+      for (const int variant : {0, 1, 2, 3}) {
+        const bool biased = variant % 2 == 0;
+        const BatchSize batch = variant < 2 ? BatchSize::kWide : BatchSize::kNarrow;
         const uint32_t levels = std::array{2, 10, 16, 17, 32, 33, 256}[random.below(7)];
-        const TestBlock block(fans, singles, levels, random.below(2) == 0 ? 3 : 300, random);
+        TestBlock block(fans, singles, levels, random.below(2) == 0 ? 3 : 300, random);
+        block.may_read_ahead = random.below(5) > 0;
         const bool coded = random.below(4) > 0;
         TestModel start(stride, random.below(3) == 0 ? INT16_MAX : 3000, random);
         start.step.learning_rate = random.below(1 << (kRateBits - 3));
         start.step.bias_learning_rate = random.below(1 << (kBiasRateBits - 3));
+        const uint32_t longest = random.below(2) == 0 ? 12 : 1000;
         for (Shrink* shrink :
              {&start.step.user_shrink, &start.step.item_shrink, &start.step.bias_shrink}) {
-          *shrink = {1 + random.below(12), static_cast<int16_t>(random.below(2000))};
+          const uint32_t interval = 1 + random.below(longest);
+          *shrink = {interval, random.below(interval), static_cast<int16_t>(random.below(2000))};
         }
-        start.step.groups_between_shrinks = 1 + random.below(80);
-        start.step.phase = static_cast<uint32_t>(random.bits());
         TestModel expected = start;
-        const Errors errors = expected.train(Isa::kScalar, biased, block, coded);
+        const Errors errors = PlainDescent(expected, block.view(coded), biased)
+                                  .run(batch == BatchSize::kWide ? kWideBatch : kNarrowBatch);
         ASSERT_EQ(expected.users == start.users, fans + singles == 0);
         for (const Isa isa : available_isas()) {
           TestModel model = start;
-          EXPECT_TRUE(model.train(isa, biased, block, coded) == errors &&
+          EXPECT_TRUE(model.train(isa, biased, block, coded, batch) == errors &&
                       model.users == expected.users && model.items == expected.items)
-              << name_of(isa) << ", stride " << stride << ", " << fans << " fans, biases "
-              << biased;
+              << name_of(isa) << ", stride " << stride << ", " << fans << " fans, variant "
+              << variant;
         }
       }
     }
+  }
+}
+
+TEST(Int16Kernels, NoRankHasLongerRowsThanTheNextPowerOfTwo) {
+  for (uint32_t rank = 1; rank <= 1024; ++rank) {
+    EXPECT_GE(int16::stride_for(rank), tilemf::stride_for(rank));
+    EXPECT_LE(int16::stride_for(rank), std::max(16U, std::bit_ceil(rank)));
   }
 }
 
@@ -240,10 +342,9 @@ TEST(Int16Kernels, EveryFactorComesBackFromAFloatAndShrinksAlike) {
   }
 }
 
-// So a seed starts both precisions alike, and their results differ by less than two seeds' do.
 TEST(Int16Kernels, DotPairsAreExactOnEveryInstructionSet) {
   Random random(3);
-  for (const uint32_t stride : {16, 48, 64}) {
+  for (const uint32_t stride : {16, 32, 96}) {
     TestSide users(stride, 3000, random);
     TestSide items(stride, 3000, random);
     const std::vector<uint32_t> p = {5, 0, 399, 5, 7, kUnknownRow};
@@ -262,12 +363,43 @@ TEST(Int16Kernels, DotPairsAreExactOnEveryInstructionSet) {
   }
 }
 
+// So a seed starts both precisions alike, and their results differ by less than two seeds' do.
 TEST(Int16Start, HasTheFloatStartsDraws) {
   std::vector<float> exact(5001);
   std::vector<float> portable(exact.size());
   tilemf::kernels_for(Isa::kAuto).fill_normal(7, 2, exact);
   fill_normal(7, 2, portable);
   EXPECT_THAT(portable, testing::Pointwise(testing::FloatNear(0.04F), exact));
+}
+
+TEST(Int16Scheme, LumpsAddUpToTheRegularizationAtAnyLearningRate) {
+  const uint32_t bounds[] = {0, 1};
+  Ratings ratings;
+  ratings.users.stripe_bounds = ratings.items.stripe_bounds = bounds;
+  for (const double lr : {0.005, 0.03, 0.1}) {
+    for (const double reg : {0.004, 0.027, 0.09, 0.5}) {
+      const Settings settings{.model = ModelKind::kBiased,
+                              .rank = 32,
+                              .lr = lr,
+                              .user_reg = reg,
+                              .item_reg = reg,
+                              .bias_lr = lr,
+                              .bias_reg = reg};
+      const sgd::Int16Scheme scheme(settings, ratings,
+                                    {.mean = 3, .deviation = 1, .min = 1, .max = 5});
+      const Step step = scheme.plan(0, 0, 0, 1, BatchSize::kWide).step;
+      EXPECT_EQ(scheme.plan(0, 0, 0, 1, BatchSize::kNarrow).step.item_shrink.interval % 2, 1);
+      for (const Shrink& shrink : {step.user_shrink, step.item_shrink, step.bias_shrink}) {
+        const double kept = 1 - std::ldexp(shrink.share, -kShareBits);
+        EXPECT_NEAR(-std::log(kept) / shrink.interval, lr * reg, 0.04 * lr * reg)
+            << lr << ' ' << reg;
+        EXPECT_LT(shrink.first, shrink.interval);
+      }
+      if (lr == 0.1 && reg < 0.1) {
+        EXPECT_LE(step.item_shrink.interval, std::max(1U, step.user_shrink.interval / kFanSize));
+      }
+    }
+  }
 }
 
 // From the settings to the trained rows. This also runs on Arm, where the whole program is not
@@ -300,7 +432,7 @@ TEST(Int16Scheme, TrainsABlockToTheSameBitsOnEveryCpu) {
     }
     uint64_t checksum = 0;
     for (uint32_t epoch = 0; epoch < 10; ++epoch) {
-      model.step = scheme.plan(0, 0, epoch, (10 - epoch) / 10.0).step;
+      model.step = scheme.plan(0, 0, epoch, (10 - epoch) / 10.0, BatchSize::kWide).step;
       const Errors errors = model.train(isa, true, block, epoch % 2 == 0);
       checksum = mix(checksum + std::bit_cast<uint64_t>(scheme.squared_errors(errors)));
     }

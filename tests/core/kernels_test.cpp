@@ -68,6 +68,8 @@ struct BlockProblem {
     for (uint16_t at = 0; at < 16; ++at) {
       item_column.push_back(static_cast<uint16_t>(crowded ? at % 2 : at));
     }
+    user_column.resize(user_column.size() + kReadAhead);
+    item_column.resize(item_column.size() + kReadAhead);
     step = {.users = users.side(0.3F),
             .items = items.side(0.2F),
             .stride = users.stride,
@@ -87,7 +89,8 @@ struct BlockProblem {
             .items = item_column.data(),
             .codes = coded ? codes.data() : nullptr,
             .values = coded ? kLevels : values.data(),
-            .levels = std::size(kLevels)};
+            .levels = std::size(kLevels),
+            .may_read_ahead = coded};
   }
 
   // All users, and then all items.
@@ -181,8 +184,10 @@ double largest_difference(const Rows& a, const Rows& b) {
 class EachIsa : public testing::TestWithParam<Isa> {
  protected:
   static const Kernels& kernels() { return kernels_for(GetParam()); }
-  static float run(const BlockProblem& problem, bool coded = true) {
-    return kernels().sgd(problem.form, problem.step.stride)(problem.step, problem.block(coded));
+  static float run(const BlockProblem& problem, bool coded = true,
+                   BatchSize batch = BatchSize::kWide) {
+    return kernels().sgd(problem.form, problem.step.stride, batch)(problem.step,
+                                                                   problem.block(coded));
   }
 };
 
@@ -195,7 +200,8 @@ TEST_P(EachIsa, StepsMatchTheReference) {
         double squared = 0;
         const Rows before = problem.rows();
         const Rows expected = problem.reference(squared);
-        EXPECT_NEAR(run(problem, coded), squared, squared * 1e-5);
+        const BatchSize batch = coded ? BatchSize::kWide : BatchSize::kNarrow;
+        EXPECT_NEAR(run(problem, coded, batch), squared, squared * 1e-5);
         // A fan shrinks its item four times at once, which differs in the second order of the step.
         EXPECT_LT(largest_difference(problem.rows(), expected),
                   0.005 * largest_difference(before, expected));
@@ -236,8 +242,8 @@ TEST_P(EachIsa, ALongBlockGivesEachRatingItsOwnRowsAndValue) {
   constexpr size_t kSingles = 603;
   Random random(5);
   for (const uint32_t levels : {1, 8, 9, 16, 17, 32, 33, 256}) {
-    std::vector<uint16_t> users(kFans * kFanSize + kSingles);
-    std::vector<uint16_t> items(kFans + kSingles);
+    std::vector<uint16_t> users(kFans * kFanSize + kSingles + kReadAhead);
+    std::vector<uint16_t> items(kFans + kSingles + kReadAhead);
     std::vector<float> values(levels);
     std::vector<uint8_t> codes(users.size());
     std::iota(users.rbegin(), users.rend(), 0);
@@ -245,7 +251,8 @@ TEST_P(EachIsa, ALongBlockGivesEachRatingItsOwnRowsAndValue) {
     std::iota(values.begin(), values.end(), 0.5F);
     std::ranges::generate(codes, [&] { return static_cast<uint8_t>(random.below(levels)); });
     const Block block{
-        0, 0, kFans, kSingles, users.data(), items.data(), codes.data(), values.data(), levels};
+        0,      0,   kFans, kSingles, users.data(), items.data(), codes.data(), values.data(),
+        levels, true};
 
     // With a step of 1, a user of zeros becomes their one rating times its item.
     Buffer<float> user_vectors(users.size() * 16);
@@ -254,7 +261,7 @@ TEST_P(EachIsa, ALongBlockGivesEachRatingItsOwnRowsAndValue) {
       item_vectors[item * size_t{16}] = static_cast<float>(item + 1);
     const SgdStep step{
         .users = {user_vectors.data()}, .items = {item_vectors.data()}, .stride = 16, .lr = 1};
-    kernels().sgd(kMf, 16)(step, block);
+    kernels().sgd(kMf, 16, BatchSize::kWide)(step, block);
     for (size_t at = 0; at < block.size(); ++at) {
       ASSERT_EQ(user_vectors[block.user(at) * size_t{16}],
                 block.value(at) * static_cast<float>(block.item(at) + 1))

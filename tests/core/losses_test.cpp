@@ -51,17 +51,18 @@ struct SmallBlock {
   }
 
   void descend(const Kernels& kernels, SgdForm form, Loss loss, float lr, bool non_negative) {
-    kernels.sgd(form, stride)({.users = {users.data(), user_biases.data(), 0, no_penalties.data()},
-                               .items = {items.data(), item_biases.data(), 0, no_penalties.data()},
-                               .stride = stride,
-                               .lr = lr,
-                               .bias_lr = lr,
-                               .offset = 0.25F,
-                               .loss = loss,
-                               .loss_scale = kLossScale,
-                               .non_negative = non_negative,
-                               .highest = 1},
-                              block());
+    kernels.sgd(form, stride, BatchSize::kWide)(
+        {.users = {users.data(), user_biases.data(), 0, no_penalties.data()},
+         .items = {items.data(), item_biases.data(), 0, no_penalties.data()},
+         .stride = stride,
+         .lr = lr,
+         .bias_lr = lr,
+         .offset = 0.25F,
+         .loss = loss,
+         .loss_scale = kLossScale,
+         .non_negative = non_negative,
+         .highest = 1},
+        block());
   }
 
   uint32_t stride;

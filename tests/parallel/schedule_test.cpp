@@ -2,6 +2,7 @@
 
 #include <list>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include <gtest/gtest.h>
@@ -21,7 +22,10 @@ const Store& skewed_ratings() {
 
 TEST(EpochOrder, ChangesWithTheEpochAndTheSeed) {
   const auto order = [](uint64_t seed, uint32_t epoch) {
-    return plan_epoch(skewed_ratings(), seed, epoch).item_order;
+    const EpochPlan plan = plan_epoch(skewed_ratings(), seed, epoch);
+    std::vector<uint32_t> stripes = plan.item_order;
+    for (const Pass& pass : plan.passes) stripes.push_back(pass.user_stripe);
+    return stripes;
   };
   EXPECT_EQ(order(1, 0), order(1, 0));
   EXPECT_NE(order(1, 0), order(1, 1));
@@ -77,6 +81,17 @@ TEST(EpochOrder, HasAtMost256UserStripesUnderWayAndLinksPassesAcrossThem) {
   }
 }
 
+TEST(EpochOrder, KeepsTheCyclicOrderOfItemStripes) {
+  const uint32_t stripes = skewed_ratings().items.stripes();
+  std::set<uint32_t> starts;
+  for (uint32_t epoch = 0; epoch < 20; ++epoch) {
+    const std::vector<uint32_t> order = plan_epoch(skewed_ratings(), 1, epoch).item_order;
+    starts.insert(order.front());
+    for (uint32_t at = 0; at < stripes; ++at) EXPECT_EQ(order[at], (order.front() + at) % stripes);
+  }
+  EXPECT_GT(starts.size(), stripes / 3);
+}
+
 // The grid of a large store, with equal blocks and no columns.
 class EvenGrid {
  public:
@@ -127,10 +142,9 @@ TEST(LargeStore, KeepsSixtyFourThreadsBusy) {
   EXPECT_GE(simulate_speedup(plan_epoch(grid.ratings, 1, 0), grid.ratings, 64), 63.5);
 }
 
-// Up to this size, a seed gives the model that it gave in release 1.
-TEST(EpochOrder, IsInFourFrontsForMovieLens32M) {
+TEST(EpochOrder, IsInTwoFrontsForMovieLens32M) {
   const EvenGrid grid(224, 32'000'204);
-  EXPECT_EQ(plan_epoch(grid.ratings, 1, 0).passes.size(), 4 * 224);
+  EXPECT_EQ(plan_epoch(grid.ratings, 1, 0).passes.size(), 2 * 224);
 }
 
 TEST(LinearDecay, HoldsForAnEpochAndEndsAtZero) {

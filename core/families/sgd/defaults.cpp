@@ -146,6 +146,14 @@ double longest_step_under_prior(const Settings& settings, const Ratings& ratings
   return kStepAtOneVisit / (spread_of(ratings.stats) * std::cbrt(partners * epochs));
 }
 
+// The squared length of a row at the start, or once it fits a usual rating if that is greater.
+double squared_row_length(const Settings& settings, const RatingStats& stats) {
+  const double usual = std::hypot(form_of(settings).adds_mean ? 0 : stats.mean, spread_of(stats));
+  const double at_start = settings.rank * settings.init_scale * settings.init_scale /
+                          (settings.init == Init::kUniform ? 3 : 1);
+  return std::max(usual, at_start);
+}
+
 // A step overshoots near the inverse of a row's squared length, and two rows grow until their
 // product is the rating that they fit. An outlier overshoots alone. Usual ratings do so together,
 // where the kernel takes several steps on one row at once.
@@ -156,11 +164,9 @@ double longest_stable_step(const Settings& settings, const Ratings& ratings) {
   const RatingStats& stats = ratings.stats;
   const double centre = !form_of(settings).adds_mean ? 0 : stats.mean;
   const double outlier = std::max(stats.max - centre, centre - stats.min);
-  const double usual = std::hypot(stats.mean - centre, spread_of(stats));
-  const double at_start = settings.rank * settings.init_scale * settings.init_scale /
-                          (settings.init == Init::kUniform ? 3 : 1);
-  const double steepest = std::max(kOutlierMargin * outlier,
-                                   steps_at_once(settings, ratings) * std::max(usual, at_start));
+  const double steepest =
+      std::max(kOutlierMargin * outlier,
+               steps_at_once(settings, ratings) * squared_row_length(settings, stats));
   const double step = std::min(1 / steepest, longest_quiet_step(settings, ratings));
   return form_of(settings).regularizes_rows
              ? std::min(step, longest_step_under_prior(settings, ratings))
@@ -249,6 +255,15 @@ double int16_unit(const Settings& settings, const RatingStats& stats) {
   const double share =
       std::clamp(kShareAtRankOne / std::sqrt(settings.rank), kLeastShare, kMostShare);
   return rounded(share * std::max(span, spread_of(stats)));
+}
+
+double curvature_of(const Settings& settings, const Ratings& given) {
+  if (!is_bounded(settings.link)) {
+    return squared_row_length(settings, as_sums(given, settings.loss).stats);
+  }
+  // Scores lie within a few units of the curve's middle, where it is steepest.
+  const double slope = curve_of(settings.link).slope(0);
+  return slope * slope;
 }
 
 double default_learning_rate(const Settings& settings, const Ratings& given) {

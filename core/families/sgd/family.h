@@ -34,6 +34,10 @@ Settings apply_rules(Settings settings, const ModelOptions& options, const Ratin
 // The learning rate that the rules give to a run with the rest of these settings.
 double default_learning_rate(const Settings& settings, const Ratings& given);
 
+// An estimate of the loss's second derivative along a row, for one rating. A step that is as long
+// as its inverse removes the whole error.
+double curvature_of(const Settings& settings, const Ratings& given);
+
 // The ratings' standard deviation, or for equal ratings a stand-in above 0.
 double spread_of(const RatingStats& stats);
 

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "core/families/sgd/family.h"
-#include "core/model/factorization.h"
 #include "core/model/settings.h"
 #include "core/random.h"
 
@@ -19,13 +18,33 @@ uint32_t to_fixed(double value, int fraction_bits, uint32_t most = INT32_MAX) {
 
 uint32_t to_count(double value) { return static_cast<uint32_t>(std::clamp(value, 1.0, 1e9)); }
 
+// How many rows share a side's ratings, if each counts by its size (the inverse Simpson index).
+double effective_rows(const Axis& axis) {
+  // These sums are in integers, so that no CPU can fuse them with the product.
+  uint64_t total = 0;
+  __uint128_t squares = 0;
+  for (const uint64_t count : axis.counts) {
+    total += count;
+    squares += __uint128_t{count} * count;
+  }
+  return static_cast<double>(total) * static_cast<double>(total) / static_cast<double>(squares);
+}
+
+// A prior gives both sides the same sum of squared factors. If far fewer items than users share the
+// ratings, each item's factors grow by the fourth root of that ratio, and the range must follow.
+double room_for_prior(const Settings& settings, const Ratings& ratings) {
+  if (!form_of(settings).regularizes_rows) return 1;
+  const double ratio = effective_rows(ratings.users) / effective_rows(ratings.items);
+  return std::clamp(0.8 * std::sqrt(std::max(ratio, 1 / ratio)), 1.0, 8.0);
+}
+
 }  // namespace
 
 Int16Scheme::Int16Scheme(const Settings& settings, const Ratings& ratings, const RatingStats& stats)
     : settings_(settings),
-      unit_(int16_unit(settings, stats)),
+      unit_(rounded(int16_unit(settings, stats) * room_for_prior(settings, ratings))),
       score_value_(static_cast<float>(unit_ / (1 << int16::kScoreBits))) {
-  constants_.stride = stride_for(settings.rank);
+  constants_.stride = int16::stride_for(settings.rank);
   constants_.offset = form_of(settings).adds_mean ? static_cast<float>(stats.mean) : 0;
   constants_.scale = 1 / score_value_;
   if (!ratings.codes.empty()) {
@@ -36,7 +55,6 @@ Int16Scheme::Int16Scheme(const Settings& settings, const Ratings& ratings, const
     }
   }
 
-  double reg = 0;
   if (form_of(settings).regularizes_rows) {
     user_stripes_ = by_block(settings.lr, settings.user_reg, ratings.items.stripes());
     item_stripes_ = by_block(settings.lr, settings.item_reg, ratings.users.stripes());
@@ -44,14 +62,14 @@ Int16Scheme::Int16Scheme(const Settings& settings, const Ratings& ratings, const
     const double error = 0.6 * rounded(spread_of(stats));
     users_ = by_rating(settings.lr, settings.user_reg, error);
     items_ = by_rating(settings.lr, settings.item_reg, error);
-    reg = std::max(settings.user_reg, settings.item_reg);
   }
-  // A bias has 32 bits, so its shrinks never round away. 1.5 only sets how often they come.
-  biases_ = by_rating(settings.bias_lr, settings.bias_reg, 1.5);
-  // Shrinks are put off for some groups of ratings. A row that is in all of them then has
-  // groups * kFanSize * lr * reg of its length to lose, which is kept below 1/8.
-  constants_.groups_between_shrinks =
-      to_count(0.125 / std::max(kFanSize * settings.lr * reg, 1e-9));
+  // A bias has 32 bits, so its shrinks never round away. They share the users' batches if they can,
+  // because a batch that takes a lump is slower.
+  constexpr uint32_t kLongestBiasInterval = 64;
+  const uint32_t interval = std::min(users_.interval, kLongestBiasInterval);
+  if (form_of(settings).has_biases && settings.bias_reg > 0) {
+    biases_ = {interval, interval * settings.bias_lr * settings.bias_reg};
+  }
 }
 
 // With interval = error / reg, a shrink, interval lr reg p, is as large as a typical update,
@@ -59,8 +77,8 @@ Int16Scheme::Int16Scheme(const Settings& settings, const Ratings& ratings, const
 Int16Scheme::Periodic Int16Scheme::by_rating(double learning_rate, double reg, double error) {
   if (reg == 0) return {};
   uint32_t interval = to_count(error / reg);
-  // A block takes its fans from four runs of items in turn. A multiple of 4 could keep to one run.
-  if (interval % 4 == 0) --interval;
+  // The items' lumps can then come 2 or 4 times as often, and still share the users' batches.
+  if (interval > 2 * kFanSize) interval -= interval % kFanSize;
   return {interval, interval * learning_rate * reg};
 }
 
@@ -73,25 +91,47 @@ Int16Scheme::Periodic Int16Scheme::by_block(double learning_rate, double prior, 
   return {interval, interval * each};
 }
 
-int16::Shrink Int16Scheme::Periodic::at(double share_of_rate) const {
+int16::Shrink Int16Scheme::Periodic::at(double share_of_rate, uint32_t phase,
+                                        BatchSize batch) const {
   if (due == 0) return {};
+  // A narrow batch is one fan, and a block takes its fans from four runs of items in turn. An even
+  // interval would keep to one or two of those runs.
+  if (batch == BatchSize::kNarrow && interval % 2 == 0) {
+    return every(interval - 1).at(share_of_rate, phase, batch);
+  }
   // 1 - (1 - x)^interval to the second order, where x = due * share_of_rate / interval.
   const double share = 1 / (1 / (due * share_of_rate) + (interval - 1.0) / (2.0 * interval));
-  return {interval, static_cast<int16_t>(to_fixed(share, int16::kShareBits, INT16_MAX))};
+  return {interval, static_cast<uint32_t>(uint64_t{phase} * interval >> 32),
+          static_cast<int16_t>(to_fixed(share, int16::kShareBits, INT16_MAX))};
+}
+
+// An item takes a lump for each rating of a fan at once. While the learning rate is high, that much
+// would add noise, so its lumps are then smaller and come more often.
+int16::Shrink Int16Scheme::item_shrink(double share_of_rate, uint32_t phase,
+                                       BatchSize batch) const {
+  constexpr double kLargestLumpOfFan = 0.1;
+  Periodic items = items_;
+  for (uint32_t parts = 1; parts < kFanSize && items.interval > 1 &&
+                           items.due * share_of_rate * kFanSize > kLargestLumpOfFan;
+       parts *= 2) {
+    items = items.every(items.interval / 2);
+    phase *= 2;
+  }
+  return items.at(share_of_rate, phase, batch);
 }
 
 Int16Scheme::Plan Int16Scheme::plan(uint32_t user_stripe, uint32_t item_stripe, uint32_t epoch,
-                                    double share_of_rate) const {
+                                    double share_of_rate, BatchSize batch) const {
   int16::Step step = constants_;
   step.levels = levels_.data();
   step.learning_rate = to_fixed(settings_.lr * share_of_rate * unit_, int16::kRateBits);
   step.bias_learning_rate = to_fixed(settings_.bias_lr * share_of_rate, int16::kBiasRateBits);
-  step.user_shrink = users_.at(share_of_rate);
-  step.item_shrink = items_.at(share_of_rate);
-  step.bias_shrink = biases_.at(share_of_rate);
   // The phase moves by the golden ratio each epoch, so all ratings are picked about equally often.
   const uint64_t start = stream_key(settings_.seed, Purpose::kShrink, user_stripe, item_stripe);
-  step.phase = static_cast<uint32_t>((start + epoch * kGoldenGamma) >> 32);
+  const auto phase = static_cast<uint32_t>((start + epoch * kGoldenGamma) >> 32);
+  step.user_shrink = users_.at(share_of_rate, phase, batch);
+  step.item_shrink = item_shrink(share_of_rate, phase, batch);
+  step.bias_shrink = biases_.at(share_of_rate, phase, batch);
 
   const uint64_t turn =
       stream_key(settings_.seed, Purpose::kShrink, epoch) + user_stripe + item_stripe;

@@ -27,7 +27,8 @@ class Int16Scheme {
   // `stats` are the model's, which after a warm start cover more than these ratings.
   Int16Scheme(const Settings& settings, const Ratings& ratings, const RatingStats& stats);
 
-  Plan plan(uint32_t user_stripe, uint32_t item_stripe, uint32_t epoch, double share_of_rate) const;
+  Plan plan(uint32_t user_stripe, uint32_t item_stripe, uint32_t epoch, double share_of_rate,
+            BatchSize batch) const;
 
   // Of a factor's last bit.
   float factor_value() const;
@@ -48,10 +49,13 @@ class Int16Scheme {
     uint32_t interval = UINT32_MAX;
     double due = 0;  // the sum of an interval's shares, at the first epoch's learning rate
 
-    int16::Shrink at(double share_of_rate) const;
+    Periodic every(uint32_t other) const { return {other, due * other / interval}; }
+    // The phase says where in its interval the first lump falls, in units of 2^-32.
+    int16::Shrink at(double share_of_rate, uint32_t phase, BatchSize batch) const;
   };
   static Periodic by_rating(double learning_rate, double reg, double error);
   static Periodic by_block(double learning_rate, double prior, uint32_t blocks);
+  int16::Shrink item_shrink(double share_of_rate, uint32_t phase, BatchSize batch) const;
 
   Settings settings_;
   double unit_;

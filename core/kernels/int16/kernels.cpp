@@ -9,8 +9,8 @@
 #include <hwy/highway.h>
 // clang-format on
 
+#include "core/kernels/int16/format-inl.h"
 #include "core/kernels/int16/rows-inl.h"
-#include "core/kernels/int16/sgd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilemf::int16::HWY_NAMESPACE {

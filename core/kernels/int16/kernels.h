@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/kernels/sgd.h"
 #include "core/ratings/ratings.h"
 #include "tilemf/isa.h"
 
@@ -18,12 +19,22 @@ inline constexpr int kShareBits = 15;  // what a row is multiplied by; in 16 bit
 // An error times a learning rate has the result in its upper half, or is a bias's move.
 inline constexpr int kRateBits = kShareBits + 16 - kErrorBits;
 inline constexpr int kBiasRateBits = kScoreBits - kErrorBits;
-inline constexpr int kSquareBits = 2 * kErrorBits - 6;
+inline constexpr int kSquareBits = 2 * kErrorBits - 7;
 
-// One rating's regularization would round to nothing. So one rating in `interval` takes that of
-// them all: its row loses `share` of its length.
+// Rows are padded with zeros to whole cache lines, or at the lowest ranks to half of one. A row of
+// any rank then costs no more than one of the next power of two.
+inline constexpr uint32_t kLineFactors = 32;
+inline constexpr uint32_t kShortestRow = kLineFactors / 2;
+constexpr uint32_t stride_for(uint32_t rank) {
+  return rank <= kShortestRow ? kShortestRow
+                              : (rank + kLineFactors - 1) / kLineFactors * kLineFactors;
+}
+
+// One rating's regularization would round to nothing. So one batch in `interval` takes that of
+// them all, as a lump: for each of its ratings, a row loses `share` of its length.
 struct Shrink {
   uint32_t interval = UINT32_MAX;
+  uint32_t first = UINT32_MAX;  // the first such batch of a block, from 0
   int16_t share = 0;
 };
 
@@ -42,8 +53,6 @@ struct Step {
   Shrink user_shrink;
   Shrink item_shrink;
   Shrink bias_shrink;
-  uint32_t groups_between_shrinks = 1;  // of four ratings; the shrinks that fall due wait this long
-  uint32_t phase = 0;  // where in its interval each first shrink falls, in units of 2^-32
   // A rating r is the score (r - offset) scale. Coded ratings have theirs in `levels`.
   float offset = 0;
   float scale = 0;
@@ -77,14 +86,14 @@ struct RowPicks {
   const uint32_t* rows;
 };
 
-// The code of one instruction set. Rows are aligned to 32 bytes, and to 64 where their length is a
-// multiple of that. They are `stride` factors long, which is a multiple of 16.
+// The code of one instruction set. The first row is aligned to 64 bytes, and `stride` is one that
+// stride_for() gives.
 struct Kernels {
-  SgdKernel (*sgd)(bool has_biases, uint32_t stride);
+  SgdKernel (*sgd)(bool has_biases, uint32_t stride, BatchSize batch);
   // out[n] = scale p.q, for the n-th of each side's rows. An unknown row gives any finite number.
   void (*dot_pairs)(RowPicks users, RowPicks items, uint32_t stride, float scale,
                     std::span<float> out);
-  // These take whole rows.
+  // These take a multiple of 16 factors.
   void (*shrink)(std::span<int16_t> factors, int16_t share);
   int32_t (*max_magnitude)(std::span<const int16_t> factors);
   void (*to_floats)(std::span<const int16_t> factors, float scale, float* out);

@@ -22,8 +22,9 @@ class FloatRows : public SgdRows {
   FloatRows(const Task& task, uint32_t first_user, uint32_t end_user)
       : ratings_(task.ratings),
         model_(starting_model(task, first_user, end_user)),
-        kernel_(task.kernels.sgd(sgd::form_of(task.settings), model_.users.stride)) {
-    if (sgd::form_of(task.settings).regularizes_rows) {
+        kernels_(task.kernels),
+        form_(sgd::form_of(task.settings)) {
+    if (form_.regularizes_rows) {
       user_penalties_ = shares_of(task.settings.user_reg, ratings_.users.counts);
       item_penalties_ = shares_of(task.settings.item_reg, ratings_.items.counts);
     }
@@ -49,7 +50,8 @@ class FloatRows : public SgdRows {
         .loss_scale = static_cast<float>(loss_scale(settings.loss, model_.stats)),
         .non_negative = settings.non_negative,
         .highest = model_.stats.max};
-    return {kernel_(step, ratings_.block(visit.user_stripe, visit.item_stripe))};
+    const SgdKernel kernel = kernels_.sgd(form_, step.stride, visit.batch);
+    return {kernel(step, ratings_.block(visit.user_stripe, visit.item_stripe))};
   }
 
   std::array<std::span<std::byte>, 2> item_memory(const Band& items) override {
@@ -66,7 +68,8 @@ class FloatRows : public SgdRows {
  private:
   const Ratings& ratings_;
   Factorization model_;
-  SgdKernel kernel_;
+  const Kernels& kernels_;
+  SgdForm form_;
   std::vector<float> user_penalties_;  // pmf only
   std::vector<float> item_penalties_;
 };

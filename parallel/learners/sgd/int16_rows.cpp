@@ -21,22 +21,23 @@ class Int16Rows : public SgdRows {
       : ratings_(task.ratings),
         kernels_(int16::kernels_for(task.kernels.isa)),
         model_(starting_model(task, first_user, end_user, int16::fill_normal)),
-        stride_(model_.users.stride),
-        kernel_(kernels_.sgd(sgd::form_of(task.settings).has_biases, stride_)),
+        stride_(int16::stride_for(task.settings.rank)),
+        has_biases_(sgd::form_of(task.settings).has_biases),
         scheme_(task.settings, ratings_, model_.stats),
-        users_(model_.users, first_user, std::min(end_user, ratings_.users.rows())),
-        items_(model_.items, 0, ratings_.items.rows()),
+        users_(model_.users, stride_, first_user, std::min(end_user, ratings_.users.rows())),
+        items_(model_.items, stride_, 0, ratings_.items.rows()),
         starts_in_range_(products_are_in_range()) {
     model_.settings.precision = Precision::kInt16;
   }
 
   void begin_epoch() override {
-    for_each_part([&](Side& side, size_t begin, size_t end) {
-      if (newest_ == Newest::kModel) {
-        kernels_.from_floats(part_of(side.floats.vectors, begin, end), 1 / scheme_.factor_value(),
-                             &side.vectors[begin * stride_]);
-      }
-      for (size_t row = begin; row < end; ++row) {
+    for_each_part([&](Side& side, uint32_t begin, uint32_t end) {
+      const float scale = 1 / scheme_.factor_value();
+      for (uint32_t row = begin; row < end; ++row) {
+        if (newest_ == Newest::kModel) {
+          kernels_.from_floats({side.floats.row(row), side.floats.stride}, scale,
+                               &side.vectors[size_t{row} * stride_]);
+        }
         side.biases[row] = scheme_.to_bias(side.floats.biases[row]);
       }
     });
@@ -44,21 +45,21 @@ class Int16Rows : public SgdRows {
   }
 
   SgdErrors take_steps(const Visit& visit) noexcept override {
-    const sgd::Int16Scheme::Plan plan =
-        scheme_.plan(visit.user_stripe, visit.item_stripe, visit.epoch, visit.share_of_rate);
+    const sgd::Int16Scheme::Plan plan = scheme_.plan(visit.user_stripe, visit.item_stripe,
+                                                     visit.epoch, visit.share_of_rate, visit.batch);
     shrink_stripe(users_, ratings_.users, visit.user_stripe, plan.user_stripe_share);
     shrink_stripe(items_, ratings_.items, visit.item_stripe, plan.item_stripe_share);
     int16::Step step = plan.step;
     step.users = {users_.vectors.data(), users_.biases.data()};
     step.items = {items_.vectors.data(), items_.biases.data()};
-    const int16::Errors errors =
-        kernel_(step, ratings_.block(visit.user_stripe, visit.item_stripe));
+    const int16::SgdKernel kernel = kernels_.sgd(has_biases_, stride_, visit.batch);
+    const int16::Errors errors = kernel(step, ratings_.block(visit.user_stripe, visit.item_stripe));
     return {scheme_.squared_errors(errors), sgd::Int16Scheme::saturates(errors, step)};
   }
 
   SgdErrors end_epoch() override {
     std::atomic<bool> saturated = !starts_in_range_;
-    for_each_part([&](Side& side, size_t begin, size_t end) {
+    for_each_part([&](Side& side, uint32_t begin, uint32_t end) {
       bool fits = kernels_.max_magnitude(part_of(side.vectors, begin, end)) <
                   sgd::Int16Scheme::kSaturatedFactor;
       for (size_t row = begin; row < end; ++row) {
@@ -92,9 +93,12 @@ class Int16Rows : public SgdRows {
 
   Factorization& publish() override {
     if (newest_ != Newest::kRows) return model_;
-    for_each_part([&](Side& side, size_t begin, size_t end) {
-      kernels_.to_floats(part_of(side.vectors, begin, end), scheme_.factor_value(),
-                         &side.floats.vectors[begin * stride_]);
+    for_each_part([&](Side& side, uint32_t begin, uint32_t end) {
+      const float scale = scheme_.factor_value();
+      for (uint32_t row = begin; row < end; ++row) {
+        kernels_.to_floats({&side.vectors[size_t{row} * stride_], side.floats.stride}, scale,
+                           side.floats.row(row));
+      }
     });
     newest_ = Newest::kBoth;
     return model_;
@@ -112,11 +116,11 @@ class Int16Rows : public SgdRows {
 
   // The rows [first, end) are trained. A warm start's model has more, which stay as they are.
   struct Side {
-    Side(Factors& of_model, uint32_t first_row, uint32_t end_row)
+    Side(Factors& of_model, uint32_t stride, uint32_t first_row, uint32_t end_row)
         : floats(of_model),
           first(first_row),
           end(end_row),
-          vectors(size_t{end} * floats.stride),
+          vectors(size_t{end} * stride),
           biases(end) {}
 
     Factors& floats;
@@ -126,8 +130,7 @@ class Int16Rows : public SgdRows {
     Buffer<int32_t> biases;
   };
 
-  template <class T>
-  std::span<T> part_of(Buffer<T>& vectors, size_t begin, size_t end) const {
+  std::span<int16_t> part_of(Buffer<int16_t>& vectors, size_t begin, size_t end) const {
     return std::span(vectors).subspan(begin * stride_, (end - begin) * stride_);
   }
 
@@ -135,9 +138,11 @@ class Int16Rows : public SgdRows {
   template <class Body>
   void for_each_part(const Body& body) {
     for (Side* side : {&users_, &items_}) {
-      for_each_range(
-          side->end - side->first, (size_t{1} << 19) / stride_,
-          [&](size_t begin, size_t end) { body(*side, side->first + begin, side->first + end); });
+      for_each_range(side->end - side->first, (size_t{1} << 19) / stride_,
+                     [&](size_t begin, size_t end) {
+                       body(*side, static_cast<uint32_t>(side->first + begin),
+                            static_cast<uint32_t>(side->first + end));
+                     });
     }
   }
 
@@ -160,7 +165,7 @@ class Int16Rows : public SgdRows {
     for (uint32_t n = 0; n < std::min(kPairs, users_.end - users_.first); ++n) {
       const float* const p = model_.users.row(users_.first + n);
       const double product =
-          std::inner_product(p, p + stride_, model_.items.row(n % items_.end), 0.0);
+          std::inner_product(p, p + model_.users.stride, model_.items.row(n % items_.end), 0.0);
       if (!(std::abs(product) <= scheme_.largest_starting_product())) return false;
     }
     return true;
@@ -169,8 +174,8 @@ class Int16Rows : public SgdRows {
   const Ratings& ratings_;
   const int16::Kernels& kernels_;
   Factorization model_;
-  uint32_t stride_;
-  int16::SgdKernel kernel_;
+  uint32_t stride_;  // of the 16-bit rows, which may have more padding than the model's
+  bool has_biases_;
   sgd::Int16Scheme scheme_;
   Side users_;
   Side items_;

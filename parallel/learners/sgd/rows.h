@@ -14,6 +14,7 @@ struct Visit {
   uint32_t item_stripe = 0;
   uint32_t epoch = 0;
   double share_of_rate = 1;  // of the first epoch's learning rates
+  BatchSize batch = BatchSize::kNarrow;
 };
 
 struct SgdErrors {

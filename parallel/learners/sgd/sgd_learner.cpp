@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/ratings/stripe_columns.h"
+#include "core/kernels/int16/kernels.h"
 #include "parallel/schedule/run_plan.h"
 
 namespace tilemf {
@@ -19,7 +19,8 @@ class SgdLearners : public LearnerFactory {
   uint64_t bytes_needed(const Task& task) const override {
     const uint64_t rows = uint64_t{task.ratings.users.rows()} + task.ratings.items.rows();
     const bool copied = task.settings.precision != Precision::kFloat32;
-    return rows * sizeof(float) + (copied ? factor_bytes(rows, task.settings.rank) / 2 : 0);
+    return rows *
+           (sizeof(float) + (copied ? int16::stride_for(task.settings.rank) * sizeof(int16_t) : 0));
   }
 
   uint32_t useful_threads(const Ratings& ratings, uint32_t threads) const override {
@@ -34,6 +35,7 @@ class SgdLearners : public LearnerFactory {
 SgdLearner::SgdLearner(const Task& task, uint32_t first_user, uint32_t end_user)
     : settings_(task.settings),
       ratings_(task.ratings),
+      batch_rule_(settings_, ratings_),
       rows_(settings_.precision == Precision::kFloat32
                 ? make_float_rows(task, first_user, end_user)
                 : make_int16_rows(task, first_user, end_user)) {
@@ -72,11 +74,10 @@ SgdErrors SgdLearner::run_blocks(const EpochPlan& plan, uint32_t epoch) {
   return run_plan<SgdErrors>(
       plan, ratings_, settings_.scheduler, useful_threads(ratings_, arena_threads()),
       [&](const PlannedBlock& block) {
-        if (block.next_item_stripe) {
-          prefetch_start(ratings_.block(block.user_stripe, *block.next_item_stripe), kColumnsAhead);
-        }
-        return rows_->take_steps({block.user_stripe, block.item_stripe, epoch,
-                                  share_of_rate(settings_, epoch + block.progress)});
+        const double share = share_of_rate(settings_, epoch + block.progress);
+        return rows_->take_steps(
+            {block.user_stripe, block.item_stripe, epoch, share,
+             batch_rule_.size_for(block.user_stripe, block.item_stripe, share)});
       });
 }
 

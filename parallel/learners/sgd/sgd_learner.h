@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/families/sgd/batch_rule.h"
 #include "core/kernels/kernels.h"
 #include "core/model/factorization.h"
 #include "parallel/learners/learner.h"
@@ -55,6 +56,7 @@ class SgdLearner : public Learner {
  private:
   Settings settings_;
   const Ratings& ratings_;
+  sgd::BatchRule batch_rule_;
   std::unique_ptr<SgdRows> rows_;
   std::optional<ProximalTerm> proximal_term_;  // with a warm start only
 };

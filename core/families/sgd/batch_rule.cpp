@@ -1,0 +1,45 @@
+#include "core/families/sgd/batch_rule.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/families/sgd/family.h"
+
+namespace tilemf::sgd {
+namespace {
+
+// Each stripe's largest count over its total, times `factor`, and at most 1.
+std::vector<double> busiest_shares(const Axis& axis, double factor) {
+  std::vector<double> shares;
+  for (uint32_t stripe = 0; stripe < axis.stripes(); ++stripe) {
+    const uint32_t first = axis.stripe_bounds[stripe];
+    const auto counts = axis.counts.subspan(first, axis.stripe_bounds[stripe + 1] - first);
+    const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
+    shares.push_back(std::min(1.0, factor * std::ranges::max(counts) / total));
+  }
+  return shares;
+}
+
+// A block's singles are ratings of rare items, and those come mostly from the busiest users.
+constexpr double kBusyUsersInSingles = 4;
+
+}  // namespace
+
+// A Poisson step's gain grows with the count, and its damping allows for narrow batches only.
+BatchRule::BatchRule(const Settings& settings, const Ratings& ratings)
+    : gain_(settings.loss == Loss::kPoisson
+                ? INFINITY
+                : std::max(settings.lr * curvature_of(settings, ratings), settings.bias_lr)),
+      user_shares_(busiest_shares(ratings.users, kBusyUsersInSingles)),
+      item_shares_(busiest_shares(ratings.items, 1)) {}
+
+BatchSize BatchRule::size_for(uint32_t user_stripe, uint32_t item_stripe,
+                              double share_of_rate) const {
+  constexpr double kMostGainInBatch = 0.75;
+  const double share = std::max(user_shares_[user_stripe], item_shares_[item_stripe]);
+  const double steps = std::max<double>(kFanSize, share * kWideBatch);
+  return steps * gain_ * share_of_rate <= kMostGainInBatch ? BatchSize::kWide : BatchSize::kNarrow;
+}
+
+}  // namespace tilemf::sgd

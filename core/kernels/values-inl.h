@@ -1,0 +1,68 @@
+// Decodes a block's rating values for the SGD loop. Highway includes this once for each instruction
+// set.
+#if defined(TILEMF_VALUES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILEMF_VALUES_INL_H
+#undef TILEMF_VALUES_INL_H
+#else
+#define TILEMF_VALUES_INL_H
+#endif
+
+#include <algorithm>
+
+#include <hwy/highway.h>
+
+#include "core/kernels/vector-inl.h"
+#include "core/ratings/ratings.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilemf::HWY_NAMESPACE {
+
+// Gives the ratings of a block as numbers of a 32-bit type.
+template <class Number>
+class ValueDecoder {
+ public:
+  // `levels` holds the number for each of the block's codes, if it has any.
+  ValueDecoder(const Block& block, const Number* levels) : block_(block), levels_(levels) {
+    if (fits_registers()) std::copy_n(levels, block.levels, table_);
+  }
+
+  // Writes `count` values from the place `first` on, to `out`.
+  // Values that have no code pass through convert().
+  template <class Convert>
+  HWY_INLINE void decode(size_t first, size_t count, Number* out, const Convert& convert) const {
+    if (block_.codes == nullptr) {
+      std::transform(block_.values + first, block_.values + first + count, out, convert);
+      return;
+    }
+    const uint8_t* const codes = block_.codes + first;
+    size_t at = 0;
+    if (fits_registers()) {
+      const hn::Rebind<Number, Floats> d;
+      const hn::RebindToSigned<Floats> ints;
+      for (; at + kLanes <= count; at += kLanes) {
+        const auto code = hn::PromoteTo(ints, hn::LoadU(hn::Rebind<uint8_t, Floats>(), codes + at));
+        const auto lane = hn::And(code, hn::Set(ints, kLanes - 1));
+        const auto indices = hn::IndicesFromVec(d, lane);
+        hn::StoreU(hn::IfThenElse(hn::RebindMask(d, hn::Eq(code, lane)),
+                                  hn::TableLookupLanes(hn::Load(d, table_), indices),
+                                  hn::TableLookupLanes(hn::Load(d, table_ + kLanes), indices)),
+                   d, out + at);
+      }
+    }
+    // The hidden index keeps GCC from vectorizing this into a slow imitation of a gather.
+    for (; at < count; ++at) out[at] = levels_[opaque(size_t{codes[at]})];
+  }
+
+ private:
+  // The levels of star ratings fit in two wide registers, where a permutation looks them up.
+  bool fits_registers() const { return kLanes >= 8 && block_.levels <= 2 * kLanes; }
+
+  alignas(64) Number table_[2 * kLanes] = {};
+  const Block& block_;
+  const Number* levels_;
+};
+
+}  // namespace tilemf::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
