@@ -196,10 +196,13 @@ class Comparison:
         print(f"{self.ratings:,} {'' if self.options.data else 'generated '}training ratings, "
               f"{bench['machine']['cpu']}, {bench['machine']['isa']}\n")
         print("| Measure | tilemf | LIBMF | Times better |\n|---|---|---|---|")
-        self.throughput(32)
-        self.throughput(128)
-        self.losses(64)
-        self.time_to_accuracy()
+        if "throughput" in self.options.only:
+            self.throughput(32)
+            self.throughput(128)
+        if "losses" in self.options.only:
+            self.losses(64)
+        if "accuracy" in self.options.only:
+            self.time_to_accuracy()
         alone("Store bytes a rating", f"{os.path.getsize(STORE) / self.ratings:.2f}")
 
 
@@ -212,6 +215,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--penalties", type=float, nargs="+", help="each gets the best of these",
                         default=[0.014, 0.02, 0.028, 0.04])
+    parts = ["throughput", "losses", "accuracy"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
