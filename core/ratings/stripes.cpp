@@ -1,12 +1,13 @@
 #include "core/ratings/stripes.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cassert>
 #include <cmath>
-#include <functional>
-#include <queue>
+#include <numeric>
 
+#include "core/limits.h"
 #include "core/ratings/ratings.h"
 
 namespace tilemf {
@@ -31,6 +32,86 @@ uint64_t leading_bytes(std::string_view id) {
   return number;
 }
 
+// An id that waits for its stripe. Many counts tie, and the start of the id mostly decides then.
+struct Candidate {
+  uint64_t start;
+  uint32_t count;
+  uint32_t entry;
+};
+
+// Sorts stably by key(candidate), a byte at a time from the lowest (LSD radix sort). Bytes that are
+// the same in all keys take no pass.
+template <class Key>
+void sort_candidates(std::vector<Candidate>& all, std::vector<Candidate>& spare, const Key& key) {
+  uint64_t varying = 0;
+  for (const Candidate& candidate : all) varying |= key(candidate) ^ key(all.front());
+  spare.resize(all.size());
+  for (int shift = 0; shift < 64; shift += 8) {
+    if ((varying >> shift & 0xFF) == 0) continue;
+    std::array<uint32_t, 256> places{};
+    for (const Candidate& candidate : all) ++places[key(candidate) >> shift & 0xFF];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+    for (const Candidate& candidate : all)
+      spare[places[key(candidate) >> shift & 0xFF]++] = candidate;
+    all.swap(spare);
+  }
+}
+
+// The ids that have ratings: the most rated first, and those of equal counts by their bytes.
+std::vector<Candidate> by_falling_count(const IdList& ids, std::span<const uint32_t> counts) {
+  std::vector<Candidate> all;
+  all.reserve(ids.size());
+  for (uint32_t entry = 0; entry < ids.size(); ++entry) {
+    if (counts[entry] > 0) all.push_back({leading_bytes(ids[entry]), counts[entry], entry});
+  }
+  std::vector<Candidate> spare;
+  sort_candidates(all, spare, [](const Candidate& candidate) { return candidate.start; });
+  sort_candidates(all, spare,
+                  [](const Candidate& candidate) { return uint64_t{~candidate.count}; });
+  for (auto first = all.begin(), end = first; first != all.end(); first = end) {
+    while (++end != all.end() && end->start == first->start && end->count == first->count) continue;
+    if (end - first == 1) continue;
+    std::sort(first, end,
+              [&](const Candidate& a, const Candidate& b) { return ids[a.entry] < ids[b.entry]; });
+  }
+  return all;
+}
+
+// Knows which open stripe has the least load, and among equals the lowest number. It is a
+// tournament tree, whose updates have none of a heap's unpredictable branches.
+class StripeLoads {
+ public:
+  explicit StripeLoads(uint32_t stripes)
+      : leaves_(std::bit_ceil(stripes)), nodes_(2 * leaves_, kClosed) {
+    for (uint32_t stripe = 0; stripe < stripes; ++stripe) set(stripe, stripe);
+  }
+
+  uint32_t lightest() const {
+    assert(nodes_[1] != kClosed);
+    return static_cast<uint32_t>(nodes_[1] % (uint64_t{1} << kStripeBits));
+  }
+  void add(uint32_t stripe, uint64_t load) {
+    set(stripe, nodes_[leaves_ + stripe] + (load << kStripeBits));
+  }
+  void close(uint32_t stripe) { set(stripe, kClosed); }
+
+ private:
+  static constexpr int kStripeBits = 22;  // the load has the bits above these
+  static constexpr uint64_t kClosed = UINT64_MAX;
+  static_assert(kMaxRatings <= kClosed >> kStripeBits &&
+                kMaxRows / kUsersPerStripe < 1 << (kStripeBits - 1));
+
+  void set(uint32_t stripe, uint64_t key) {
+    for (size_t node = leaves_ + stripe; node > 0; node /= 2) {
+      nodes_[node] = key;
+      key = std::min(key, nodes_[node ^ 1]);
+    }
+  }
+
+  size_t leaves_;
+  std::vector<uint64_t> nodes_;  // the root is 1, and node n is the least of 2n and 2n + 1
+};
+
 }  // namespace
 
 Grid choose_grid(uint64_t ratings, uint32_t users, uint32_t items) {
@@ -49,39 +130,23 @@ Grid choose_grid(uint64_t ratings, uint32_t users, uint32_t items) {
 }
 
 StripePlan plan_stripes(const IdList& ids, std::span<const uint32_t> counts, uint32_t stripes) {
-  // Many counts tie. The start of an id mostly decides then, so it is kept at hand.
-  struct Candidate {
-    uint64_t count;
-    uint64_t start;
-    uint32_t entry;
-  };
-  std::vector<Candidate> by_count;
-  for (uint32_t entry = 0; entry < ids.size(); ++entry) {
-    if (counts[entry] > 0) by_count.push_back({counts[entry], leading_bytes(ids[entry]), entry});
-  }
-  std::ranges::sort(by_count, [&](const Candidate& a, const Candidate& b) {
-    if (a.count != b.count) return a.count > b.count;
-    return a.start != b.start ? a.start < b.start : ids[a.entry] < ids[b.entry];
-  });
+  const std::vector<Candidate> by_count = by_falling_count(ids, counts);
 
   // Longest first, each to the lightest stripe that has room.
-  using Load = std::pair<uint64_t, uint32_t>;
-  std::priority_queue<Load, std::vector<Load>, std::greater<>> lightest;
-  for (uint32_t stripe = 0; stripe < stripes; ++stripe) lightest.emplace(0, stripe);
-  std::vector<std::vector<uint32_t>> members(stripes);
-  for (const auto& [count, start, entry] : by_count) {
-    assert(!lightest.empty());
-    const auto [load, stripe] = lightest.top();
-    lightest.pop();
-    members[stripe].push_back(entry);
-    if (members[stripe].size() < kMaxStripeRows) lightest.emplace(load + count, stripe);
+  StripeLoads loads(stripes);
+  std::vector<uint32_t> stripe_of(by_count.size());
+  std::vector<uint32_t> sizes(stripes);
+  for (size_t at = 0; at < by_count.size(); ++at) {
+    const uint32_t stripe = stripe_of[at] = loads.lightest();
+    loads.add(stripe, by_count[at].count);
+    if (++sizes[stripe] == kMaxStripeRows) loads.close(stripe);
   }
 
-  StripePlan plan{.order = {}, .bounds = {0}};
-  for (const auto& stripe : members) {
-    plan.order.insert(plan.order.end(), stripe.begin(), stripe.end());
-    plan.bounds.push_back(static_cast<uint32_t>(plan.order.size()));
-  }
+  StripePlan plan{std::vector<uint32_t>(by_count.size()), std::vector<uint32_t>(stripes + 1)};
+  std::partial_sum(sizes.begin(), sizes.end(), plan.bounds.begin() + 1);
+  std::vector<uint32_t> ends = plan.bounds;
+  for (size_t at = 0; at < by_count.size(); ++at)
+    plan.order[ends[stripe_of[at]]++] = by_count[at].entry;
   return plan;
 }
 

@@ -7,6 +7,7 @@
 
 #include <tbb/parallel_invoke.h>
 
+#include "core/prefetch.h"
 #include "core/ratings/stripes.h"
 
 namespace tilemf {
@@ -16,10 +17,16 @@ PlannedAxis plan_axis(const IdList& ids, std::span<const uint32_t> counts, uint3
   StripePlan plan = plan_stripes(ids, counts, stripes);
   PlannedAxis axis{{}, {}, std::move(plan.bounds), std::vector<uint32_t>(ids.size())};
   axis.ids.form = ids.form;
-  for (const uint32_t number : plan.order) {
-    axis.rows[number] = axis.ids.size();
-    axis.ids.push_back(ids[number]);
-    axis.counts.push_back(counts[number]);
+  axis.ids.bounds.reserve(plan.order.size() + 1);
+  axis.ids.text.reserve(ids.text.size());
+  axis.counts.resize(plan.order.size());
+  for (uint32_t row = 0; row < plan.order.size(); ++row) {
+    axis.rows[plan.order[row]] = row;
+    axis.counts[row] = counts[plan.order[row]];
+  }
+  for (uint32_t row = 0; row < plan.order.size(); ++row) {
+    prefetch_ids(ids, plan.order, row);
+    axis.ids.push_back(ids[plan.order[row]]);
   }
   return axis;
 }

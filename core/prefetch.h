@@ -1,0 +1,28 @@
+// Software prefetches. They are always inlined, because GCC drops a call that only prefetches.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include "tilemf/data.h"
+
+namespace tilemf {
+
+// Prefetches the start of some bytes. Where they go on, the hardware prefetcher takes over.
+[[gnu::always_inline]] inline void prefetch_bytes(const std::byte* start, size_t size) {
+  constexpr size_t kCacheLine = 64;
+  for (size_t at = 0; at < std::min(size, 16 * kCacheLine); at += kCacheLine)
+    __builtin_prefetch(start + at);
+}
+
+// Prefetches for a loop that reads ids[rows[at]], and calls this at each step. An id takes two
+// dependent loads, its bounds and its text, and in a long list both would miss the cache.
+[[gnu::always_inline]] inline void prefetch_ids(const IdList& ids, std::span<const uint32_t> rows,
+                                                size_t at) {
+  constexpr size_t kAhead = 16;
+  if (at + 2 * kAhead < rows.size()) __builtin_prefetch(&ids.bounds[rows[at + 2 * kAhead]]);
+  if (at + kAhead < rows.size()) __builtin_prefetch(&ids.text[ids.bounds[rows[at + kAhead]]]);
+}
+
+}  // namespace tilemf
