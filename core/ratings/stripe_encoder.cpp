@@ -2,89 +2,140 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <numeric>
+#include <utility>
+
+#include "core/buffer.h"
 
 namespace tilemf {
 
-void StripeEncoder::add(uint32_t user, std::span<const Event> pairs) {
-  entries_.resize(entries_.size() + pairs.size());
-  std::ranges::transform(pairs, entries_.end() - std::ssize(pairs), [user](const Event& pair) {
-    return Entry{pair.item, user, pair.value};
-  });
-}
+template <class Value>
+void StripeEncoder<Value>::finish(std::span<const uint32_t> item_bounds,
+                                  EncodedStripe<Value>& out) {
+  // A counter for each item pays unless most of them would stay at 0.
+  constexpr size_t kMostItemsPerRating = 2;
+  const uint32_t items = item_bounds.back();
+  room_in(sorted_, size_ + kFanSize);  // arrange_block() reads past the last rating
+  const std::span<const Run> runs =
+      items <= kMostItemsPerRating * size_ ? counting_sort(items) : radix_sort(items);
 
-void StripeEncoder::finish(std::span<const uint32_t> item_bounds, EncodedStripe& out) {
-  sort_by_item(item_bounds.back());
   out.block_starts.clear();
   out.items.clear();
-  sorted_.resize(entries_.size());
-  auto begin = entries_.begin();
+  out.users.resize(size_);
+  out.values.resize(size_);
+  auto begin = runs.begin();
+  uint32_t first = 0;
   for (size_t stripe = 0; stripe + 1 < item_bounds.size(); ++stripe) {
     const auto end =
-        std::ranges::lower_bound(begin, entries_.end(), item_bounds[stripe + 1], {}, &Entry::item);
-    const auto first = static_cast<uint64_t>(begin - entries_.begin());
+        std::ranges::lower_bound(begin, runs.end(), item_bounds[stripe + 1], {}, &Run::item);
     out.block_starts.push_back({first, out.items.size()});
-    arrange_block({begin, end}, item_bounds[stripe], sorted_.data() + first, out.items);
+    first = arrange_block({begin, end}, first, item_bounds[stripe], out);
     begin = end;
   }
-
-  out.users.resize(sorted_.size());
-  out.values.resize(sorted_.size());
-  for (size_t at = 0; at < sorted_.size(); ++at) {
-    out.users[at] = static_cast<uint16_t>(sorted_[at].user);
-    out.values[at] = sorted_[at].value;
-  }
-  entries_.clear();
+  size_ = 0;
 }
 
-// A stable radix sort, in as few passes as keep the counters in cache.
-void StripeEncoder::sort_by_item(uint32_t items) {
-  constexpr int kMaxDigitBits = 17;
-  const auto bits = static_cast<int>(std::bit_width(items));
-  const int digit_bits = bits <= kMaxDigitBits ? bits : (bits + 1) / 2;
+template <class Value>
+auto StripeEncoder<Value>::counting_sort(uint32_t items) -> std::span<const Run> {
+  const std::span entries = std::span(entries_).first(size_);
+  places_.assign(items, 0);
+  uint32_t* const places = places_.data();
+  for (const Entry& entry : entries) ++places[entry.item];
+
+  // Whether an item has ratings cannot be predicted, so its run is written in any case.
+  const std::span runs = room_in(runs_, std::min<size_t>(items, size_) + 1);
+  size_t count = 0;
+  for (uint32_t item = 0, place = 0; item < items; ++item) {
+    const uint32_t size = std::exchange(places[item], place);
+    runs[count] = {item, size};
+    count += size_t{size > 0};
+    place += size;
+  }
+  Rating* const sorted = sorted_.data();
+  for (const Entry& entry : entries) {
+    std::memcpy(&sorted[places[entry.item]++], &entry.rating, sizeof(Rating));
+  }
+  return runs.first(count);
+}
+
+// It takes two passes, the low half of the item's bits first.
+template <class Value>
+auto StripeEncoder<Value>::radix_sort(uint32_t items) -> std::span<const Run> {
+  const int digit_bits = (static_cast<int>(std::bit_width(items)) + 1) / 2;
   const uint32_t mask = (1U << digit_bits) - 1;
-  sorted_.resize(entries_.size());
-  for (int shift = 0; shift < bits; shift += digit_bits) {
+  std::span from = std::span(entries_).first(size_);
+  std::span to = room_in(half_sorted_, size_);
+  for (const int shift : {0, digit_bits}) {
     places_.assign(mask + 1, 0);
-    for (const Entry& entry : entries_) ++places_[entry.item >> shift & mask];
+    for (const Entry& entry : from) ++places_[entry.item >> shift & mask];
     std::exclusive_scan(places_.begin(), places_.end(), places_.begin(), 0U);
-    for (const Entry& entry : entries_) sorted_[places_[entry.item >> shift & mask]++] = entry;
-    entries_.swap(sorted_);
+    for (const Entry& entry : from) to[places_[entry.item >> shift & mask]++] = entry;
+    std::swap(from, to);
   }
+
+  const std::span runs = room_in(runs_, size_);
+  size_t count = 0;
+  Run run{kUnknownRow, 0};
+  for (Rating* sorted = sorted_.data(); const Entry& entry : from) {
+    const uint32_t is_new = entry.item != run.item;
+    count += is_new;
+    runs[count - 1] = run = {entry.item, run.size * (1 - is_new) + 1};
+    *sorted++ = entry.rating;
+  }
+  return runs.first(count);
 }
 
-void StripeEncoder::arrange_block(std::span<const Entry> block, uint32_t first_item,
-                                  Entry* arranged, std::vector<uint16_t>& items) {
-  // Whether a fan starts here cannot be predicted, so both lists are written and one is advanced.
-  fans_.resize(std::max(fans_.size(), block.size()));
-  singles_.resize(fans_.size());
-  size_t fans = 0;
-  size_t singles = 0;
-  for (size_t at = 0; at < block.size();) {
-    const size_t fan =
-        at + kFanSize <= block.size() && block[at + kFanSize - 1].item == block[at].item;
-    fans_[fans] = singles_[singles] = &block[at];
-    fans += fan;
-    singles += 1 - fan;
-    at += 1 + fan * (kFanSize - 1);
+template <class Value>
+uint32_t StripeEncoder<Value>::arrange_block(std::span<const Run> runs, uint32_t first,
+                                             uint32_t first_item, EncodedStripe<Value>& out) {
+  const Rating* const sorted = sorted_.data();
+  const size_t most_singles = std::min(size_, runs.size() * (kFanSize - 1)) + kFanSize;
+  Fan* const fans = room_in(fans_, size_ / kFanSize).data();
+  Rating* const singles = room_in(singles_, most_singles).data();
+  uint16_t* const single_items = room_in(single_items_, most_singles).data();
+  size_t fan_count = 0;
+  size_t single_count = 0;
+  uint32_t next = first;
+  for (const Run& run : runs) {
+    const auto item = static_cast<uint16_t>(run.item - first_item);
+    uint32_t left = run.size;
+    for (; left >= kFanSize; left -= kFanSize, next += kFanSize) fans[fan_count++] = {next, item};
+    // The number of singles cannot be predicted, so more are copied than are kept.
+    std::memcpy(singles + single_count, sorted + next, kFanSize * sizeof(Rating));
+    std::fill_n(single_items + single_count, kFanSize, item);
+    single_count += left;
+    next += left;
   }
 
-  items.resize(items.size() + fans + singles);
-  auto item = items.end() - static_cast<ptrdiff_t>(fans + singles);
-  const auto emit = [&](const Entry* first, size_t count) {
-    *item++ = static_cast<uint16_t>(first->item - first_item);
-    for (size_t at = 0; at < count; ++at) *arranged++ = first[at];
+  out.items.resize(out.items.size() + fan_count);
+  uint16_t* item = out.items.data() + out.items.size() - fan_count;
+  uint16_t* users = out.users.data() + first;
+  Value* values = out.values.data() + first;
+  const auto emit = [&](const Rating* ratings, size_t count) {
+    for (const Rating rating : std::span(ratings, count)) {
+      *users++ = rating.user;
+      *values++ = rating.value;
+    }
   };
   // The kernel reads a fan's rows before it has written the previous fan's, and a fan waits for
   // the last one of its item. So the fans are dealt from four quarters in turn, and neighbours
   // differ in item unless one item has more than half of the block.
-  const size_t quarter = (fans + 3) / 4;
+  const size_t quarter = (fan_count + 3) / 4;
   for (size_t turn = 0; turn < quarter; ++turn) {
     for (const size_t part : {0, 2, 1, 3}) {
-      if (const size_t at = part * quarter + turn; at < fans) emit(fans_[at], kFanSize);
+      const size_t at = part * quarter + turn;
+      if (at >= fan_count) continue;
+      *item++ = fans[at].item;
+      emit(sorted + fans[at].first, kFanSize);
     }
   }
-  for (const Entry* single : std::span(singles_).first(singles)) emit(single, 1);
+  emit(singles, single_count);
+  out.items.insert(out.items.end(), single_items, single_items + single_count);
+  return next;
 }
+
+template class StripeEncoder<uint8_t>;
+template class StripeEncoder<float>;
 
 }  // namespace tilemf

@@ -112,9 +112,13 @@ class BlockColumns {
 
   // `pairs` is a merged view of the store's log.
   Ratings fill(const Events& pairs) {
-    make_in_order<StripeJob>(
-        pairs.parts(), [&](size_t stripe, StripeJob& job) { encode(pairs, stripe, job); },
-        [&](const StripeJob& job) { append(job); });
+    if (code_of_.empty()) {
+      fill_with(pairs, values_, std::identity(), std::identity());
+    } else {
+      const auto code = [this](float value) { return code_of_.find(value); };
+      fill_with(pairs, codes_, code,
+                [levels = plan_->levels.data()](uint8_t at) { return levels[at]; });
+    }
     block_starts_.push_back(end());
     return {.stats = moments_.stats(pairs, plan_->levels),
             .users = plan_->users.view(),
@@ -127,38 +131,34 @@ class BlockColumns {
   }
 
  private:
-  // One stripe on its way through the pipeline. Its memory serves many stripes in turn.
-  struct StripeJob {
-    EventReader reader;
-    StripeEncoder encoder;
-    EncodedStripe encoded;
-    std::vector<uint8_t> codes;
-    Moments moments;
-  };
-
   BlockStart end() const { return {user_column_.size(), item_column_.size()}; }
 
-  void encode(const Events& pairs, size_t stripe, StripeJob& job) const {
-    pairs.for_each_user(stripe, job.reader, [&](uint32_t user, std::span<const Event> own) {
-      job.encoder.add(user - pairs.part_bounds[stripe], own);
+  // `column` takes stored(value) of each rating, and restored() turns that back into the value.
+  template <class Value, class Stored, class Restored>
+  void fill_with(const Events& pairs, Column<Value>& column, Stored stored, Restored restored) {
+    // One stripe on its way through the pipeline. Its memory serves many stripes in turn.
+    struct Job {
+      EventReader reader;
+      StripeEncoder<Value> encoder;
+      EncodedStripe<Value> encoded;
+      Moments moments;
+    };
+    const auto encode = [&](size_t stripe, Job& job) {
+      pairs.for_each_user(stripe, job.reader, [&](uint32_t user, std::span<const Event> own) {
+        job.encoder.add(user - pairs.part_bounds[stripe], own, stored);
+      });
+      job.encoder.finish(plan_->items.bounds, job.encoded);
+      job.moments = Moments::of(job.encoded.values, restored);
+    };
+    make_in_order<Job>(pairs.parts(), encode, [&](const Job& job) {
+      for (const BlockStart& start : job.encoded.block_starts) {
+        block_starts_.push_back({end().rating + start.rating, end().item + start.item});
+      }
+      user_column_.append(job.encoded.users);
+      item_column_.append(job.encoded.items);
+      column.append(job.encoded.values);
+      moments_.merge(job.moments);
     });
-    job.encoder.finish(plan_->items.bounds, job.encoded);
-    job.moments = Moments::of(job.encoded.values);
-    if (code_of_.empty()) return;
-    job.codes.resize(job.encoded.values.size());
-    std::ranges::transform(job.encoded.values, job.codes.begin(),
-                           [&](float value) { return code_of_.find(value); });
-  }
-
-  void append(const StripeJob& job) {
-    for (const BlockStart& start : job.encoded.block_starts) {
-      block_starts_.push_back({end().rating + start.rating, end().item + start.item});
-    }
-    user_column_.append(job.encoded.users);
-    item_column_.append(job.encoded.items);
-    codes_.append(job.codes);
-    if (code_of_.empty()) values_.append(job.encoded.values);
-    moments_.merge(job.moments);
   }
 
   std::shared_ptr<const StorePlan> plan_;
