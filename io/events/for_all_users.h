@@ -7,12 +7,19 @@
 
 namespace tilemf {
 
+// Calls body(part) for each part of a log, on the threads of the current arena. Each part is a task
+// of its own, because oneTBB's longer ranges would leave threads idle at the end.
+template <class Body>
+void for_all_parts(const Events& events, const Body& body) {
+  tbb::parallel_for(size_t{0}, events.parts(), body, tbb::simple_partitioner());
+}
+
 // Calls visit(state, one user's events) for all users, on the threads of the current arena. Each
 // thread has a State of its own, and these are returned.
 template <class State, class Visit>
 std::vector<State> for_all_users(const Events& events, const Visit& visit) {
   tbb::enumerable_thread_specific<std::pair<EventReader, State>> threads;
-  tbb::parallel_for(size_t{0}, events.parts(), [&](size_t part) {
+  for_all_parts(events, [&](size_t part) {
     State& state = threads.local().second;
     events.for_each_user(part, threads.local().first,
                          [&](uint32_t /*user*/, std::span<Event> own) { visit(state, own); });

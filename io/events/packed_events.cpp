@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/limits.h"
+#include "core/prefetch.h"
 #include "io/events/record_format.h"
 #include "io/file/in_order.h"
 #include "io/store/column.h"
@@ -52,6 +53,7 @@ struct Records {
   const std::byte* bytes = nullptr;  // RecordFormat::kSlack more can be read after the last
   bool is_mapped = false;
   const Container* untrusted = nullptr;  // the file to refuse if a record is impossible
+  std::span<const uint32_t> places{};    // each user's in `starts`, unless that is their row
 };
 
 // A scan of a mapped log lets go of what lies behind it, so the log is never resident as a whole.
@@ -61,6 +63,13 @@ void release_behind(const Records& records, uint64_t begin, uint64_t end) {
   // The piece before is released again, because another thread may have been reading it last time.
   const uint64_t from = (std::max(begin, kPiece) / kPiece - 1) * kPiece;
   MappedFile::release({reinterpret_cast<const char*>(records.bytes) + from, end - from});
+}
+
+// Starts to fetch a user's records, which are too few for the hardware prefetcher.
+[[gnu::always_inline]] inline void prefetch_user(const Records& records, uint32_t user,
+                                                 size_t record_bytes) {
+  const uint64_t* const start = &records.starts[records.places[user]];
+  prefetch_bytes(records.bytes + start[0] * record_bytes, (start[1] - start[0]) * record_bytes);
 }
 
 // Makes `events` read these records.
@@ -76,8 +85,10 @@ void attach(Events& events, const Records& records) {
   };
   events.open = [records, is_sound, format = format_of(events)](Access access) {
     return [=, buffer = std::vector<Event>()](uint32_t user) mutable {
-      const uint64_t first = records.starts[user];
-      const std::span own = room_in(buffer, records.starts[user + 1] - first);
+      if (user + 1 < records.places.size()) prefetch_user(records, user + 1, format.bytes());
+      const uint32_t place = records.places.empty() ? user : records.places[user];
+      const uint64_t first = records.starts[place];
+      const std::span own = room_in(buffer, records.starts[place + 1] - first);
       format.unpack(records.bytes + first * format.bytes(), user, own);
       if (records.untrusted != nullptr && !std::ranges::all_of(own, is_sound)) {
         check_mapped_file(records.bytes);
@@ -93,19 +104,28 @@ void attach(Events& events, const Records& records) {
 
 }  // namespace
 
-Events pack_events(Events events, const Workspace& workspace) {
+Events pack_events(Events events, const Workspace& workspace, std::span<const uint32_t> order) {
   struct Packed {
     Packed(size_t bytes, const std::string* folder) : records(bytes, folder) {}
     Column<std::byte> records;
     std::vector<uint64_t> starts;
+    std::vector<uint32_t> places;
   };
   const uint64_t bytes = events.max_size * format_of(events).bytes() + RecordFormat::kSlack;
   const bool spills = bytes > workspace.for_events();
   const auto packed = std::make_shared<Packed>(bytes, spills ? &workspace.folder : nullptr);
+  if (!order.empty()) {
+    packed->places.resize(order.size());
+    for (uint32_t place = 0; place < order.size(); ++place) packed->places[order[place]] = place;
+    events.open = [open = std::move(events.open), order](Access /*access*/) {
+      return [read = open(Access::kRandom), order](uint32_t place) { return read(order[place]); };
+    };
+  }
   packed->starts = pack_in_order(events, [&](auto records) { packed->records.append(records); });
   packed->records.append(std::array<std::byte, RecordFormat::kSlack>{});
   check_unchanged(events);
-  attach(events, {packed, packed->starts, packed->records.finish().data(), spills});
+  attach(events, {packed, packed->starts, packed->records.finish().data(), spills, nullptr,
+                  packed->places});
   return events;
 }
 

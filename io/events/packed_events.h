@@ -8,8 +8,9 @@
 namespace tilemf {
 
 // Reads `events` once, in order, and returns a copy that depends on nothing else. The copy goes to
-// a temporary file if it does not fit in the workspace's share for events.
-Events pack_events(Events events, const Workspace& workspace);
+// a temporary file if it does not fit in the workspace's share for events. `order` may list
+// all users in another order than that of their rows, in which they are then read and kept.
+Events pack_events(Events events, const Workspace& workspace, std::span<const uint32_t> order = {});
 
 // Writes the sections of a store or a model that hold its log. The ids are not among them.
 void write_events(ContainerWriter& file, const Events& events);

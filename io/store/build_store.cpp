@@ -1,63 +1,114 @@
 #include "io/store/build_store.h"
 
 #include <tbb/enumerable_thread_specific.h>
-#include <tbb/parallel_for.h>
 
-#include "core/events/repeats.h"
 #include "core/events/views.h"
+#include "io/events/for_all_users.h"
 #include "io/events/packed_events.h"
 #include "io/events/time_sorter.h"
 #include "io/store/build_blocks.h"
+#include "io/store/indexed_events.h"
 #include "io/store/striped_events.h"
 
 namespace tilemf {
 namespace {
 
+// Tells whether a user has an item twice. One serves one thread.
+class RepeatFinder {
+ public:
+  explicit RepeatFinder(uint32_t items) : seen_(items / 64 + 1) {}
+
+  bool has_repeats(std::span<const Event> own) {
+    uint64_t* const seen = seen_.data();
+    uint64_t repeated = 0;
+    for (const Event& event : own) {
+      const uint64_t bit = uint64_t{1} << event.item % 64;
+      repeated |= seen[event.item / 64] & bit;
+      seen[event.item / 64] |= bit;
+    }
+    for (const Event& event : own) seen[event.item / 64] = 0;
+    return repeated != 0;
+  }
+
+ private:
+  std::vector<uint64_t> seen_;  // a bit for each item, all 0 between calls
+};
+
+// Gives the events of a closed log by user, in the rows of a plan. Each user can be read once.
+class EventsByUser {
+ public:
+  EventsByUser(EventLog log, StorePlan& plan, bool is_indexed) : plan_(plan) {
+    if (is_indexed) {
+      indexed_.emplace(std::move(log), plan);
+    } else {
+      striped_.emplace(std::move(log), plan);
+    }
+  }
+
+  // The order of users that frees the log soonest, unless it is that of their rows. Only if there
+  // is one may users be read at random.
+  std::span<const uint32_t> best_order() const {
+    return indexed_ ? indexed_->source_order() : std::span<const uint32_t>();
+  }
+
+  EventReader reader(Access access) {
+    return [this, access, buffer = std::vector<Event>(),
+            rest = std::span<Event>()](uint32_t user) mutable {
+      if (indexed_) return indexed_->take_user(user, buffer, access == Access::kInOrder);
+      if (rest.empty())
+        rest = striped_.value().take_stripe(plan_.users.view().stripe_of(user), buffer);
+      const std::span own = rest.first(plan_.users.counts[user]);
+      rest = rest.subspan(own.size());
+      return own;
+    };
+  }
+
+ private:
+  const StorePlan& plan_;
+  std::optional<IndexedEvents> indexed_;
+  std::optional<StripedEvents> striped_;
+};
+
 // Builds nothing from an empty log.
 std::optional<Store> build_unless_empty(EventLog log, const LogSource& source, StoreParts parts) {
-  struct Scratch {
-    std::vector<Event> buffer;
-    std::span<Event> rest;  // of the stripe that is being read
-    RepeatMerger merger;
-    TimeSorter sorter;
-  };
   const Workspace workspace = log.workspace();
   Census census = log.close();
   if (census.events == 0) return std::nullopt;
   const auto plan = std::make_shared<StorePlan>(std::move(census), source.users, source.items);
-  StripedEvents striped(std::move(log), *plan);
-
   const EventTraits& traits = source.traits;
+  const bool is_packed = parts.log || traits.may_repeat;
+  // A copy of an indexed log is read at random too, so it must not spill either.
+  const bool is_indexed =
+      IndexedEvents::suits(log, is_packed ? workspace.for_events() : UINT64_MAX);
+  std::optional<EventsByUser> by_user(std::in_place, std::move(log), *plan, is_indexed);
   std::atomic<bool> any_repeats = false;
-  const auto read = [&](Scratch& scratch, uint32_t user) {
-    if (scratch.rest.empty()) {
-      scratch.rest = striped.take_stripe(plan->users.view().stripe_of(user), scratch.buffer);
-    }
-    const std::span own = scratch.rest.first(plan->users.counts[user]);
-    scratch.rest = scratch.rest.subspan(own.size());
-    const bool repeats = traits.may_repeat && scratch.merger.merge(own, false).size() < own.size();
-    if (repeats && !any_repeats) any_repeats = true;
-    return traits.has_times && (repeats || parts.times) ? scratch.sorter.sort(own) : own;
+  const auto open = [&](Access access) {
+    return [&, read = by_user.value().reader(access), finder = RepeatFinder(plan->items.ids.size()),
+            sorter = std::make_shared<TimeSorter>()](uint32_t user) mutable {
+      const std::span own = read(user);
+      const bool repeats = traits.may_repeat && finder.has_repeats(own);
+      if (repeats && !any_repeats) any_repeats = true;
+      return traits.has_times && (repeats || parts.times) ? sorter->sort(own) : own;
+    };
   };
-  // This view can be read only once, and in order.
+  // This view can be read only once.
   Events events{{plan, &plan->users.ids},
                 {plan, &plan->items.ids},
                 plan->users.bounds,
                 traits,
                 plan->range,
                 plan->events,
-                [&](Access /*access*/) {
-                  return [&, scratch = std::make_shared<Scratch>()](uint32_t user) {
-                    return read(*scratch, user);
-                  };
-                }};
+                open};
   if (!parts.times && traits.has_times) {
     events = without_times(std::move(events));
     events.traits.is_ordered = false;
   }
   Store store;
   workspace.with_affordable_threads(plan->users.largest_stripe() * kBytesPerStripeEvent, [&] {
-    if (parts.log || traits.may_repeat) events = pack_events(std::move(events), workspace);
+    if (is_packed) {
+      events = pack_events(std::move(events), workspace, by_user.value().best_order());
+      by_user.reset();
+    }
     events.traits.may_repeat = any_repeats;
     store = parts.blocks ? build_blocks(events, plan, source.name, workspace)
                          : summarize(events, plan, source.name);
@@ -86,7 +137,7 @@ std::array<std::optional<Store>, 2> stores_of_sides(Events events, const std::st
   std::array logs{EventLog(workspace, budget), EventLog(workspace, budget)};
   if (!parts.times) events = without_times(std::move(events));
   tbb::enumerable_thread_specific<Thread> threads;
-  tbb::parallel_for(size_t{0}, events.parts(), [&](size_t part) {
+  for_all_parts(events, [&](size_t part) {
     constexpr size_t kBatchEvents = 1 << 13;  // these stay in the cache
     Thread& thread = threads.local();
     std::array<size_t, 2> sizes{};

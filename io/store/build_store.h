@@ -1,6 +1,6 @@
 // How a log becomes a store, on the threads of the current arena and within a workspace:
 //
-//   EventLog -> StorePlan -> StripedEvents -> Events, by user and time -> blocks
+//   EventLog -> StorePlan -> an index or a sort -> Events, by user and time -> blocks
 //
 // The store does not depend on the threads, the workspace or the source's numbering of ids. Unless
 // pairs repeat, its blocks do not depend on the order of the source either.

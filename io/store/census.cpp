@@ -16,25 +16,29 @@ void add_counts(std::vector<uint32_t>& totals, const std::vector<uint32_t>& coun
 
 }  // namespace
 
-RecordFormat Census::add(std::span<const Event> batch) {
+Census::Bounds Census::add(std::span<const Event> batch) {
   uint32_t last_user = 0;
   uint32_t last_item = 0;
   EventRange own;
+  size_t stretches = 0;
+  for_each_stretch(batch, [&](uint32_t user, std::span<const Event> stretch) {
+    make_room(user_counts, user);
+    user_counts[user] += static_cast<uint32_t>(stretch.size());
+    last_user = std::max(last_user, user);
+    ++stretches;
+  });
   for (const Event& event : batch) {
-    last_user = std::max(last_user, event.user);
     last_item = std::max(last_item, event.item);
     own.add(event);
   }
-  make_room(user_counts, last_user);
   make_room(item_counts, last_item);
   for (const Event& event : batch) {
-    ++user_counts[event.user];
     ++item_counts[event.item];
     values.insert(event.value);
   }
   events += batch.size();
   range.merge(own);
-  return {last_user + 1, last_item + 1, own};
+  return {last_user + 1, last_item + 1, own, stretches};
 }
 
 void Census::merge(const Census& other) {

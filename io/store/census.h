@@ -3,15 +3,39 @@
 #include <span>
 #include <vector>
 
-#include "io/events/record_format.h"
+#include "core/events/event.h"
 #include "io/store/value_codes.h"
 
 namespace tilemf {
 
+// Consecutive events of one user.
+struct Stretch {
+  uint32_t user;
+  uint32_t size;
+};
+
+// Calls visit(user, events) for each stretch of one user's events. Most sources have long ones,
+// and a counter in memory is slow to step for each event in turn.
+template <class Visit>
+void for_each_stretch(std::span<const Event> events, const Visit& visit) {
+  for (auto first = events.begin(), end = first; first != events.end(); first = end) {
+    const uint32_t user = first->user;
+    while (++end != events.end() && end->user == user) continue;
+    visit(user, std::span(first, end));
+  }
+}
+
 // The counts that a store is planned from. Each thread takes its own, and they are then merged.
 struct Census {
-  // Counts a batch, and returns the tightest format for it.
-  RecordFormat add(std::span<const Event> batch);
+  // What the events of a batch stay within.
+  struct Bounds {
+    uint32_t users = 0;
+    uint32_t items = 0;
+    EventRange range;
+    size_t stretches = 0;
+  };
+
+  Bounds add(std::span<const Event> batch);
   void merge(const Census& other);
 
   uint64_t events = 0;

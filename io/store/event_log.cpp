@@ -8,20 +8,10 @@
 
 #include "core/buffer.h"
 #include "core/cancellation.h"
-#include "io/events/record_format.h"
 
 namespace tilemf {
 
 struct EventLog::State {
-  struct Batch {
-    uint64_t sequence = 0;
-    size_t size = 0;
-    RecordFormat format;
-    Extent extent;
-
-    size_t bytes() const { return size * format.bytes() + RecordFormat::kSlack; }
-  };
-
   State(Workspace where, const TapeBudget& shared)
       : workspace(std::move(where)), budget(shared), tape(shared) {}
 
@@ -31,7 +21,7 @@ struct EventLog::State {
   tbb::enumerable_thread_specific<Census> censuses;
   tbb::enumerable_thread_specific<std::vector<std::byte>> scratch;
   std::mutex mutex;
-  std::vector<Batch> batches;
+  std::vector<LoggedBatch> batches;
 };
 
 EventLog::EventLog(const Workspace& workspace, const TapeBudget& budget)
@@ -44,31 +34,57 @@ const TapeBudget& EventLog::budget() const { return state_->budget; }
 
 void EventLog::append(uint64_t sequence, std::span<const Event> events) {
   if (events.empty()) return;
-  State::Batch batch{sequence, events.size(), state_->censuses.local().add(events), {}};
-  const std::span records = room_in(state_->scratch.local(), batch.bytes());
-  batch.format.pack(events, 0, records.data());
-  batch.extent = state_->tape.append(records);
+  const Census::Bounds bounds = state_->censuses.local().add(events);
+  // The allowance is for a short last batch, which should not spoil a grouped log.
+  constexpr size_t kAllowance = 64;
+  const bool is_grouped = bounds.stretches <= events.size() / 2 + kAllowance;
+  LoggedBatch batch{sequence,
+                    events.size(),
+                    is_grouped ? bounds.stretches : 1,
+                    is_grouped,
+                    {is_grouped ? 1 : bounds.users, bounds.items, bounds.range},
+                    {}};
+  const std::span bytes = room_in(state_->scratch.local(), batch.bytes());
+  std::byte* head = bytes.data();
+  std::byte* records = head + batch.stretches * sizeof(Stretch);
+  const auto pack = [&](uint32_t user, std::span<const Event> own) {
+    const Stretch stretch{user, static_cast<uint32_t>(own.size())};
+    std::memcpy(head, &stretch, sizeof stretch);
+    head += sizeof stretch;
+    batch.format.pack(own, user, records);
+    records += own.size() * batch.format.bytes();
+  };
+  if (is_grouped) {
+    for_each_stretch(events, pack);
+  } else {
+    pack(0, events);
+  }
+  batch.extent = state_->tape.append(bytes);
   const std::scoped_lock lock(state_->mutex);
   state_->batches.push_back(std::move(batch));
 }
 
 Census EventLog::close() {
   state_->tape.close();
-  std::ranges::sort(state_->batches, {}, &State::Batch::sequence);
+  std::ranges::sort(state_->batches, {}, &LoggedBatch::sequence);
   Census total;
   for (const Census& census : state_->censuses) total.merge(census);
   state_->censuses.clear();
   return total;
 }
 
+std::span<const LoggedBatch> EventLog::batches() const { return state_->batches; }
+
+void EventLog::free_batch(size_t number) { state_->batches[number].extent = {}; }
+
 void EventLog::drain(uint64_t run_size,
                      const std::function<void(size_t run, std::span<Event>)>& visit) {
   struct Run {
-    std::span<State::Batch> batches;
+    std::span<LoggedBatch> batches;
     uint64_t size = 0;
   };
   std::vector<Run> runs;
-  for (State::Batch& batch : state_->batches) {
+  for (LoggedBatch& batch : state_->batches) {
     if (runs.empty() || runs.back().size + batch.size > run_size) runs.push_back({{&batch, 0}});
     Run& last = runs.back();
     last = {{last.batches.data(), last.batches.size() + 1}, last.size + batch.size};
@@ -81,10 +97,12 @@ void EventLog::drain(uint64_t run_size,
     const size_t number = next++;
     const std::span events = room_in(buffers.local(), runs[number].size);
     std::span rest = events;
-    for (State::Batch& batch : runs[number].batches) {
-      batch.format.unpack(batch.extent.read(0, batch.bytes(), state_->scratch.local()), 0,
-                          rest.first(batch.size));
-      rest = rest.subspan(batch.size);
+    for (LoggedBatch& batch : runs[number].batches) {
+      batch.for_each_stretch(state_->scratch.local(),
+                             [&](Stretch stretch, const std::byte* records) {
+                               batch.format.unpack(records, stretch.user, rest.first(stretch.size));
+                               rest = rest.subspan(stretch.size);
+                             });
       batch.extent = {};
     }
     visit(number, events);

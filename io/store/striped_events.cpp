@@ -20,17 +20,6 @@ uint64_t choose_run_size(uint32_t stripes, bool spills, const Workspace& workspa
   return std::clamp<uint64_t>(std::min(wanted, affordable), 1 << 14, 1 << 30);
 }
 
-// Calls visit(user, events) for each stretch of one user's events. Most sources have long ones,
-// and a counter in memory is slow to step for each event in turn.
-template <class Visit>
-void for_each_stretch(std::span<Event> events, const Visit& visit) {
-  for (auto first = events.begin(), end = first; first != events.end(); first = end) {
-    const uint32_t user = first->user;
-    while (++end != events.end() && end->user == user) continue;
-    visit(user, std::span(first, end));
-  }
-}
-
 }  // namespace
 
 StripedEvents::StripedEvents(EventLog log, StorePlan& plan) : plan_(plan) {

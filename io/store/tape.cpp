@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/buffer.h"
+#include "core/prefetch.h"
 
 namespace tilemf {
 namespace {
@@ -22,10 +23,7 @@ const std::byte* Extent::read(size_t at, size_t size, std::vector<std::byte>& sc
 }
 
 void Extent::prefetch(size_t at, size_t size) const {
-  constexpr size_t kCacheLine = 64;
-  for (size_t done = 0; memory_ && done < std::min(size, 16 * kCacheLine); done += kCacheLine) {
-    __builtin_prefetch(memory_.get() + at + done);
-  }
+  if (memory_) prefetch_bytes(memory_.get() + at, size);
 }
 
 TapeBudget::TapeBudget(const Workspace& workspace)

@@ -17,6 +17,7 @@ namespace tilemf {
 // Some consecutive bytes of a tape. A slab of memory, or a file, is freed with its last extent.
 class Extent {
  public:
+  bool is_in_memory() const { return memory_ != nullptr; }
   // The bytes from `at` on. If they lie in a file, they are read into `scratch`.
   const std::byte* read(size_t at, size_t size, std::vector<std::byte>& scratch) const;
   // Starts to bring the first of these bytes into the cache, if they lie in memory.
