@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/random.h"
+#include "io/text/digits.h"
 
 namespace tilemf {
 namespace {
@@ -26,9 +28,24 @@ inline uint64_t key_of(std::string_view id) {
   return bytes | uint64_t{size} << 56;
 }
 
-size_t home_of(uint64_t key) {
+inline size_t scattered(uint64_t key) {
   const uint64_t product = key * kGoldenGamma;
   return (product ^ product >> 32) * kGoldenGamma >> 32;
+}
+
+// The place that is tried first. That of a short decimal id is its number, because most such ids
+// count rows: they then never collide, and a source in order of id reads the table in order.
+inline size_t home_of(uint64_t key) {
+  if (key >= kHashed) return scattered(key);
+  const uint64_t digits = digit_values(key, key >> 56);
+  return are_digits(digits) ? join_digits(digits) : scattered(key);
+}
+
+// The place that is tried after `place`, which was try number `turn` from 0. This is double hashing
+// over pairs of places, which share a cache line. Linear probing would crawl through the long runs
+// that numbers fill.
+inline size_t next_place(size_t place, size_t turn, uint64_t key) {
+  return turn % 2 == 0 ? place ^ 1 : place + (mix(key) << 2 | 2);
 }
 
 }  // namespace
@@ -36,10 +53,10 @@ size_t home_of(uint64_t key) {
 IdDictionary::IdDictionary(std::string what)
     : what_(std::move(what)), table_(&tables_.emplace_back(size_t{1} << 14)) {}
 
-inline uint32_t IdDictionary::find(uint64_t key, std::string_view id) const {
+uint32_t IdDictionary::find(uint64_t key, std::string_view id) const {
   Table& table = *table_.load(std::memory_order_acquire);
   const size_t mask = table.size() - 1;
-  for (size_t place = home_of(key);; ++place) {
+  for (size_t place = home_of(key), turn = 0;; place = next_place(place, turn++, key)) {
     Entry& entry = table[place & mask];
     const uint64_t held = std::atomic_ref(entry.key).load(std::memory_order_acquire);
     if (held == key && (key < kHashed || texts_[entry.number] == id)) return entry.number;
@@ -49,34 +66,48 @@ inline uint32_t IdDictionary::find(uint64_t key, std::string_view id) const {
 
 void IdDictionary::number_all(std::span<const TextRow> rows, std::string_view TextRow::*id,
                               std::span<Event> events, uint32_t Event::*number) {
+  // Consecutive rows with one id. Most sources are in order of user, or of item.
+  struct Repeat {
+    uint64_t key;
+    Entry* home;
+    size_t first;
+  };
   // The table outgrows the cache, so a group's entries are all fetched before the first is read.
-  std::array<uint64_t, 64> keys{};
-  uint64_t last_key = 0;
-  uint32_t last_number = 0;
-  for (size_t first = 0; first < rows.size(); first += keys.size()) {
-    const size_t size = std::min(keys.size(), rows.size() - first);
-    const Table& table = *table_.load(std::memory_order_acquire);
-    const Entry* const entries = table.data();
+  constexpr size_t kGroup = 64;
+  std::array<Repeat, kGroup + 1> group{};
+  for (size_t at = 0; at < rows.size();) {
+    Table& table = *table_.load(std::memory_order_acquire);
+    Entry* const entries = table.data();
     const size_t mask = table.size() - 1;
-    for (size_t at = 0; at < size; ++at) {
-      keys[at] = key_of(rows[first + at].*id);
-      __builtin_prefetch(&entries[home_of(keys[at]) & mask]);
+    size_t size = 0;
+    for (uint64_t last_key = 0; at < rows.size() && size < kGroup; ++at) {
+      const uint64_t key = key_of(rows[at].*id);
+      if (std::exchange(last_key, key) == key && key < kHashed) continue;
+      Entry* const home = &entries[home_of(key) & mask];
+      __builtin_prefetch(home);
+      group[size++] = {key, home, at};
     }
-    for (size_t at = 0; at < size; ++at) {
-      // Most sources are in order of user, or of item.
-      if (keys[at] != last_key || last_key >= kHashed) {
-        const std::string_view& text = rows[first + at].*id;
-        last_key = keys[at];
-        last_number = find(last_key, text);
-        if (last_number == kUnknownRow) last_number = insert(last_key, text);
+    group[size].first = at;
+    // New ids come in crowds, so the lock is kept from the group's first to its end.
+    std::unique_lock lock(mutex_, std::defer_lock);
+    for (size_t n = 0; n < size; ++n) {
+      const auto [key, home, first] = group[n];
+      const bool is_at_home =
+          key < kHashed && std::atomic_ref(home->key).load(std::memory_order_acquire) == key;
+      uint32_t found = is_at_home ? home->number : find(key, rows[first].*id);
+      if (found == kUnknownRow) [[unlikely]] {
+        if (!lock) lock.lock();
+        found = insert(key, rows[first].*id);
       }
-      events[first + at].*number = last_number;
+      size_t row = first;
+      do {
+        events[row].*number = found;
+      } while (++row < group[n + 1].first);
     }
   }
 }
 
 uint32_t IdDictionary::insert(uint64_t key, std::string_view id) {
-  const std::scoped_lock lock(mutex_);
   if (const uint32_t found = find(key, id); found != kUnknownRow) return found;
   if (texts_.size() == kMaxRows) {
     throw DataError("{} number more than the limit of {}; train on a part of them", what_,
@@ -97,7 +128,8 @@ uint32_t IdDictionary::insert(uint64_t key, std::string_view id) {
 void IdDictionary::put(Table& table, const Entry& entry) {
   const size_t mask = table.size() - 1;
   size_t place = home_of(entry.key) & mask;
-  while (table[place].key != 0) place = (place + 1) & mask;
+  for (size_t turn = 0; table[place].key != 0; ++turn)
+    place = next_place(place, turn, entry.key) & mask;
   table[place].number = entry.number;
   std::atomic_ref(table[place].key).store(entry.key, std::memory_order_release);
 }

@@ -40,8 +40,9 @@ class IdDictionary {
   };
   using Table = Buffer<Entry>;  // a power of two of entries, at most half of them in use
 
-  uint32_t find(uint64_t key, std::string_view id) const;
-  uint32_t insert(uint64_t key, std::string_view id);
+  // Inlined, it would slow the loop that finds most ids at their first place.
+  [[gnu::noinline]] uint32_t find(uint64_t key, std::string_view id) const;
+  uint32_t insert(uint64_t key, std::string_view id);  // under the lock
   static void put(Table& table, const Entry& entry);
 
   std::string what_;

@@ -41,6 +41,8 @@ class Chunk {
 
   uint64_t sequence() const { return sequence_; }
   const std::vector<TextRow>& rows() const { return rows_; }
+  // Lends the chunk other memory for its rows, or takes that back.
+  void swap_rows(std::vector<TextRow>& rows) { rows_.swap(rows); }
   const Tally& tally() const { return tally_; }
 
  private:

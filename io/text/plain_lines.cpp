@@ -9,6 +9,7 @@
 #include "core/limits.h"
 #include "io/source/ascii.h"
 #include "io/text/column_contents.h"
+#include "io/text/digits.h"
 #include "io/text/row.h"
 #include "io/text/values.h"
 
@@ -21,7 +22,6 @@ constexpr size_t kWord = sizeof(uint64_t);
 constexpr size_t kBlock = 256;    // bytes marked at a time
 constexpr size_t kMaxWidth = 32;  // fields
 constexpr size_t kAnyWidth = 0;
-constexpr uint64_t kEachByte = 0x0101010101010101;
 
 // Both operands of each division are exact, so its result is the float nearest to the decimal.
 constexpr auto kTenths = [] {
@@ -93,27 +93,41 @@ template <bool kQuotes>
   return end < text.size() && end == close + 1 && !field.empty();
 }
 
-// The first `count` (1 to 8) bytes at `text` as digit values, padded in front with zeros.
-uint64_t load_digits(const char* text, size_t count) {
-  return (load_word(text) ^ '0' * kEachByte) << 8 * (kWord - count);
-}
+// Appends to a vector of rows, which it grows by many at a time. Compilers leave emplace_back() as
+// a call, around which a line's fields would have to be saved.
+class RowAppender {
+ public:
+  explicit RowAppender(std::vector<TextRow>& rows) : rows_(rows) {}
+  ~RowAppender() { rows_.erase(rows_.end() - (end_ - next_), rows_.end()); }
+  RowAppender(const RowAppender&) = delete;
+  RowAppender& operator=(const RowAppender&) = delete;
 
-// Adding 0x76 sets the top bit of an ASCII byte exactly if it is over 9.
-bool are_digits(uint64_t digits) { return ((digits + 0x76 * kEachByte) & 0x80 * kEachByte) == 0; }
+  // The row that keep() will append.
+  [[gnu::always_inline]] TextRow& next() {
+    if (next_ == end_) [[unlikely]] {
+      // The steps start small, because a call may find no plain line.
+      step_ = std::min<size_t>(2 * step_ + 1, 128);
+      rows_.resize(rows_.size() + step_);
+      end_ = rows_.data() + rows_.size();
+      next_ = end_ - step_;
+    }
+    return *next_;
+  }
+  void keep() { ++next_; }
 
-// Joins neighbouring digits into pairs, then fours, then the whole number.
-uint64_t join_digits(uint64_t digits) {
-  digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
-  digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
-  return digits * (uint64_t{10000} << 32 | 1) >> 32;
-}
+ private:
+  std::vector<TextRow>& rows_;
+  TextRow* next_ = nullptr;
+  TextRow* end_ = nullptr;
+  size_t step_ = 0;
+};
 
 [[gnu::always_inline]] inline bool read_plain_time(std::string_view text, DayOrder order,
                                                    Time& time) {
   if (text.size() > kWord && text.size() <= 2 * kWord) [[likely]] {
     const size_t leading = text.size() - kWord;
-    const uint64_t high = load_digits(text.data(), leading);
-    const uint64_t low = load_digits(text.data() + leading, kWord);
+    const uint64_t high = digit_values(load_word(text.data()), leading);
+    const uint64_t low = digit_values(load_word(text.data() + leading), kWord);
     time.whole = static_cast<int64_t>(join_digits(high) * 100'000'000 + join_digits(low));
     if (are_digits(high) && are_digits(low)) [[likely]]
       return true;
@@ -172,7 +186,9 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
   const uint64_t item_bits = layout.numeric_ids[kItem] ? kLetterBits : 0;
   std::array<std::string_view, kWidth == kAnyWidth ? kMaxWidth : kWidth> fields;
 
+  RowAppender appender(rows);
   while (at < indexed.size()) {
+    TextRow& row = appender.next();
     StopCursor stops(bitmap, at);
     size_t begin = at;
     size_t end = 0;
@@ -192,22 +208,26 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
     if (text[end] == '\r' && text[end + 1] == '\n') ++end;
     if (!is_line_end(text[end])) return at;
 
-    float value = 0;
+    // The row is filled as its fields are read, which frees their registers.
+    row.user = fields[columns[kUser]];
+    row.item = fields[columns[kItem]];
     Time time;
     if (is_weighted) {
       const std::optional<float> weight = weight_of(fields[columns[kRating]], layout.weights);
       if (!weight) return at;
-      value = *weight;
+      row.value = *weight;
     } else if (columns[kRating] != kAbsent &&
-               !read_plain_rating(fields[columns[kRating]], layout.dialect, value)) {
+               !read_plain_rating(fields[columns[kRating]], layout.dialect, row.value)) {
       return at;
     }
     if (columns[kTime] != kAbsent &&
         !read_plain_time(fields[columns[kTime]], layout.day_order, time)) {
       return at;
     }
-    const std::string_view user = fields[columns[kUser]];
-    const std::string_view item = fields[columns[kItem]];
+    row.time_fraction = time.fraction;
+    row.time = time.whole;
+    const std::string_view& user = row.user;
+    const std::string_view& item = row.item;
     if (matrix != nullptr && !is_inside(*matrix, user, item)) return at;
     if ((columns[kRating] == kAbsent || is_weighted) && layout.repeats_header(user, item))
       return at;
@@ -215,12 +235,7 @@ size_t PlainLines::read_as(size_t at, std::vector<TextRow>& rows) const {
         [[unlikely]] {
       if (means_missing(user) || means_missing(item)) return at;
     }
-    TextRow& row = rows.emplace_back();
-    row.user = user;
-    row.item = item;
-    row.value = value;
-    row.time_fraction = time.fraction;
-    row.time = time.whole;
+    appender.keep();
     at = end + 1;
   }
   return at;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include <oneapi/tbb/enumerable_thread_specific.h>
 #include <oneapi/tbb/parallel_pipeline.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -49,10 +50,16 @@ Tally parse_rows(ByteStream& text, const Layout& layout, const TextOptions& opti
     if (failed || !reader.read(*chunk)) flow.stop();
     return chunk;
   };
+  // Chunks pass from core to core. Rows that are delivered at once need not, so they go to memory
+  // of the thread's own, which is still in its cache.
+  tbb::enumerable_thread_specific<std::vector<TextRow>> own_rows;
   const auto parse = [&](Chunk* chunk) {
     throw_if_cancelled();
+    if (!in_order) chunk->swap_rows(own_rows.local());
     chunk->parse(layout, options.skip_bad_lines);
-    if (!in_order) deliver(*chunk);
+    if (in_order) return chunk;
+    deliver(*chunk);
+    chunk->swap_rows(own_rows.local());
     return chunk;
   };
   const auto add_up = [&](const Chunk* chunk) {

@@ -9,6 +9,7 @@
 #include "core/random.h"
 #include "io/events/hold_out.h"
 #include "io/store/id_dictionary.h"
+#include "io/store/indexed_events.h"
 #include "io/store/load_ratings.h"
 #include "io/store/value_codes.h"
 #include "tests/support/files.h"
@@ -95,6 +96,50 @@ INSTANTIATE_TEST_SUITE_P(Kinds, Spilling,
                                          SpillCase{"OneLongTime", 256, true, true}),
                          [](const auto& kind) { return kind.param.name; });
 
+using GroupedLines = FolderTest;
+
+// In memory these lines are read through an index, and when they spill they are sorted.
+TEST_F(GroupedLines, GiveTheSameStoreIndexedAndSorted) {
+  for (const bool has_times : {false, true}) {
+    Random random(2);
+    std::string text;
+    // Each user comes back, and repeats some pairs, so the order of their stretches counts.
+    for (uint32_t line = 0; line < 40'000; ++line) {
+      text += fmt::format("{},{},{}", line / 50 % 300, random.below(400), random.below(5));
+      text += has_times ? fmt::format(",{}\n", 1'000'000'000 + random.below(2)) : "\n";
+    }
+    const auto saved = [&, file = write("a.csv", text)](uint64_t memory) {
+      TextOptions options;
+      options.chunk_bytes = 5000;
+      std::string bytes;
+      for (const bool keeps_times : {false, true}) {
+        const Store store =
+            load_ratings(file, options, {memory, path("")}, {.times = keeps_times}).store;
+        EXPECT_GT(store.stats.duplicates, 0);
+        save_store(store, path("saved"));
+        bytes += read_file(path("saved"));
+      }
+      return bytes;
+    };
+    EXPECT_TRUE(saved(UINT64_MAX) == saved(1 << 12)) << has_times;
+  }
+}
+
+TEST_F(GroupedLines, AreIndexedOnlyInMemoryAndInLongStretches) {
+  const auto is_indexed = [&](uint32_t stretch, uint64_t memory) {
+    std::vector<Event> events(6000);
+    for (uint32_t at = 0; at < events.size(); ++at) events[at] = {at / stretch, at % stretch};
+    EventLog log({memory, path("")});
+    log.append(0, events);
+    log.close();
+    return IndexedEvents::suits(log, UINT64_MAX);
+  };
+  EXPECT_TRUE(is_indexed(20, UINT64_MAX));
+  EXPECT_FALSE(is_indexed(20, 1 << 12));
+  EXPECT_FALSE(is_indexed(3, UINT64_MAX));
+  EXPECT_FALSE(is_indexed(1, UINT64_MAX));
+}
+
 using SpillFolder = FolderTest;
 
 TEST_F(SpillFolder, IsNeededOnlyToSpill) {
@@ -140,6 +185,21 @@ TEST(IdDictionary, GivesEachIdOneNumberWhileThreadsMakeItGrow) {
   for (const std::vector<Event>& out : numbered) {
     for (size_t at = 0; at < ids.size(); ++at) ASSERT_EQ(list[out[at].user], ids[at]);
   }
+}
+
+// A number is its own first place in the table, so these ids contend for a few taken places.
+TEST(IdDictionary, TellsApartNumbersThatShareAPlace) {
+  std::vector<std::string> ids{"07", "007", "7 ", "\xC3\xA9"};
+  for (int n = 0; n < 20'000; ++n) ids.push_back(std::to_string(n));
+  for (int n = 1; n < 70; ++n) ids.push_back(std::to_string((n << 17) + 7));
+  std::vector<TextRow> rows;
+  for (int round = 0; round < 2; ++round) {
+    for (const std::string& id : ids) rows.insert(rows.end(), 2, {id, id});
+  }
+  IdDictionary dictionary("ids");
+  std::vector<Event> events(rows.size());
+  dictionary.number_all(rows, &TextRow::user, events, &Event::user);
+  for (size_t at = 0; at < rows.size(); ++at) ASSERT_EQ(events[at].user, at / 2 % ids.size());
 }
 
 TEST(ValueCodes, TellsValuesApartUpToTheLimit) {
