@@ -1,8 +1,10 @@
 #include "io/events/hold_out.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
+#include "core/buffer.h"
 #include "core/error.h"
 #include "core/events/repeats.h"
 #include "core/events/views.h"
@@ -15,46 +17,72 @@ namespace {
 
 using SelectionKey = std::pair<uint64_t, uint32_t>;
 
-// The n-th smallest key_of(event), counted from 0, and whether any key is smaller. It takes little
-// memory, by radix selection: a pass counts the keys by their leading bits, and keeps those of a
-// few buckets. If the answer is not among them, the counts tell a second pass where it is. The
-// buckets of the first pass are right for keys that are spread evenly over all 64 bits, as hashes
-// are.
+struct Selected {
+  SelectionKey key;
+  bool has_smaller;  // whether any key is smaller
+};
+
+// For each of `ranks`, the key_of(event) that has this rank from 0 among all `count`. It takes
+// little memory, by radix selection: a pass counts the keys by their leading bits, and keeps those
+// of a few buckets for each rank. If an answer is not among them, the counts tell a second pass
+// where it is. The buckets of the first pass are right for keys that are spread evenly over all 64
+// bits, as hashes are.
 template <class KeyOf>
-std::pair<SelectionKey, bool> nth_key(const Events& events, uint64_t n, uint64_t count,
-                                      const KeyOf& key_of) {
+std::vector<Selected> select_keys(const Events& events, std::span<const uint64_t> ranks,
+                                  uint64_t count, const KeyOf& key_of) {
   constexpr int kShift = 52;
   constexpr size_t kBuckets = size_t{1} << (64 - kShift);
   struct Tally {
     std::vector<uint64_t> counts = std::vector<uint64_t>(kBuckets);
     std::vector<SelectionKey> kept;
   };
+  std::array<bool, kBuckets> is_kept{};
   // The share below a bucket has a standard deviation of 1 / (2 sqrt(count)) at most.
   const auto reach = static_cast<size_t>(2 * kBuckets / std::sqrt(count)) + 1;
-  size_t first = std::max(n * kBuckets / count, reach) - reach;
-  for (size_t width = 2 * reach;; width = 0) {
-    const auto add = [&, first, width](Tally& tally, std::span<const Event> own) {
-      for (const Event& event : own) {
-        const SelectionKey key = key_of(event);
-        ++tally.counts[key.first >> kShift];
-        if ((key.first >> kShift) - first <= width) tally.kept.push_back(key);
-      }
-    };
+  for (const uint64_t rank : ranks) {
+    const size_t likely = rank * kBuckets / count;
+    std::fill(is_kept.begin() + (std::max(likely, reach) - reach),
+              is_kept.begin() + std::min(likely + reach + 1, kBuckets), true);
+  }
+  const auto add = [&](Tally& tally, std::span<const Event> own) {
+    for (const Event& event : own) {
+      const SelectionKey key = key_of(event);
+      ++tally.counts[key.first >> kShift];
+      if (is_kept[key.first >> kShift]) [[unlikely]]
+        tally.kept.push_back(key);
+    }
+  };
+  const auto take_pass = [&] {
     Tally all;
     for (const Tally& tally : for_all_users<Tally>(events, add)) {
       std::ranges::transform(tally.counts, all.counts, all.counts.begin(), std::plus());
       all.kept.insert(all.kept.end(), tally.kept.begin(), tally.kept.end());
     }
-    const uint64_t below =
-        std::reduce(all.counts.begin(), all.counts.begin() + static_cast<ptrdiff_t>(first));
-    if (width == 0 || (n >= below && n - below < all.kept.size())) {
-      SelectionKey& found = all.kept.at(n - below);
-      std::nth_element(all.kept.data(), &found, all.kept.data() + all.kept.size());
-      return {found, below > 0 || std::ranges::min(all.kept) < found};
-    }
-    std::partial_sum(all.counts.begin(), all.counts.end(), all.counts.begin());
-    first = std::ranges::upper_bound(all.counts, n) - all.counts.begin();
+    return all;
+  };
+
+  Tally all = take_pass();
+  std::vector<uint64_t> ends(kBuckets);
+  std::partial_sum(all.counts.begin(), all.counts.end(), ends.begin());
+  const auto bucket_of = [&](uint64_t rank) -> size_t {
+    return std::ranges::upper_bound(ends, rank) - ends.begin();
+  };
+  if (!std::ranges::all_of(ranks, [&](uint64_t rank) { return is_kept.at(bucket_of(rank)); })) {
+    is_kept = {};
+    for (const uint64_t rank : ranks) is_kept.at(bucket_of(rank)) = true;
+    all = take_pass();
   }
+  std::vector<Selected> selected;
+  for (const uint64_t rank : ranks) {
+    uint64_t left_out = 0;  // of the smaller keys
+    for (size_t bucket = bucket_of(rank); bucket-- > 0;) {
+      if (!is_kept[bucket]) left_out += all.counts[bucket];
+    }
+    SelectionKey& found = all.kept.at(rank - left_out);
+    std::nth_element(all.kept.data(), &found, all.kept.data() + all.kept.size());
+    selected.push_back({found, left_out > 0 || std::ranges::min(all.kept) < found});
+  }
+  return selected;
 }
 
 uint64_t distinct_pairs(const Events& events) {
@@ -64,9 +92,20 @@ uint64_t distinct_pairs(const Events& events) {
   return std::reduce(counts.begin(), counts.end());
 }
 
-uint64_t nth_hash(const Events& events, const PairHash& hash, uint64_t n, uint64_t pairs) {
+// The hashes that have these ranks among those of all `pairs`.
+std::vector<uint64_t> select_hashes(const Events& events, const PairHash& hash,
+                                    std::span<const uint64_t> ranks, uint64_t pairs) {
+  constexpr size_t kRanksPerPass = 16;  // which bounds the keys that a pass keeps
   const auto key_of = [&](const Event& pair) { return SelectionKey(hash(pair), 0); };
-  return nth_key(merged_pairs(events), n, pairs, key_of).first.first;
+  std::vector<uint64_t> hashes;
+  while (hashes.size() < ranks.size()) {
+    const std::span some =
+        ranks.subspan(hashes.size(), std::min(kRanksPerPass, ranks.size() - hashes.size()));
+    for (const Selected& found : select_keys(merged_pairs(events), some, pairs, key_of)) {
+      hashes.push_back(found.key.first);
+    }
+  }
+  return hashes;
 }
 
 uint64_t rounded_share(uint64_t count, double fraction) {
@@ -88,12 +127,18 @@ Events marked_by_user(Events events, Mark mark) {
   });
 }
 
+// The terms are read at random, so they lie on huge pages.
+std::shared_ptr<uint64_t[]> terms_for(const IdList& ids) {
+  const auto terms = std::make_shared<Buffer<uint64_t>>(ids.size());
+  return {terms, terms->data()};
+}
+
 }  // namespace
 
 PairHash::PairHash(const Events& events, uint64_t seed)
     : key_(stream_key(seed, Purpose::kSplit)),
-      users_(std::make_shared<uint64_t[]>(events.users->size())),
-      items_(std::make_shared<uint64_t[]>(events.items->size())) {}
+      users_(terms_for(*events.users)),
+      items_(terms_for(*events.items)) {}
 
 PairHash PairHash::of_ids(const Events& events, uint64_t seed) {
   PairHash hash(events, seed);
@@ -112,32 +157,39 @@ PairHash PairHash::of_rows(const Events& events, uint64_t seed) {
   return hash;
 }
 
-uint64_t PairHash::operator()(const Event& event) const {
-  return mix(mix(users_[event.user] + items_[event.item]) + key_);
-}
-
 Events random_share(const Events& events, const PairHash& hash, double fraction) {
   const uint64_t pairs = distinct_pairs(events);
-  const uint64_t end = nth_hash(events, hash, held_out_count(pairs, fraction), pairs);
+  const uint64_t end =
+      select_hashes(events, hash, std::array{held_out_count(pairs, fraction)}, pairs).front();
   return marked_where(events, [hash, end](const Event& event) { return hash(event) < end; });
 }
 
-Events random_fold(const Events& events, const PairHash& hash, uint32_t fold, uint32_t folds) {
+std::vector<Events> random_folds(const Events& events, const PairHash& hash, uint32_t folds) {
   const uint64_t pairs = distinct_pairs(events);
-  const auto start = [&](uint64_t part) {
-    return pairs / folds * part + std::min(part, pairs % folds);
-  };
-  const uint64_t first = nth_hash(events, hash, start(fold), pairs);
-  const uint64_t width = nth_hash(events, hash, start(fold + 1) - 1, pairs) - first;
-  return marked_where(events, [=](const Event& event) { return hash(event) - first <= width; });
+  std::vector<uint64_t> ranks;  // of the first pair of each fold but the first
+  for (uint64_t fold = 1; fold < folds; ++fold) {
+    ranks.push_back(pairs / folds * fold + std::min(fold, pairs % folds));
+  }
+  // Hashes wrap around, so 0 both starts the first fold and ends the last.
+  std::vector<uint64_t> ends = select_hashes(events, hash, ranks, pairs);
+  ends.push_back(0);
+  std::vector<Events> marked;
+  for (uint64_t first = 0; const uint64_t end : ends) {
+    marked.push_back(marked_where(events, [hash, first, width = end - first](const Event& event) {
+      return hash(event) - first < width;
+    }));
+    first = end;
+  }
+  return marked;
 }
 
 Events share_of_each_user(const Events& events, const PairHash& hash, double fraction) {
-  return marked_by_user(events, [hash, fraction, merger = RepeatMerger(),
+  const bool may_repeat = events.traits.may_repeat;
+  return marked_by_user(events, [hash, fraction, may_repeat, merger = RepeatMerger(),
                                  hashes = std::vector<uint64_t>()](std::span<Event> own) mutable {
-    const std::span pairs = merger.merge(own, /*sums=*/false);
+    const std::span pairs = may_repeat ? merger.merge(own, /*sums=*/false) : own;
     hashes.resize(pairs.size());
-    std::ranges::transform(pairs, hashes.begin(), std::cref(hash));
+    for (size_t at = 0; at < pairs.size(); ++at) hashes[at] = hash(pairs[at]);
     uint64_t& end = hashes[std::min(rounded_share(pairs.size(), fraction), pairs.size() - 1)];
     std::nth_element(hashes.data(), &end, hashes.data() + hashes.size());
     for (Event& event : own) event.set_held_out(hash(event) < end);
@@ -193,12 +245,12 @@ Events latest_share(const Events& events, double fraction) {
     return std::pair((event.time - earliest) << shift, uint32_t{event.fraction()});
   };
   const uint64_t size = events.max_size;
-  const auto cut = nth_key(events, size - held_out_count(size, fraction), size, key_of);
+  const Selected cut =
+      select_keys(events, std::array{size - held_out_count(size, fraction)}, size, key_of).front();
   // If no time is earlier than the cut, the events at the cut stay for training.
-  return marked_where(events,
-                      [key_of, first = cut.first, has_earlier = cut.second](const Event& event) {
-                        return has_earlier ? key_of(event) >= first : key_of(event) > first;
-                      });
+  return marked_where(events, [key_of, cut](const Event& event) {
+    return cut.has_smaller ? key_of(event) >= cut.key : key_of(event) > cut.key;
+  });
 }
 
 }  // namespace tilemf

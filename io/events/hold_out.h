@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/events/events.h"
+#include "core/random.h"
 
 namespace tilemf {
 
@@ -16,7 +17,9 @@ class PairHash {
   // Hashes the row numbers, which is how the runs in checkpoints of versions 1 and 2 were split.
   static PairHash of_rows(const Events& events, uint64_t seed);
 
-  uint64_t operator()(const Event& event) const;
+  [[gnu::always_inline]] uint64_t operator()(const Event& event) const {
+    return mix(mix(users_.get()[event.user] + items_.get()[event.item]) + key_);
+  }
 
  private:
   PairHash(const Events& events, uint64_t seed);
@@ -29,9 +32,9 @@ class PairHash {
 // A random share of the pairs: exactly `fraction` of them, rounded, but at least one and not all.
 Events random_share(const Events& events, const PairHash& hash, double fraction);
 
-// Fold `fold`, from 0, of the pairs dealt at random into `folds` parts whose sizes differ by at
-// most one. There must be a pair for each part.
-Events random_fold(const Events& events, const PairHash& hash, uint32_t fold, uint32_t folds);
+// Deals the pairs at random into two or more parts whose sizes differ by at most one, and returns
+// a view for each part. There must be a pair for each.
+std::vector<Events> random_folds(const Events& events, const PairHash& hash, uint32_t folds);
 
 // A random share of each user's pairs: `fraction` of them, rounded, but never all.
 Events share_of_each_user(const Events& events, const PairHash& hash, double fraction);

@@ -119,8 +119,7 @@ class BiasFit {
 
 }  // namespace
 
-Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kernels& kernels,
-                          Loss loss) {
+Baselines score_baselines(const Ratings& train, const TestSet& valid, Loss loss) {
   constexpr int kRounds = 3;  // the sides hardly interact, so they settle at once
   Factorization model({.model = ModelKind::kBiased, .rank = 1}, train);
   // A sum of biases can reach an end of the range, where a likelihood would be all but infinite.
@@ -130,7 +129,8 @@ Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kern
     model.scoring.max = std::lerp(model.scoring.max, model.scoring.fallback, kMargin);
   }
   const Predictor predictor = [&](auto users, auto items, std::span<float> predictions) {
-    predict(model, kernels, users, items, predictions);
+    std::ranges::fill(predictions, 0.0F);
+    predict_from_products(model, users, items, predictions);
   };
   const ErrorSums by_mean = valid.evaluate(predictor, {}, loss);
   BiasFit(train, model.users.biases, model.items.biases).run(kRounds);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/kernels/kernels.h"
 #include "parallel/evaluate/evaluate.h"
 
 namespace tilemf {
@@ -12,7 +11,6 @@ struct Baselines {
 };
 
 // `valid` is matched to the rows of `train`. The result does not depend on the number of threads.
-Baselines score_baselines(const Ratings& train, const TestSet& valid, const Kernels& kernels,
-                          Loss loss = Loss::kSquared);
+Baselines score_baselines(const Ratings& train, const TestSet& valid, Loss loss = Loss::kSquared);
 
 }  // namespace tilemf

@@ -8,6 +8,13 @@
 namespace tilemf {
 namespace {
 
+// With a 32-bit sum this is vector code, which std::count is hardly.
+uint32_t count_unknown(std::span<const uint32_t> rows) {
+  uint32_t count = 0;
+  for (const uint32_t row : rows) count += uint32_t{row == kUnknownRow};
+  return count;
+}
+
 // A block's ratings, in a model's rows.
 struct ModelPairs {
   // A loop for each column, as this is half the cost of validating on 16-bit rows.
@@ -20,7 +27,12 @@ struct ModelPairs {
     block.for_each_run([&](uint32_t item, size_t first, uint32_t count) {
       std::fill_n(&items[first], count, item_rows[item]);
     });
-    for (size_t at = 0; at < values.size(); ++at) values[at] = block.value(at);
+    if (block.codes == nullptr) {
+      std::copy_n(block.values, values.size(), values.begin());
+    } else {
+      std::transform(block.codes, block.codes + values.size(), values.begin(),
+                     [levels = block.values](uint8_t code) { return levels[code]; });
+    }
   }
 
   void keep_only(UserRange range) {
@@ -40,8 +52,8 @@ struct ModelPairs {
     for (size_t at = 0; loss != Loss::kSquared && at < values.size(); ++at) {
       sums.likelihood += likelihood_measure(loss, values[at], predictions[at]);
     }
-    sums.unknown_users = std::ranges::count(users, kUnknownRow);
-    sums.unknown_items = std::ranges::count(items, kUnknownRow);
+    sums.unknown_users = count_unknown(users);
+    sums.unknown_items = count_unknown(items);
     return sums;
   }
 

@@ -55,9 +55,7 @@ TEST(BiasBaseline, IsThatOfPlainLoopsOnAnyThreads) {
     const TestSet itself(ratings, *ratings.users.ids, *ratings.items.ids);
     const auto error_on = [&](uint32_t threads) {
       double error = 0;
-      with_threads(threads, [&] {
-        error = score_baselines(ratings, itself, kernels_for(Isa::kAuto)).biases.rmse();
-      });
+      with_threads(threads, [&] { error = score_baselines(ratings, itself).biases.rmse(); });
       return error;
     };
     EXPECT_NEAR(error_on(1) / error_of_plain_loops(ratings), 1, 1e-6);

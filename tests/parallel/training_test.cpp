@@ -33,9 +33,9 @@ TEST(Folds, HoldEachRatingOnceInEqualParts) {
   const Store ratings = patterned_lattice();
   std::vector<int> sizes(3);
   std::map<std::pair<uint32_t, uint32_t>, int> places;
+  const std::vector folds = random_folds(ratings.events, PairHash::of_ids(ratings.events, 7), 3);
   for (uint32_t fold = 0; fold < 3; ++fold) {
-    const Events marked = random_fold(ratings.events, PairHash::of_ids(ratings.events, 7), fold, 3);
-    marked.for_each_user([&](uint32_t user, std::span<const Event> own) {
+    folds.at(fold).for_each_user([&](uint32_t user, std::span<const Event> own) {
       for (const Event& event : own) {
         places[{user, event.item}] += int{event.held_out()};
         sizes[fold] += int{event.held_out()};
@@ -50,7 +50,7 @@ TEST(Folds, HoldEachRatingOnceInEqualParts) {
 TEST(Baselines, BiasesExplainASumOfAUsersAndAnItemsTerm) {
   const Store ratings = lattice([](uint32_t user, uint32_t item) { return user % 3 + item % 4; });
   const TestSet itself(ratings, *ratings.users.ids, *ratings.items.ids);
-  const Baselines baselines = score_baselines(ratings, itself, kernels_for(Isa::kAuto));
+  const Baselines baselines = score_baselines(ratings, itself);
   EXPECT_NEAR(baselines.mean.rmse(), ratings.stats.deviation, 1e-4);
   // Each row has 80 ratings, so shrinking leaves 5 / 85 of its term.
   EXPECT_NEAR(baselines.biases.rmse(), ratings.stats.deviation * 5 / 85, 2e-3);

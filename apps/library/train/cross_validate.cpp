@@ -117,11 +117,13 @@ class RunSettings {
 CrossValidation run_folds(const Inputs& inputs, const Problem& whole, RunSettings& settings,
                           const CrossValidationOptions& plan, Call& call) {
   Start cold;
-  double split_seconds = 0;
+  const Stopwatch dealing;
+  const std::vector<ValidationSource::Fold> folds = deal_folds(inputs, plan.folds);
+  double split_seconds = dealing.seconds();
   CrossValidation result;
   for (uint32_t fold = 0; fold < plan.folds; ++fold) {
     const Stopwatch splitting;
-    const Problem problem = prepare(inputs, {.fold = {{fold, plan.folds}}}, cold, call);
+    const Problem problem = prepare(inputs, {.fold = folds[fold]}, cold, call);
     split_seconds += splitting.seconds();
     auto [model, report] = train_once(
         problem, {settings.of(fold, problem, call), plan.patience.value_or(0), plan.metric}, cold,

@@ -27,13 +27,13 @@ Store load_own_part(const Data& data, const ValidationSource& validation, StoreP
 // The data's log, with the validation events marked if they are a part of it.
 Events marked_events(const Inputs& inputs, const ValidationSource& validation, const Start& start,
                      const Call& call) {
+  if (validation.fold) return validation.fold->marked;
   const bool as_pairs = start.began_without_events();
   Events events = as_pairs ? without_times(merged_pairs(inputs.data.events)) : inputs.data.events;
   if (as_pairs) events.max_size = inputs.data.size();
-  if (!validation.holdout && !validation.fold) return events;
+  if (!validation.holdout) return events;
   const uint64_t seed = inputs.options.seed.value_or(kDefaultSeed);
   const PairHash hash = as_pairs ? PairHash::of_rows(events, seed) : PairHash::of_ids(events, seed);
-  if (const auto& fold = validation.fold) return random_fold(events, hash, fold->number, fold->of);
   return hold_out(events, validation.by.value_or(SplitBy::kRandom), validation.holdout.value(),
                   hash, inputs.name, call);
 }
@@ -96,6 +96,16 @@ Inputs read_inputs(const Data& data, ModelOptions options, const ValidationSourc
   return {name_of(data), options, std::move(store), tables};
 }
 
+std::vector<ValidationSource::Fold> deal_folds(const Inputs& inputs, uint32_t folds) {
+  const Events& events = inputs.data.events;
+  const PairHash hash = PairHash::of_ids(events, inputs.options.seed.value_or(kDefaultSeed));
+  std::vector<ValidationSource::Fold> dealt;
+  for (Events& marked : random_folds(events, hash, folds)) {
+    dealt.push_back({static_cast<uint32_t>(dealt.size()), folds, std::move(marked)});
+  }
+  return dealt;
+}
+
 Task Problem::task(const Settings& settings, const Call& call) const {
   return {settings,       train,          call.kernels(), warm_start ? &*warm_start : nullptr,
           call.cluster(), may_lower_rate, &features};
@@ -136,11 +146,17 @@ Problem prepare(Inputs inputs, const ValidationSource& validation, const Start& 
   const std::optional<WarmStart>& warm = problem.warm_start;
   const IdList& users = warm ? warm->user_ids() : problem.features.user_ids(problem.train);
   const IdList& items = warm ? warm->item_ids() : problem.features.item_ids(problem.train);
-  problem.history = with_rows_first(keeps_events ? problem.history : rated_items(problem, is_split),
-                                    users, items);
+  // Both of these look up every validation id, so each gets a thread.
+  for_each_index(problem.valid ? 2 : 1, [&](size_t task) {
+    if (task == 1) {
+      problem.test_set.emplace(problem.valid.value(), users, items);
+    } else {
+      problem.history = with_rows_first(
+          keeps_events ? problem.history : rated_items(problem, is_split), users, items);
+    }
+  });
   // A copy lets go of the old model, or models that are updated in turn would all stay in memory.
   if (warm) problem.history = pack_events(problem.history, call.workspace());
-  if (problem.valid) problem.test_set.emplace(*problem.valid, users, items);
   if (call.cluster().is_first() && !validation.fold) check_problem(problem, validation, call);
   return problem;
 }

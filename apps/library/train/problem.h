@@ -16,6 +16,7 @@ struct ValidationSource {
   struct Fold {
     uint32_t number;  // from 0
     uint32_t of;
+    Events marked;  // the data's log, in which this fold is held out
   };
 
   std::optional<Data> valid{};
@@ -42,6 +43,9 @@ struct Inputs {
 // blocks of its own.
 Inputs read_inputs(const Data& data, ModelOptions options, const ValidationSource& validation,
                    const FeatureSources& features, bool trains_on_whole, Call& call);
+
+// Deals the data's pairs into this many folds, for runs that start cold.
+std::vector<ValidationSource::Fold> deal_folds(const Inputs& inputs, uint32_t folds);
 
 // What a run trains on and is judged by, all matched to the rows of the model that it will give.
 struct Problem {

@@ -52,7 +52,7 @@ void add_validation(RunReport& report, const Factorization& model, const Problem
   }
   if (!call.cluster().is_first() || report.stopped) return;
   if (validator.sampled_users()) report.outcome.scores.valid.front() = validator.list_score(model);
-  report.outcome.baselines = baselines_for(problem, validator, model.items, call.kernels());
+  report.outcome.baselines = baselines_for(problem, validator, model.items);
 }
 
 }  // namespace
@@ -72,12 +72,17 @@ Validator validator_for(const Problem& problem, const std::optional<Metric>& met
 }
 
 std::vector<Baseline> baselines_for(const Problem& problem, const Validator& validator,
-                                    const Factors& items, const Kernels& kernels) {
+                                    const Factors& items) {
   const Metric metric = validator.metric();
   if (metric.judges_lists()) return {{"popular", validator.popular_score(items)}};
   // These know the training ratings' rows alone, of which a model may have more.
-  const TestSet valid(problem.valid.value(), *problem.train.users.ids, *problem.train.items.ids);
-  const Baselines found = score_baselines(problem.train, valid, kernels, validator.loss());
+  const Ratings& train = problem.train;
+  std::optional<TestSet> in_own_rows;
+  if (problem.warm_start || problem.features.any()) {
+    in_own_rows.emplace(problem.valid.value(), *train.users.ids, *train.items.ids);
+  }
+  const Baselines found =
+      score_baselines(train, in_own_rows ? *in_own_rows : validator.ratings(), validator.loss());
   return {{"biases", found.biases.score(metric)}, {"mean", found.mean.score(metric)}};
 }
 

@@ -25,7 +25,7 @@ Validator validator_for(const Problem& problem, const std::optional<Metric>& met
 
 // What simple rules score, the strongest first. `items` are those of the validator's models.
 std::vector<Baseline> baselines_for(const Problem& problem, const Validator& validator,
-                                    const Factors& items, const Kernels& kernels);
+                                    const Factors& items);
 
 // Throws UsageError for a patience of 0.
 void validate_patience(std::optional<uint32_t> patience);

@@ -63,7 +63,7 @@ Settings search(const Problem& problem, const std::string& source, const TuneOpt
   call.observer().on_progress(1);
   if (best) {
     const Factors items(*problem.train.items.ids, problem.train.items.counts, 1);
-    result.baselines = baselines_for(problem, validator, items, call.kernels());
+    result.baselines = baselines_for(problem, validator, items);
     diagnose(result, problem.train.stats, call);
     return *best;
   }

@@ -155,6 +155,27 @@ TEST(RandomShare, IsExactForEverySeed) {
   }
 }
 
+// More folds than one pass selects the bounds of.
+TEST(RandomFolds, HoldEachPairOnceHoweverManyTheyAre) {
+  std::vector<Event> ratings(200);
+  for (uint32_t at = 0; at < ratings.size(); ++at) ratings[at] = {at / 10, at % 10};
+  const Events events = store_of(ratings).events;
+  for (const uint32_t count : {2, 37, 200}) {
+    const std::vector folds = random_folds(events, PairHash::of_ids(events, count), count);
+    ASSERT_EQ(folds.size(), count);
+    std::vector<int> held(ratings.size());
+    for (uint32_t fold = 0; fold < count; ++fold) {
+      size_t size = 0;
+      side_of(folds[fold], true).for_each_user([&](uint32_t user, std::span<const Event> own) {
+        for (const Event& event : own) ++held[user * 10 + event.item];
+        size += own.size();
+      });
+      EXPECT_EQ(size, 200 / count + (fold < 200 % count ? 1 : 0));
+    }
+    EXPECT_THAT(held, testing::Each(1));
+  }
+}
+
 RC_GTEST_PROP(Records, GiveBackEveryBit, ()) {
   std::vector<Event> ratings(5);
   EventRange range;
