@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/events/views.h"
-#include "core/model/history.h"
+#include "core/prefetch.h"
 #include "io/events/packed_events.h"
 #include "io/file/container_format.h"
 #include "io/file/output_file.h"
@@ -53,12 +53,19 @@ void write_seen_pairs(OutputFile& file, const TrainedModel& trained) {
   const Events pairs = merged_pairs(trained.events);
   table.add(pairs.parts(), [&](size_t part, TableRows& rows) {
     EventReader reader;
+    std::vector<uint32_t> users;
+    std::vector<uint32_t> items;
     pairs.for_each_user(part, reader, [&](uint32_t user, std::span<const Event> own) {
-      if (user >= model.users.rows()) return;
-      for (const uint32_t item : known_items(own, model.items.rows())) {
-        rows.id(model.users.ids[user]).id(model.items.ids[item]);
+      for (const Event& pair : own) {
+        if (user >= model.users.rows() || pair.item >= model.items.rows()) continue;
+        users.push_back(user);
+        items.push_back(pair.item);
       }
     });
+    for (size_t at = 0; at < items.size(); ++at) {
+      prefetch_ids(model.items.ids, items, at);
+      rows.id(model.users.ids[users[at]]).id(model.items.ids[items[at]]);
+    }
   });
   table.finish();
   check_unchanged(pairs);

@@ -95,7 +95,7 @@ Split split(const Data& data, const SplitOptions& options, const Context& contex
   validate(options);
   return call.run([&] {
     const std::string name = name_of(data);
-    const Store store = load(data, call);
+    const Store store = load(data, call, {.blocks = false});
     const Events& events = store.events;
     if (!options.at.empty() || follows_time(options.by))
       warn_if_repeats_were_merged(store, name, call);
