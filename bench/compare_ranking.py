@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Runs tilemf's als and bpr, and those of the package implicit, in turn on two threads.
+"""Runs tilemf's als and bpr, and those of other packages, in turn on two threads.
 
-Run it with a Python that has implicit. Each figure is a median over the repeats, with the lowest
-and the highest in brackets. docs/performance.md explains the rules.
+Run it with a Python that has implicit. An als epoch is also compared with irspack's and rusket's,
+if they are installed. Each figure is a median over the repeats, with the lowest and the highest in
+brackets. docs/performance.md explains the rules.
 """
 import argparse
 import os
@@ -10,6 +11,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -18,6 +21,7 @@ from typing import Any
 from timing import PROGRAM, full_path, row, run, spell
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as implicit asks, and before NumPy loads
+os.environ["RAYON_NUM_THREADS"] = "2"  # rusket's threads
 np, sparse, implicit = (import_module(name) for name in ("numpy", "scipy.sparse", "implicit"))
 
 TOP = 20
@@ -26,6 +30,8 @@ JUDGED_USERS = 3000
 WEIGHTS = (30, 40), (100, 130), (100, 200)
 RANKS = 256, 512
 MOST_EPOCHS = 8
+# In the timed epochs, every package takes as many steps of conjugate gradients as tilemf does.
+CG_STEPS = 2
 
 
 def matrix(users: Any, items: Any, shape: Any = None) -> Any:
@@ -52,6 +58,38 @@ def fit(model: Any, pairs: Any, after_epoch: Callable[[], None] = lambda: None) 
 
 def their_als(**settings: float) -> Any:
     return implicit.als.AlternatingLeastSquares(num_threads=2, random_state=1, **settings)
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def implicit_epoch(pairs: Any, rank: int, epochs: int) -> float:
+    model = their_als(factors=rank, iterations=epochs)
+    model.cg_steps = CG_STEPS
+    return median(fit(model, pairs))
+
+
+def irspack_epoch(pairs: Any, rank: int, epochs: int) -> float:
+    model = import_module("irspack").IALSRecommender(
+        pairs, n_components=rank, alpha0=0.01, max_cg_steps=CG_STEPS, n_threads=2)
+    model.start_learning()
+    return median(seconds_of(model.run_epoch) for _ in range(epochs))
+
+
+def rusket_epoch(pairs: Any, rank: int, epochs: int) -> float:
+    """rusket reports no times, so a fit without epochs is subtracted from one with them."""
+    def fit_seconds(iterations: int) -> float:
+        model = import_module("rusket").ALS(factors=rank, iterations=iterations, cg_iters=CG_STEPS)
+        return seconds_of(lambda: model.fit(pairs))
+
+    return (fit_seconds(epochs) - fit_seconds(0)) / epochs
+
+
+# For each package, the function that runs some als epochs and returns the seconds of one.
+PEERS = {"implicit": implicit_epoch, "irspack": irspack_epoch, "rusket": rusket_epoch}
 
 
 class Comparison:
@@ -93,12 +131,21 @@ class Comparison:
         history = self.tilemf("train", store, *flags, "--epochs", 4)["history"]
         return float(median(epoch["seconds"] for epoch in history[1:]))
 
-    def epochs(self, name: str, store: str, pairs: Any) -> None:
+    def als_epochs(self, name: str, store: str, pairs: Any) -> None:
+        # Short epochs are noisy, so each figure on small data is taken from several.
+        epochs = 3 if pairs.nnz < 5_000_000 else 1
         for rank in 64, 256:
-            times = [(self.our_epoch(store, "als", rank),
-                      fit(their_als(factors=rank, iterations=2), pairs)[1]) for _ in self.repeats]
-            ours, theirs = map(list, zip(*times))
-            row(f"Seconds an `als` epoch, rank {rank}, {name}", ours, theirs, 2, True)
+            ours = []
+            theirs: dict[str, list[float]] = {peer: [] for peer in self.options.peers}
+            for _ in self.repeats:
+                ours.append(self.our_epoch(store, "als", rank))
+                for peer, times in theirs.items():
+                    times.append(PEERS[peer](pairs, rank, epochs))
+            for peer in sorted(theirs, key=lambda each: median(theirs[each])):
+                row(f"Seconds an `als` epoch, rank {rank}, {name}, against {peer} {version(peer)}",
+                    ours, theirs[peer], 3, True)
+
+    def bpr_epochs(self, name: str, store: str, pairs: Any) -> None:
         # implicit adds a column for the items' biases.
         bpr = implicit.bpr.BayesianPersonalizedRanking
         times = [(self.our_epoch(store, "bpr", 64),
@@ -146,22 +193,33 @@ class Comparison:
         for _ in self.repeats:
             ours.append(run(self.options.tilemf, "train", store, "--model", "als", "--threads", 2,
                             "--quiet").seconds)
-            start = time.perf_counter()
-            fit(their_als(), pairs)
-            theirs.append(time.perf_counter() - start)
+            theirs.append(seconds_of(lambda: fit(their_als(), pairs)))
         row("Seconds for a default `als` run, generated", ours, theirs, less_is_better=True)
 
-    def report(self) -> None:
-        print(f"| Measure | tilemf | implicit {implicit.__version__} | Times better |")
-        print("|---|---|---|---|")
-        self.epochs(self.options.train.parent.name, "lists.store", self.train)
-        self.time_to_accuracy()
+    def report_real(self) -> None:
+        data = self.options.train.parent.name, "lists.store", self.train
+        self.als_epochs(*data)
+        if not self.options.epochs_only:
+            self.bpr_epochs(*data)
+            self.time_to_accuracy()
+
+    def report_generated(self) -> None:
         self.tilemf("synth", "--shape", "ml-25m", "-o", "generated.csv")
         self.tilemf("convert", "generated.csv", "-o", "generated.store")
         columns = np.loadtxt("generated.csv", "int32", delimiter=",", skiprows=1, usecols=(0, 1))
         pairs = matrix(*(np.unique(ids, return_inverse=True)[1] for ids in columns.T))
-        self.epochs("generated", "generated.store", pairs)
-        self.default_runs("generated.store", pairs)
+        self.als_epochs("generated", "generated.store", pairs)
+        if not self.options.epochs_only:
+            self.bpr_epochs("generated", "generated.store", pairs)
+            self.default_runs("generated.store", pairs)
+
+    def report(self) -> None:
+        print(f"| Measure | tilemf | implicit {version('implicit')}, or as named | Times better |")
+        print("|---|---|---|---|")
+        if self.options.data != "generated":
+            self.report_real()
+        if self.options.data != "real":
+            self.report_generated()
 
 
 def main() -> None:
@@ -170,6 +228,12 @@ def main() -> None:
     parser.add_argument("test", type=full_path, help="the same, held out")
     parser.add_argument("--tilemf", type=full_path, default=PROGRAM)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--epochs-only", action="store_true", help="time only the als epochs")
+    parser.add_argument("--data", choices=("real", "generated", "both"), default="both",
+                        help="the given files, or generated pairs of ML-25M's shape")
+    installed = [peer for peer in PEERS if find_spec(peer)]
+    parser.add_argument("--peers", nargs="+", choices=installed, default=installed,
+                        help="the packages whose als epochs are timed")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
