@@ -4,6 +4,7 @@
 #include <Eigen/Dense>
 #include <gmock/gmock.h>
 
+#include "apps/library/program/support.h"
 #include "core/random.h"
 #include "tests/library/support.h"
 
@@ -26,13 +27,12 @@ MatrixXd columns_by_number(const FactorView& factors, const IdList& ids) {
 // The objective of docs/ranking.md, in double precision, with dense matrices of users by items.
 class AlsObjective : public testing::TestWithParam<Values> {
  protected:
-  static constexpr int kUsers = 60;
-  static constexpr int kItems = 40;
   static constexpr double kUnobserved = 0.2;
   static constexpr double kUserReg = 0.01;
   static constexpr double kItemReg = 0.03;
 
-  AlsObjective() {
+  explicit AlsObjective(int users = 60, int items = 40, uint32_t rank = 6)
+      : users_(users), items_(items), rank_(rank) {
     for (size_t at = 0; at < columns_.values.size(); ++at) {
       const uint32_t user = number_of(columns_.users[at]);
       const uint32_t item = number_of(columns_.items[at]);
@@ -47,7 +47,7 @@ class AlsObjective : public testing::TestWithParam<Values> {
   Model trained(uint32_t epochs) const {
     return fit(columns_.dataset(), {.model = ModelKind::kAls,
                                     .values = GetParam(),
-                                    .rank = 6,
+                                    .rank = rank_,
                                     .epochs = epochs,
                                     .user_reg = kUserReg,
                                     .item_reg = kItemReg,
@@ -56,24 +56,24 @@ class AlsObjective : public testing::TestWithParam<Values> {
   }
 
   double user_penalty(int user) const {
-    return kUserReg * (observed_.row(user).sum() + kUnobserved * kItems);
+    return kUserReg * (observed_.row(user).sum() + kUnobserved * items_);
   }
 
   double objective(const MatrixXd& p, const MatrixXd& q) const {
     const Eigen::ArrayXXd scores = p.transpose() * q;
     double sum = (weights_.array() * (scores - targets_.array()).square()).sum() +
                  kUnobserved * scores.square().sum();
-    for (int user = 0; user < kUsers; ++user) sum += user_penalty(user) * p.col(user).squaredNorm();
-    for (int item = 0; item < kItems; ++item) {
+    for (int user = 0; user < users_; ++user) sum += user_penalty(user) * p.col(user).squaredNorm();
+    for (int item = 0; item < items_; ++item) {
       sum +=
-          kItemReg * (observed_.col(item).sum() + kUnobserved * kUsers) * q.col(item).squaredNorm();
+          kItemReg * (observed_.col(item).sum() + kUnobserved * users_) * q.col(item).squaredNorm();
     }
     return sum;
   }
 
   MatrixXd exact_users(const MatrixXd& q) const {
-    MatrixXd p(q.rows(), kUsers);
-    for (int user = 0; user < kUsers; ++user) {
+    MatrixXd p(q.rows(), users_);
+    for (int user = 0; user < users_; ++user) {
       const MatrixXd weighted = q * weights_.row(user).asDiagonal();
       MatrixXd a = (weighted + kUnobserved * q) * q.transpose();
       a.diagonal().array() += user_penalty(user);
@@ -82,8 +82,11 @@ class AlsObjective : public testing::TestWithParam<Values> {
     return p;
   }
 
-  Columns columns_ = two_tastes(kUsers, kItems);
-  MatrixXd observed_ = MatrixXd::Zero(kUsers, kItems);
+  int users_;
+  int items_;
+  uint32_t rank_;
+  Columns columns_ = two_tastes(users_, items_);
+  MatrixXd observed_ = MatrixXd::Zero(users_, items_);
   MatrixXd weights_ = observed_;
   MatrixXd targets_ = observed_;
 };
@@ -108,8 +111,63 @@ TEST_P(AlsObjective, IsAtItsMinimumForTrainedAndForNewUsers) {
   EXPECT_LT((columns_by_number(again.factors(), again.ids()) - exact).norm(), 1e-4);
 }
 
+// Values with too many levels for one-byte codes take another form in memory.
+TEST_P(AlsObjective, IsTheSameForValuesWithoutCodes) {
+  const double with_codes = trained(5).history().back().train.front().value;
+  for (size_t at = 0; at < columns_.values.size(); ++at) {
+    columns_.values[at] += 1e-6F * static_cast<float>(at % 300);
+  }
+  EXPECT_NEAR(trained(5).history().back().train.front().value, with_codes, 1e-3 * with_codes);
+}
+
 INSTANTIATE_TEST_SUITE_P(Meanings, AlsObjective,
                          testing::Values(Values::kIgnore, Values::kStars, Values::kCounts));
+
+// At this size the items' rows are gathered in bfloat16, and the dense products are in 16 bits.
+class LargeAlsObjective : public AlsObjective {
+ protected:
+  LargeAlsObjective() : AlsObjective(200, 2800, 48) {}
+};
+
+TEST_P(LargeAlsObjective, IsReportedAndAgreesWithFoldIn) {
+  const Model model = trained(12);
+  const MatrixXd users = columns_by_number(model.user_factors(), model.user_ids());
+  const double exact = objective(users, columns_by_number(model.item_factors(), model.item_ids()));
+  EXPECT_NEAR(model.history().back().train.front().value * observed_.sum(), exact, 1e-3 * exact);
+  const NewUsers again = model.fold_in(columns_.dataset());
+  EXPECT_LT((columns_by_number(again.factors(), again.ids()) - users).norm(), 0.01 * users.norm());
+}
+
+INSTANTIATE_TEST_SUITE_P(Meanings, LargeAlsObjective, testing::Values(Values::kStars));
+
+// Each of 20 groups of users has all items of one group, so most of the 64 factors are of no use.
+TEST(RankingModels, AlsWithoutRegularizationSettlesOnDataOfALowerRank) {
+  Columns columns;
+  for (int user = 0; user < 3000; ++user) {
+    for (int item = user % 20; item < 600; item += 20) {
+      columns.add('u' + std::to_string(user), 'i' + std::to_string(item), 1);
+    }
+  }
+  const Model model =
+      fit(columns.dataset(),
+          {.model = ModelKind::kAls, .rank = 64, .epochs = 20, .unobserved_weight = 0.25, .reg = 0})
+          .model;
+  // Each pair's (s - 1)^2 + s^2 / 4 is least at s = 0.8.
+  EXPECT_NEAR(model.history().back().train.front().value, 0.2, 0.002);
+  EXPECT_NEAR(model.predict({{"u0"}}, {{"i20"}}, /*clip=*/false).values[0], 0.8, 0.02);
+}
+
+// The first shape packs the users, and its items' rows are long. The second is the reverse.
+TEST(RankingModels, AlsInSixteenBitsIsTheSameOnAnyNumberOfThreads) {
+  for (const auto& [users, items] : {std::pair(6600, 450), {450, 6600}}) {
+    const Dataset data = two_tastes(users, items).dataset();
+    const ModelOptions options{.model = ModelKind::kAls, .rank = 100, .epochs = 2, .reg = 0.01};
+    const std::vector<float> alone = numbers_of(fit(data, options, {}, {.threads = 1}).model);
+    with_thread_limit(3, [&] {
+      EXPECT_TRUE(numbers_of(fit(data, options, {}, {.threads = 3}).model) == alone) << users;
+    });
+  }
+}
 
 TEST(RankingModels, TheMeaningOfValuesFollowsTheData) {
   const auto meaning = [](const std::vector<float>& values) {

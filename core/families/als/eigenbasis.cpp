@@ -1,78 +1,54 @@
 #include "core/families/als/eigenbasis.h"
 
 #include <algorithm>
-
-#include <Eigen/Eigenvalues>
+#include <limits>
+#include <numeric>
 
 #include "core/model/factorization.h"
 
 namespace tilemf::als {
-namespace {
 
-// A panel of this many columns, and a chunk of this many rows, stay in L2 together at any rank.
-constexpr size_t kPanelColumns = 64;
-constexpr size_t kChunkRows = 64;
-
-}  // namespace
-
-void add_gramian(std::span<const float> rows, uint32_t stride, const Kernels& kernels,
-                 float* gramian) {
-  // A chunk's panel is copied, because rows that lie a power of two apart share few cache sets.
-  constexpr size_t kDepth = 96;
-  alignas(64) float panel[kDepth * kPanelColumns];
-  for (size_t first = 0; first < rows.size(); first += kDepth * stride) {
-    const float* const chunk = &rows[first];
-    const size_t depth = std::min(kDepth, (rows.size() - first) / stride);
-    for (size_t column = 0; column < stride; column += kPanelColumns) {
-      const size_t width = std::min(kPanelColumns, stride - column);
-      for (size_t k = 0; k < depth; ++k) {
-        std::copy_n(chunk + k * stride + column, width, panel + k * width);
-      }
-      kernels.multiply_add({chunk + column, 1, stride}, panel, width,
-                           gramian + column * stride + column, stride, stride - column, width,
-                           depth);
-    }
+Eigenbasis::Eigenbasis(float* gramian, uint32_t rank, const Kernels& kernels,
+                       const Products& products)
+    : rank_(rank), products_(products), eigenvalues_(rank) {
+  const uint32_t stride = stride_for(rank);
+  const auto at = [&](size_t row, size_t column) -> float& {
+    return gramian[row * stride + column];
+  };
+  // A Gramian's largest element is on its diagonal. Dividing by it keeps all squares in range.
+  float largest = std::numeric_limits<float>::min();
+  for (size_t k = 0; k < rank; ++k) largest = std::max(largest, at(k, k));
+  for (size_t row = 0; row < rank; ++row) {
+    for (size_t k = 0; k <= row; ++k) at(k, row) = at(row, k) /= largest;
   }
-}
+  AlignedFloats vectors(size_t{rank} * stride);
+  const std::vector<double> values = kernels.diagonalize(gramian, rank, stride, vectors.data());
 
-Eigenbasis::Eigenbasis(std::span<const float> gramian, uint32_t rank)
-    : rank_(rank), eigenvalues_(rank), panels_(size_t{stride_for(rank)} * rank) {
-  using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  const size_t stride = stride_for(rank);
-  const Eigen::MatrixXf lower =
-      RowMajor::Map(gramian.data(), rank, static_cast<Eigen::Index>(stride)).leftCols(rank);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf> solver(lower);
+  // Eigenvalues get a lower bound, because the rotation's rounding errors leak into directions that
+  // the rows do not use. If nothing pulled on those, the other side could fit its pairs with huge
+  // factors there.
+  constexpr double kLeastShareOfTrace = 1e-6;
+  const double least = kLeastShareOfTrace * std::accumulate(values.begin(), values.end(), 0.0);
+
+  // A selection sort, because the values of a run that has diverged may be NaNs.
+  std::vector<uint32_t> order(rank);
+  std::iota(order.begin(), order.end(), 0);
   for (uint32_t column = 0; column < rank; ++column) {
-    const uint32_t source = rank - 1 - column;
-    eigenvalues_[column] = std::max(solver.eigenvalues()[source], 0.0F);
-    const size_t first = column / kPanelColumns * kPanelColumns;
-    const size_t width = std::min(kPanelColumns, stride - first);
-    for (uint32_t k = 0; k < rank; ++k) {
-      panels_[first * rank + k * width + column - first] = solver.eigenvectors()(k, source);
+    std::iter_swap(order.begin() + column,
+                   std::max_element(order.begin() + column, order.end(),
+                                    [&](uint32_t a, uint32_t b) { return values[a] < values[b]; }));
+    eigenvalues_[column] = static_cast<float>(std::max(values[order[column]], least) * largest);
+  }
+  for (size_t k = 0; k < rank; ++k) {
+    for (size_t column = 0; column < rank; ++column) {
+      at(k, column) = vectors.data()[size_t{order[column]} * stride + k];
     }
   }
+  rotation_ = products.encode({gramian, size_t{rank} * stride}, stride);
 }
 
-void Eigenbasis::rotate(std::span<float> rows, const Kernels& kernels) const {
-  const size_t stride = stride_for(rank_);
-  const size_t step = stride + kLineFloats;  // not a power of two, for the cache's sake
-  std::vector<float> old(kChunkRows * step);
-  alignas(64) float panel[kChunkRows * kPanelColumns];
-  for (size_t first = 0; first < rows.size(); first += kChunkRows * stride) {
-    float* const chunk = &rows[first];
-    const size_t count = std::min(kChunkRows, (rows.size() - first) / stride);
-    for (size_t row = 0; row < count; ++row)
-      std::copy_n(chunk + row * stride, rank_, &old[row * step]);
-    for (size_t column = 0; column < stride; column += kPanelColumns) {
-      const size_t width = std::min(kPanelColumns, stride - column);
-      std::ranges::fill(panel, 0.0F);
-      kernels.multiply_add({old.data(), step, 1}, &panels_[column * rank_], width, panel, width,
-                           (count + 3) / 4 * 4, width, rank_);
-      for (size_t row = 0; row < count; ++row) {
-        std::copy_n(panel + row * width, width, chunk + row * stride + column);
-      }
-    }
-  }
+void Eigenbasis::rotate(std::span<float> rows) const {
+  products_.multiply(rows, stride_for(rank_), rank_, rotation_);
 }
 
 }  // namespace tilemf::als

@@ -1,32 +1,31 @@
-// The dense half of ALS: the Gramian of one side, and the rotation that makes it diagonal.
+// The dense half of ALS: the rotation that makes one side's Gramian diagonal.
 #pragma once
 
 #include <span>
+#include <vector>
 
-#include "core/buffer.h"
 #include "core/families/als/kernels.h"
 
 namespace tilemf::als {
 
-// Adds the lower triangle of R^T R, for these whole rows R, to a matrix of stride x stride.
-void add_gramian(std::span<const float> rows, uint32_t stride, const Kernels& kernels,
-                 float* gramian);
-
 // Rotating both sides changes no score, and no row's length.
 class Eigenbasis {
  public:
-  // `gramian` is as add_gramian() leaves it.
-  Eigenbasis(std::span<const float> gramian, uint32_t rank);
+  // `gramian` is as Products::add_gramian leaves it, and is overwritten. `products` is one of those
+  // of `kernels`.
+  Eigenbasis(float* gramian, uint32_t rank, const Kernels& kernels, const Products& products);
 
-  // The diagonal that the Gramian has after the rotation, largest first.
+  // The diagonal that the Gramian has after the rotation, largest first. None is less than a
+  // millionth of their sum.
   std::span<const float> eigenvalues() const { return eigenvalues_; }
   // In place, for whole rows.
-  void rotate(std::span<float> rows, const Kernels& kernels) const;
+  void rotate(std::span<float> rows) const;
 
  private:
   uint32_t rank_;
+  const Products& products_;
   std::vector<float> eigenvalues_;
-  Buffer<float> panels_;  // the eigenvectors, as matrices of a few columns each
+  AlignedFloats rotation_{0};  // the eigenvectors as columns, encoded
 };
 
 }  // namespace tilemf::als

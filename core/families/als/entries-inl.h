@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include <hwy/highway.h>
@@ -27,112 +28,225 @@ enum class Pass {
   kCurvature,  // only that sum
 };
 
-// kStride is the row length where it is known when compiling, and otherwise 0.
-template <size_t kStride>
+// A vector of a packed row holds two of the row's vectors: the first in the upper half of each
+// lane, and the second in the lower half. The second is unpacked by one shift. The first is used as
+// it is, because the bits below it add half a unit on average, which makes up for its truncation.
+// A row's zero padding comes last, so it is never disturbed by such bits.
+inline void pack(std::span<const float> rows, uint32_t stride, float* packed) {
+  const hn::RebindToUnsigned<Floats> words;
+  for (size_t row = 0; row < rows.size(); row += stride, packed += packed_stride(stride)) {
+    size_t k = 0;
+    for (; k + kLanes < stride; k += 2 * kLanes) {
+      const auto first = hn::BitCast(words, load(&rows[row + k]));
+      const auto second = hn::BitCast(words, load(&rows[row + k + kLanes]));
+      const auto rounded = hn::ShiftRight<16>(hn::Add(second, hn::Set(words, 0x8000)));
+      const auto both = hn::Or(hn::And(first, hn::Set(words, 0xFFFF0000)), rounded);
+      store(hn::BitCast(Floats(), both), packed + k / 2);
+    }
+    if (k < stride) store(load(&rows[row + k]), packed + k / 2);
+  }
+}
+
+// The entries whose partners the passes prefetch as they go.
+struct Lookahead {
+  const uint32_t* next = nullptr;
+  const uint32_t* end = nullptr;
+  bool keeps_pace = false;  // one for each entry that is passed, and not one for every two
+};
+
+// The passes over a row's entries, for partners that are packed or not.
+// kVectors is the number of vectors in a row where it is known when compiling, and otherwise 0.
+template <bool kPacked, size_t kVectors>
 class EntrySums {
  public:
-  explicit EntrySums(const FixedSide& side)
-      : vectors_(side.vectors),
-        stride_(side.stride),
-        chunk_(std::clamp<size_t>(kChunkFloats / side.stride / 4 * 4, 4, kMostInChunk)),
-        weighted_(side.values_are_weights) {}
-
-  size_t stride() const { return kStride != 0 ? kStride : stride_; }
-
-  // For each entry that it takes, it prefetches the partner of one of `later`.
   template <Pass kPass>
-  HWY_NOINLINE float run(std::span<const Entry> entries, const float* x, float* y,
-                         std::span<const Entry> later) const {
-    Quad sum{};
-    const float* rows[kMostInChunk];
-    float shares[kMostInChunk];
-    for (size_t first = 0; first < entries.size(); first += chunk_) {
-      const size_t count = std::min(chunk_, entries.size() - first);
-      for (size_t at = 0; at < count; at += 4) {
-        const Entry* const four = &entries[first + at];
-        for (size_t n = 0; n < 4; ++n) rows[at + n] = row_of(four[n]);
-        const Quad scores = first + at < later.size() ? dots<true>(x, rows + at, &later[first + at])
-                                                      : dots<false>(x, rows + at, nullptr);
-        // Entries past the last count for nothing.
-        const auto real = Quad{0, 1, 2, 3} < static_cast<float>(count - at);
-        const Quad values =
-            real ? Quad{four[0].value, four[1].value, four[2].value, four[3].value} : Quad{};
-        const Quad weighted = weighted_ ? values * scores : real ? scores : Quad{};
-        const Quad share = kPass == Pass::kResidual ? values - weighted : -weighted;
-        sum += scores * (kPass == Pass::kResidual ? weighted - 2 * values : weighted);
-        std::memcpy(shares + at, &share, sizeof(share));
-      }
-      if constexpr (kPass != Pass::kCurvature) add_rows(rows, shares, count, y);
+  static float run(const FixedSide& side, const Entries& entries, const float* x, float* y,
+                   Lookahead& later) {
+    const EntrySums sums(side);
+    const auto* const own = reinterpret_cast<const Vector*>(x);
+    if constexpr (kVectors == 0 || kPass == Pass::kCurvature) {
+      return sums.sweep<kPass>(entries, own, reinterpret_cast<Vector*>(y), later);
+    } else {
+      // This copy of y stays in registers. So does x, as far as there is room.
+      Vector copy[kVectors];
+#pragma GCC unroll 16
+      for (size_t j = 0; j < kVectors; ++j) copy[j] = load(y + j * kLanes);
+      const float sum = sums.sweep<kPass>(entries, own, copy, later);
+#pragma GCC unroll 16
+      for (size_t j = 0; j < kVectors; ++j) store(copy[j], y + j * kLanes);
+      return sum;
     }
-    return sum_lanes(sum);
   }
 
  private:
-  // A chunk's partners are read twice, so they should stay in L1.
-  static constexpr size_t kChunkFloats = 3072;
-  static constexpr size_t kMostInChunk = 64;
-  static constexpr size_t kLineFloats = 16;
+  // Four entries, which share one horizontal sum.
+  struct Four {
+    const float* rows[4];
+    Quad shares;
+  };
+  // Two successive vectors of a row.
+  struct Pair {
+    Vector first;
+    Vector second;
+  };
 
-  const float* row_of(const Entry& entry) const { return vectors_ + entry.partner * stride(); }
+  explicit EntrySums(const FixedSide& side) : side_(side) {}
 
-  template <bool kPrefetch>
-  HWY_INLINE Quad dots(const float* x, const float* const* rows, const Entry* later) const {
-    const float* far[4] = {};
-    Vector sums[4];
+  size_t vectors() const { return kVectors != 0 ? kVectors : side_.stride / kLanes; }
+  size_t row_floats() const {
+    return kPacked ? packed_stride(vectors() * kLanes) : vectors() * kLanes;
+  }
+  const float* row_of(uint32_t word) const {
+    return side_.vectors + (word >> side_.code_bits) * row_floats();
+  }
+
+  // `j` counts vectors, and is even.
+  static HWY_INLINE const float* place(const float* row, size_t j) {
+    return row + j * kLanes / (kPacked ? 2 : 1);
+  }
+  static HWY_INLINE Pair load_pair(const float* row, size_t j) {
+    if constexpr (kPacked) {
+      const hn::RebindToUnsigned<Floats> words;
+      const Vector both = load_once(place(row, j));
+      return {both, hn::BitCast(Floats(), hn::ShiftLeft<16>(hn::BitCast(words, both)))};
+    } else {
+      return {load(place(row, j)), load(place(row, j) + kLanes)};
+    }
+  }
+
+  // Returns the products of x with the rows of `next`, and adds the rows of `last` to y. Doing both
+  // in one loop hides the latency of each horizontal sum, and that of the rows' way from L2.
+  template <bool kMultiplies, bool kAdds>
+  HWY_INLINE Quad step(const Four& next, const Vector* x, const Four& last, Vector* y) const {
+    Vector dots[4];
+    Vector shares[4];
 #pragma GCC unroll 4
     for (size_t n = 0; n < 4; ++n) {
-      sums[n] = splat(0);
-      if constexpr (kPrefetch) far[n] = row_of(later[n]);
+      dots[n] = splat(0);
+      if constexpr (kAdds) shares[n] = splat(last.shares[n]);
     }
-    const size_t length = stride();
+    const size_t count = vectors();
+    const auto take_pair = [&](size_t j) HWY_ATTR __attribute__((always_inline)) {
+      if constexpr (kMultiplies) {
+        const Pair own =
+            kVectors != 0 ? Pair{x[j], x[j + 1]} : Pair{in_register(x[j]), in_register(x[j + 1])};
 #pragma GCC unroll 4
-    for (size_t line = 0; line < length; line += kLineFloats) {
-      if constexpr (kPrefetch) {
-#pragma GCC unroll 4
-        for (const float* row : far) __builtin_prefetch(row + line, 0, 2);
+        for (size_t n = 0; n < 4; ++n) {
+          const Pair row = load_pair(next.rows[n], j);
+          dots[n] = hn::MulAdd(own.second, row.second, hn::MulAdd(own.first, row.first, dots[n]));
+        }
       }
+      if constexpr (kAdds) {
+        Pair sum{y[j], y[j + 1]};
 #pragma GCC unroll 4
-      for (size_t k = line; k < line + kLineFloats; k += kLanes) {
-        const Vector own = load_once(x + k);
+        for (size_t n = 0; n < 4; ++n) {
+          const Pair row = load_pair(last.rows[n], j);
+          sum = {hn::MulAdd(shares[n], row.first, sum.first),
+                 hn::MulAdd(shares[n], row.second, sum.second)};
+        }
+        y[j] = sum.first;
+        y[j + 1] = sum.second;
+      }
+    };
+    if constexpr (kVectors != 0) {
+#pragma GCC unroll 8
+      for (size_t j = 1; j < kVectors; j += 2) take_pair(j - 1);
+    } else {
+      for (size_t j = 1; j < count; j += 2) take_pair(j - 1);
+    }
+    // Only where a vector is a whole cache line can a row have an odd number of them.
+    if (const size_t j = count - 1; kLanes == 16 && j % 2 == 0) {
 #pragma GCC unroll 4
-        for (size_t n = 0; n < 4; ++n) sums[n] = hn::MulAdd(own, load(rows[n] + k), sums[n]);
+      for (size_t n = 0; n < 4; ++n) {
+        if constexpr (kMultiplies)
+          dots[n] = hn::MulAdd(x[j], load(place(next.rows[n], j)), dots[n]);
+        if constexpr (kAdds) y[j] = hn::MulAdd(shares[n], load(place(last.rows[n], j)), y[j]);
       }
     }
-    return sum_lanes_of_four(sums);
+    return kMultiplies ? sum_lanes_of_four(dots) : Quad{};
   }
 
-  template <size_t kVectors>
-  static HWY_INLINE void add_strip(const float* const* rows, const float* shares, size_t count,
-                                   size_t first, float* y) {
-    Vector sums[kVectors];
-#pragma GCC unroll 8
-    for (size_t j = 0; j < kVectors; ++j) sums[j] = load(y + first + j * kLanes);
-    for (size_t at = 0; at < count; ++at) {
-      const Vector share = splat(shares[at]);
-      const float* const row = rows[at] + first;
-#pragma GCC unroll 8
-      for (size_t j = 0; j < kVectors; ++j)
-        sums[j] = hn::MulAdd(share, load(row + j * kLanes), sums[j]);
+  HWY_INLINE Quad values_of(const Entries& entries, size_t at) const {
+    Quad values;
+    if (entries.values != nullptr) {
+      std::memcpy(&values, entries.values + at, sizeof(values));
+    } else {
+      const uint32_t* const words = entries.words.data() + at;
+      const uint32_t mask = (1U << side_.code_bits) - 1;
+      values = Quad{side_.levels[words[0] & mask], side_.levels[words[1] & mask],
+                    side_.levels[words[2] & mask], side_.levels[words[3] & mask]};
     }
-#pragma GCC unroll 8
-    for (size_t j = 0; j < kVectors; ++j) store(sums[j], y + first + j * kLanes);
+    return values;
   }
 
-  // y += the sum of share row. Eight sums at once hide the latency of a multiply-add.
-  HWY_INLINE void add_rows(const float* const* rows, const float* shares, size_t count,
-                           float* y) const {
-    size_t k = 0;
-    for (; k + 8 * kLanes <= stride(); k += 8 * kLanes) add_strip<8>(rows, shares, count, k, y);
-    for (; k + 4 * kLanes <= stride(); k += 4 * kLanes) add_strip<4>(rows, shares, count, k, y);
-    for (; k + 2 * kLanes <= stride(); k += 2 * kLanes) add_strip<2>(rows, shares, count, k, y);
-    for (; k < stride(); k += kLanes) add_strip<1>(rows, shares, count, k, y);
+  // Does the prefetching that goes with four entries.
+  HWY_INLINE void prefetch(Lookahead& later) const {
+    if (later.next >= later.end) return;
+    __builtin_prefetch(later.next + kEntriesBeyond / 2);
+    prefetch_row<2>(row_of(*later.next++), row_floats());
+    prefetch_row<2>(row_of(*later.next++), row_floats());
+    if (!later.keeps_pace) return;
+    prefetch_row<2>(row_of(*later.next++), row_floats());
+    prefetch_row<2>(row_of(*later.next++), row_floats());
   }
 
-  const float* vectors_;
-  size_t stride_;
-  size_t chunk_;
-  bool weighted_;
+  template <Pass kPass>
+  HWY_INLINE float sweep(const Entries& entries, const Vector* x, Vector* y,
+                         Lookahead& lookahead) const {
+    constexpr bool kAdds = kPass != Pass::kCurvature;
+    const size_t size = entries.words.size();
+    if (size == 0) return 0;
+    Lookahead later = lookahead;
+    Quad sum{};
+    Four last{};
+    const auto take = [&]<bool kAddsLast>(size_t at) HWY_ATTR __attribute__((always_inline)) {
+      prefetch(later);
+      Four next;
+#pragma GCC unroll 4
+      for (size_t n = 0; n < 4; ++n) next.rows[n] = row_of(entries.words.data()[at + n]);
+      const Quad scores = step<true, kAddsLast>(next, x, last, y);
+      // Entries past the last count for nothing.
+      static constexpr Quad kReal[] = {{}, {1}, {1, 1}, {1, 1, 1}, {1, 1, 1, 1}};
+      const Quad real = kReal[std::min<size_t>(size - at, 4)];
+      const Quad values = kPass == Pass::kResidual || side_.values_are_weights
+                              ? real * values_of(entries, at)
+                              : real;
+      const Quad weighted = (side_.values_are_weights ? values : real) * scores;
+      next.shares = kPass == Pass::kResidual ? values - weighted : -weighted;
+      sum += scores * (kPass == Pass::kResidual ? weighted - 2 * values : weighted);
+      last = next;
+    };
+    take.template operator()<false>(0);
+    for (size_t at = 4; at < size; at += 4) take.template operator()<kAdds>(at);
+    if constexpr (kAdds) step<false, true>(last, x, last, y);
+    lookahead.next = later.next;
+    return sum_lanes(sum);
+  }
+
+  FixedSide side_;
 };
+
+// EntrySums::run for each Pass.
+using PassTable = std::array<decltype(&EntrySums<false, 0>::run<Pass::kResidual>), 3>;
+
+template <class Sums>
+PassTable passes_of() {
+  return {Sums::template run<Pass::kResidual>, Sums::template run<Pass::kProduct>,
+          Sums::template run<Pass::kCurvature>};
+}
+
+// The passes that suit this side. On packed rows the limit is the number of instructions, so under
+// AVX2 and AVX-512 each length whose sums fit in half of the registers has a loop of its own.
+template <size_t kVectors = (kLanes >= 8 ? kLanes : 0)>
+PassTable passes_for(const FixedSide& side) {
+  if constexpr (kVectors * kLanes < 32) {
+    return side.is_packed ? passes_of<EntrySums<true, 0>>() : passes_of<EntrySums<false, 0>>();
+  } else {
+    return side.is_packed && side.stride == kVectors * kLanes
+               ? passes_of<EntrySums<true, kVectors>>()
+               : passes_for<kVectors - 16 / kLanes>(side);
+  }
+}
 
 }  // namespace tilemf::als::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

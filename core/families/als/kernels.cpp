@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 // clang-format on
 
+#include "core/families/als/eigen-inl.h"
 #include "core/families/als/product-inl.h"
 #include "core/families/als/solver-inl.h"
 
@@ -18,7 +19,12 @@ HWY_BEFORE_NAMESPACE();
 namespace tilemf::als::HWY_NAMESPACE {
 
 const Kernels& kernel_table() {
-  static const Kernels table{solve_each, solve_together, multiply_add};
+  static const Kernels table{solve_each,
+                             solve_together,
+                             pack,
+                             diagonalize,
+                             products_in<FloatWords>(),
+                             products_in<Int16Words>()};
   return table;
 }
 

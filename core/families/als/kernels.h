@@ -3,16 +3,26 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
+#include "core/families/als/aligned_floats.h"
 #include "tilemf/isa.h"
 
 namespace tilemf::als {
 
-// One observed pair, as one of its two rows sees it.
-struct Entry {
-  uint32_t partner = 0;  // the other side's row
-  float value = 0;       // the pair's weight times its target, one of which is always 1
+// One row's observed pairs. An entry's word has its partner, which is the other side's row, above
+// the code of its value. The value is the pair's weight times its target, one of which is always 1.
+struct Entries {
+  std::span<const uint32_t> words;
+  const float* values = nullptr;  // one an entry, where there are no codes
+
+  Entries part(size_t first, size_t count) const {
+    return {words.subspan(first, count), values != nullptr ? values + first : nullptr};
+  }
 };
+
+// The floats that a packed row takes, which are whole cache lines.
+constexpr size_t packed_stride(size_t stride) { return (stride + 31) / 32 * 16; }
 
 // With one side fixed, each row x of the other has a problem of its own. Minimize
 //
@@ -21,48 +31,62 @@ struct Entry {
 // The pull of all pairs toward 0 takes this form in the eigenbasis of the partners' Gramian.
 struct FixedSide {
   const float* vectors = nullptr;
-  uint32_t stride = 0;
+  bool is_packed = false;  // the vectors are as Kernels::pack leaves them
+  uint32_t stride = 0;     // of a row that is not packed
   const float* pull = nullptr;
+  const float* levels = nullptr;  // the value of each code
+  uint32_t code_bits = 0;
   bool values_are_weights = false;  // and not targets
+
+  size_t row_floats() const { return is_packed ? packed_stride(stride) : stride; }
 };
 
 struct RowProblem {
   float* x = nullptr;  // the start, and then the result
-  std::span<const Entry> entries;
+  Entries entries;
   float penalty = 0;
   // For the preconditioner: the entries are expected to add this many times `pull` to the diagonal.
   float pull_of_entries = 0;
   const float* centre = nullptr;  // if given, the penalty is on x less this
   double loss = 0;                // the objective at the result, less the sum of w t^2
+  float penalty_term = 0;         // the part of `loss` that is due to the penalty
 };
 
-// The kernels read this many entries past a row's last. Their partners must exist.
-inline constexpr size_t kEntriesBeyond = 16;
+// The kernels read this many entries past a row's last. Their partners and codes must exist.
+inline constexpr size_t kEntriesBeyond = 192;
 // Floats of scratch memory for each factor of each row that is being solved.
 inline constexpr size_t kScratchVectors = 3;
 
-// A matrix whose element (i, j) is at data[i * row_step + j * column_step].
-struct Strided {
-  const float* data;
-  size_t row_step;
-  size_t column_step;
+// The dense products of whole rows, in one precision.
+struct Products {
+  // Adds the lower triangle of R^T R, for these rows R, to a matrix of stride x stride. It also
+  // changes some elements above the diagonal.
+  void (*add_gramian)(std::span<const float> rows, uint32_t stride, float* gramian);
+  // Puts a matrix of `rank` rows into the form that `multiply` takes.
+  AlignedFloats (*encode)(std::span<const float> matrix, uint32_t stride);
+  // Replaces each row by its product with the matrix.
+  void (*multiply)(std::span<float> rows, uint32_t stride, uint32_t rank,
+                   const AlignedFloats& encoded);
 };
 
 // Vectors are aligned to 64 bytes, and `stride` is a multiple of 16. Results repeat bit for bit on
 // one instruction set, and a row's does not depend on the other rows of a call.
 struct Kernels {
   // These take `steps` steps of preconditioned conjugate gradients for each row. The first is for
-  // rows whose partners stay in cache from step to step, and needs scratch for one row.
-  void (*solve_each)(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps,
-                     float* scratch);
+  // rows whose partners stay in cache from step to step. Their entries lie in one array, in order.
+  void (*solve_each)(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps);
   // The second takes all rows past one tile of partners, and then past the next. `tile_ends` are
   // rows of the fixed side, and each row's entries are in the order of their tiles.
   void (*solve_together)(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps,
-                         std::span<const uint32_t> tile_ends, float* scratch);
-  // C += A B, where C has `rows` x `columns` elements and A has `depth` columns. `rows` is a
-  // multiple of 4, and `columns` of 16. The rows of B and of C are contiguous and aligned.
-  void (*multiply_add)(Strided a, const float* b, size_t b_step, float* c, size_t c_step,
-                       size_t rows, size_t columns, size_t depth);
+                         std::span<const uint32_t> tile_ends);
+  // Rounds whole rows to bfloat16, which halves the memory that the solvers gather. The layout is
+  // that instruction set's own. `packed` gets packed_stride() floats for each row.
+  void (*pack)(std::span<const float> rows, uint32_t stride, float* packed);
+  // Returns the eigenvalues of a symmetric matrix of `rank` rows, whose largest element is about 1.
+  // It overwrites the matrix, and puts the eigenvectors in the rows of `vectors`, which held zeros.
+  std::vector<double> (*diagonalize)(float* matrix, uint32_t rank, uint32_t stride, float* vectors);
+  Products in_float32;
+  Products in_int16;  // or in float32 too, where that is as fast
 };
 
 // For one of available_isas().

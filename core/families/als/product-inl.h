@@ -1,10 +1,14 @@
-// A dense matrix product. Highway includes this once for each instruction set.
+// The dense matrix products of ALS. Highway includes this once for each instruction set.
 #if defined(TILEMF_ALS_PRODUCT_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEMF_ALS_PRODUCT_INL_H
 #undef TILEMF_ALS_PRODUCT_INL_H
 #else
 #define TILEMF_ALS_PRODUCT_INL_H
 #endif
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
 
 #include <hwy/highway.h>
 
@@ -16,47 +20,255 @@ namespace tilemf::als::HWY_NAMESPACE {
 
 using namespace tilemf::HWY_NAMESPACE;
 
-// A strip of C, kVectors wide. Four of its rows at a time stay in registers for the whole depth.
-template <size_t kVectors>
-HWY_INLINE void multiply_strip(Strided a, const float* b, size_t b_step, float* c, size_t c_step,
-                               size_t rows, size_t depth) {
-  for (size_t first = 0; first < rows; first += 4, c += 4 * c_step) {
-    Vector sums[4][kVectors];
-#pragma GCC unroll 16
-    for (size_t n = 0; n < 4 * kVectors; ++n) {
-      sums[n / kVectors][n % kVectors] = load(c + n / kVectors * c_step + n % kVectors * kLanes);
+// A product first copies its operands into words of 32 bits. A word holds one float, or two 16-bit
+// integers that follow each other along the dimension that is summed. A row of words is an odd
+// number of cache lines, because rows that lie a power of two apart would share few cache sets.
+constexpr size_t word_step(size_t stride) { return stride | 16; }
+
+// Rows are multiplied this many at a time.
+inline constexpr size_t kChunkRows = 64;
+
+// Products in float32, whose scales are all 1.
+struct FloatWords {
+  using Sum = Vector;
+  static constexpr size_t kPerWord = 1;
+
+  static HWY_INLINE Sum zero() { return splat(0); }
+  static HWY_INLINE Sum multiply_add(Vector a, Vector b, Sum sum) { return hn::MulAdd(a, b, sum); }
+  static HWY_INLINE Vector to_floats(Sum sum) { return sum; }
+
+  // Encodes a chunk of rows that are to be summed along their length, with a scale for each row.
+  static void encode_rows(std::span<const float> rows, size_t stride, float* words, float* scales) {
+    std::fill_n(scales, kChunkRows, 1.0F);
+    copy(rows, stride, words);
+  }
+  // Encodes rows that are to be summed down their columns, with a scale for each column.
+  static void encode_columns(std::span<const float> rows, size_t stride, float* words,
+                             float* scales) {
+    std::fill_n(scales, stride, 1.0F);
+    copy(rows, stride, words);
+  }
+
+ private:
+  static void copy(std::span<const float> rows, size_t stride, float* words) {
+    for (size_t at = 0; at < rows.size(); at += stride, words += word_step(stride)) {
+      for (size_t k = 0; k < stride; k += kLanes) store(load(&rows[at + k]), words + k);
     }
-    const float* column = a.data + first * a.row_step;
-#pragma GCC unroll 2
-    for (size_t k = 0; k < depth; ++k, column += a.column_step) {
-      Vector row[kVectors];
+  }
+};
+
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+// Products in 16-bit fixed point, in which one x86 instruction makes twice as many multiplications.
+// Each row or column is scaled to one Euclidean length, so by the Cauchy-Schwarz inequality no sum
+// overflows. A result is off by about 1e-5 times the product of the two lengths.
+struct Int16Words {
+  using Ints = hn::RebindToSigned<Floats>;
+  using Sum = hn::Vec<Ints>;
+  static constexpr size_t kPerWord = 2;
+
+  static HWY_INLINE Sum zero() { return hn::Zero(Ints()); }
+  static HWY_INLINE Sum multiply_add(Vector a, Vector b, Sum sum) {
+    const hn::Repartition<int16_t, Floats> halves;
+    Sum unused = zero();  // x86 adds all products to the first sum
+    return in_register(hn::ReorderWidenMulAccumulate(Ints(), hn::BitCast(halves, a),
+                                                     hn::BitCast(halves, b), sum, unused));
+  }
+  static HWY_INLINE Vector to_floats(Sum sum) { return hn::ConvertTo(Floats(), sum); }
+
+  static void encode_rows(std::span<const float> rows, size_t stride, float* words, float* scales) {
+    const size_t count = rows.size() / stride;
+    for (size_t row = 0; row < count; row += 4) {
+      const float* four[4];
+      for (size_t n = 0; n < 4; ++n) four[n] = &rows[std::min(row + n, count - 1) * stride];
+      const Quad squares = dot_four(four, four, stride);
+      std::memcpy(scales + row, &squares, sizeof(squares));
+    }
+    alignas(64) float inverses[kChunkRows];
+    for (size_t row = 0; row < count; row += kLanes) {
+      store(set_scales(load(scales + row), scales + row), inverses + row);
+    }
+    const hn::Rebind<uint16_t, Floats> narrow;
+    for (size_t row = 0; row < count; ++row, words += word_step(stride)) {
+      const Vector inverse = splat(inverses[row]);
+      for (size_t k = 0; k < stride; k += kLanes) {
+        hn::Store(hn::TruncateTo(narrow, round(load(&rows[row * stride + k]), inverse)), narrow,
+                  reinterpret_cast<uint16_t*>(words) + k);
+      }
+    }
+  }
+
+  static void encode_columns(std::span<const float> rows, size_t stride, float* words,
+                             float* scales) {
+    // The rows go in pairs. An odd last one is paired with zeros.
+    const auto for_each_pair = [&](size_t k, const auto& visit) HWY_ATTR {
+      for (size_t at = k; at < rows.size(); at += 2 * stride) {
+        visit(load(&rows[at]), at + stride < rows.size() ? load(&rows[at + stride]) : splat(0));
+      }
+    };
+    for (size_t k = 0; k < stride; k += kLanes) {
+      Vector squares = splat(0);
+      for_each_pair(k, [&](Vector a, Vector b) HWY_ATTR {
+        squares = hn::Add(squares, hn::MulAdd(a, a, hn::Mul(b, b)));
+      });
+      const Vector inverse = set_scales(squares, scales + k);
+      float* to = words + k;
+      for_each_pair(k, [&](Vector a, Vector b) HWY_ATTR {
+        const auto low = hn::And(round(a, inverse), hn::Set(Bits(), 0xFFFF));
+        store(hn::BitCast(Floats(), hn::Or(low, hn::ShiftLeft<16>(round(b, inverse)))), to);
+        to += word_step(stride);
+      });
+    }
+  }
+
+ private:
+  using Bits = hn::RebindToUnsigned<Floats>;
+
+  // Stores the scales of rows or columns that have these squared lengths, and returns their
+  // inverses.
+  static HWY_INLINE Vector set_scales(Vector squares, float* scales) {
+    constexpr float kLength = 32'000;
+    constexpr float kUnderflow = 1e-34F;  // more than all the squares that may have become 0
+    const Vector scale = hn::Mul(hn::Sqrt(hn::Add(squares, splat(kUnderflow))), splat(1 / kLength));
+    store(scale, scales);
+    return hn::Div(splat(1), scale);
+  }
+
+  // The low 16 bits of each lane are the nearest integer to the product, because the last bit of a
+  // float near 1.5 * 2^23 is worth 1.
+  static HWY_INLINE hn::Vec<Bits> round(Vector v, Vector factor) {
+    return hn::BitCast(Bits(), hn::MulAdd(v, factor, splat(0x1.8p23F)));
+  }
+};
+
+#else
+// Elsewhere, 16 bits would be no faster.
+using Int16Words = FloatWords;
+#endif
+
+// C = A B for encoded operands, or C += A B for the lower triangle of a Gramian.
+template <class Words, bool kGramian>
+struct Product {
+  // A is word (i, k) of `a`, or for a Gramian word (k, i). Up to three rows past the last are read.
+  const float* a;
+  const float* b;
+  const float* row_scales;
+  const float* column_scales;
+  size_t stride;  // of C, which has this many columns
+  // Memory that is prefetched meanwhile, a cache line for each word of depth.
+  std::span<const float> later{};
+
+  // `depth` counts numbers, and not words.
+  void run(float* c, size_t rows, size_t depth) {
+    depth = (depth + Words::kPerWord - 1) / Words::kPerWord;
+    // A strip of B's columns stays in L1 while the rows of A go past.
+    for (size_t column = 0; column < stride; column += kWide * kLanes) {
+      for (size_t row = kGramian ? column / 4 * 4 : 0; row < rows; row += 4) {
+        const size_t columns = (kGramian ? row + 4 : stride) - column;
+        block<kWide>((columns + kLanes - 1) / kLanes, c, row, std::min<size_t>(4, rows - row),
+                     column, depth);
+      }
+    }
+  }
+
+ private:
+  // AVX-512 and NEON have 32 registers, and the others 16.
+  static constexpr size_t kWide = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
+
+  // Four rows of C, and up to kVectors of their `vectors`, stay in registers for the whole depth.
+  template <size_t kVectors>
+  HWY_INLINE void block(size_t vectors, float* c, size_t row, size_t rows, size_t column,
+                        size_t depth) {
+    if constexpr (kVectors > 1) {
+      if (vectors < kVectors) return block<kVectors - 1>(vectors, c, row, rows, column, depth);
+    }
+    const size_t step = word_step(stride);
+    const size_t across = kGramian ? 1 : step;
+    typename Words::Sum sums[4][kVectors];
+#pragma GCC unroll 16
+    for (size_t n = 0; n < 4 * kVectors; ++n) sums[n / kVectors][n % kVectors] = Words::zero();
+    const float* left = a + row * across;
+    const float* right = b + column;
+    const float* const far = later.data();
+    const size_t lines = std::min(depth, later.size() / 16);
+    later = later.subspan(lines * 16);
+    for (size_t k = 0; k < depth; ++k, left += kGramian ? step : 1, right += step) {
+      if (k < lines) __builtin_prefetch(far + k * 16, 0, 2);
+      Vector own[kVectors];
 #pragma GCC unroll 4
-      for (size_t j = 0; j < kVectors; ++j) row[j] = load_once(b + k * b_step + j * kLanes);
+      for (size_t j = 0; j < kVectors; ++j) own[j] = load_once(right + j * kLanes);
 #pragma GCC unroll 4
       for (size_t i = 0; i < 4; ++i) {
-        const Vector factor = splat(column[i * a.row_step]);
+        float word = 0;
+        std::memcpy(&word, left + i * across, sizeof(word));
+        const Vector factor = splat(word);
 #pragma GCC unroll 4
-        for (size_t j = 0; j < kVectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
+        for (size_t j = 0; j < kVectors; ++j) {
+          sums[i][j] = Words::multiply_add(factor, own[j], sums[i][j]);
+        }
       }
     }
 #pragma GCC unroll 16
     for (size_t n = 0; n < 4 * kVectors; ++n) {
-      store(sums[n / kVectors][n % kVectors], c + n / kVectors * c_step + n % kVectors * kLanes);
+      const size_t i = n / kVectors;
+      if (i >= rows) break;
+      const size_t j = column + n % kVectors * kLanes;
+      float* const to = c + (row + i) * stride + j;
+      const Vector scale = hn::Mul(splat(row_scales[row + i]), load(column_scales + j));
+      const Vector sum = Words::to_floats(sums[i][n % kVectors]);
+      store(kGramian ? hn::MulAdd(sum, scale, load(to)) : hn::Mul(sum, scale), to);
     }
+  }
+};
+
+// Up to `size` floats of `rows`, from `first` on.
+template <class T>
+std::span<T> chunk_of(std::span<T> rows, size_t first, size_t size) {
+  rows = rows.subspan(std::min(first, rows.size()));
+  return rows.first(std::min(size, rows.size()));
+}
+
+template <class Words>
+void add_gramian(std::span<const float> rows, uint32_t stride, float* gramian) {
+  constexpr size_t kDepth = 64;
+  const size_t size = kDepth * Words::kPerWord * stride;
+  AlignedFloats memory(stride + kDepth * word_step(stride));
+  float* const scales = memory.data();
+  float* const words = scales + stride;
+  for (size_t first = 0; first < rows.size(); first += size) {
+    const std::span chunk = chunk_of(rows, first, size);
+    Words::encode_columns(chunk, stride, words, scales);
+    Product<Words, true>{words, words, scales, scales, stride, chunk_of(rows, first + size, size)}
+        .run(gramian, stride, chunk.size() / stride);
   }
 }
 
-inline void multiply_add(Strided a, const float* b, size_t b_step, float* c, size_t c_step,
-                         size_t rows, size_t columns, size_t depth) {
-  // AVX-512 and NEON have 32 registers, and the others 16.
-  constexpr size_t kWide = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
-  size_t at = 0;
-  for (; at + kWide * kLanes <= columns; at += kWide * kLanes) {
-    multiply_strip<kWide>(a, b + at, b_step, c + at, c_step, rows, depth);
+// The encoded matrix is its columns' scales, and then its words.
+template <class Words>
+AlignedFloats encode(std::span<const float> matrix, uint32_t stride) {
+  AlignedFloats encoded(stride + stride / Words::kPerWord * word_step(stride));
+  Words::encode_columns(matrix, stride, encoded.data() + stride, encoded.data());
+  return encoded;
+}
+
+template <class Words>
+void multiply(std::span<float> rows, uint32_t stride, uint32_t rank, const AlignedFloats& encoded) {
+  const size_t size = kChunkRows * stride;
+  AlignedFloats words(kChunkRows * word_step(stride));
+  alignas(64) float scales[kChunkRows] = {};
+  for (size_t first = 0; first < rows.size(); first += size) {
+    const std::span chunk = chunk_of(rows, first, size);
+    const size_t count = chunk.size() / stride;
+    Words::encode_rows(chunk, stride, words.data(), scales);
+    Product<Words, false>{words.data(), encoded.data() + stride,           scales, encoded.data(),
+                          stride,       chunk_of(rows, first + size, size)}
+        .run(chunk.data(), count, rank);
   }
-  for (; at < columns; at += kLanes) {
-    multiply_strip<1>(a, b + at, b_step, c + at, c_step, rows, depth);
-  }
+}
+
+template <class Words>
+constexpr Products products_in() {
+  return {add_gramian<Words>, encode<Words>, multiply<Words>};
 }
 
 }  // namespace tilemf::als::HWY_NAMESPACE

@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <hwy/highway.h>
@@ -22,51 +23,57 @@ namespace tilemf::als::HWY_NAMESPACE {
 class ConjugateGradients {
  public:
   ConjugateGradients(const FixedSide& side, RowProblem& row, float* scratch)
-      : row_(row),
-        pull_(side.pull),
-        stride_(side.stride),
+      : side_(side),
+        row_(row),
         residual_(scratch),
-        direction_(scratch + stride_),
-        sum_(scratch + 2 * stride_) {
-    std::fill_n(sum_, stride_, 0.0F);
-    for (size_t k = 0; row.centre != nullptr && k < stride_; ++k) {
+        direction_(scratch + side.stride),
+        sum_(direction_ + side.stride) {
+    for_each_vector([&](size_t k) HWY_ATTR { store(splat(0), sum_ + k); });
+    for (size_t k = 0; row.centre != nullptr && k < side.stride; ++k) {
       sum_[k] = row.penalty * row.centre[k];
-      passed_ += sum_[k] * (row.centre[k] - 2 * row.x[k]);
+      form_ += sum_[k] * (row.centre[k] - 2 * row.x[k]);
     }
   }
 
-  template <Pass kPass, class Sums>
-  HWY_INLINE void pass(const Sums& sums, std::span<const Entry> entries,
-                       std::span<const Entry> later) {
+  template <Pass kPass>
+  HWY_INLINE void pass(const PassTable& passes, const Entries& entries, Lookahead& later) {
     const float* const x = kPass == Pass::kResidual ? row_.x : direction_;
-    passed_ += sums.template run<kPass>(entries, x, sum_, later);
+    form_ += passes[static_cast<size_t>(kPass)](side_, entries, x, sum_, later);
   }
 
   // Once a pass has been over all of the entries.
   template <Pass kPass>
   HWY_INLINE void advance() {
     if constexpr (kPass == Pass::kResidual) {
-      row_.loss = passed_ + diagonal_form(row_.x);
-      for_each_vector([&](size_t k) HWY_ATTR {
-        store(hn::NegMulAdd(diagonal(k), load(row_.x + k), load(sum_ + k)), residual_ + k);
-        store(splat(0), direction_ + k);
-      });
+      begin();
     } else {
-      const float length = ratio(progress_, passed_ + diagonal_form(direction_));
+      const float length = ratio(progress_, form_);
       row_.loss -= double{length} * progress_;
-      for_each_vector([&](size_t k) HWY_ATTR {
-        const Vector direction = load(direction_ + k);
-        store(hn::MulAdd(splat(length), direction, load(row_.x + k)), row_.x + k);
-        if constexpr (kPass == Pass::kProduct) {
-          const Vector change = hn::NegMulAdd(diagonal(k), direction, load(sum_ + k));
-          store(hn::MulAdd(splat(length), change, load(residual_ + k)), residual_ + k);
-        }
-      });
+      kPass == Pass::kProduct ? step_and_turn(splat(length)) : finish(splat(length));
     }
-    if constexpr (kPass != Pass::kCurvature) turn();
   }
 
  private:
+  // The diagonal D and its preconditioner.
+  struct Diagonal {
+    HWY_INLINE Vector at(size_t k) const { return hn::Add(load(pull + k), penalty); }
+    HWY_INLINE Vector precondition(Vector residual, size_t k) const {
+      return hn::Div(residual, hn::MulAdd(load(pull + k), pulls, least));
+    }
+
+    const float* pull;
+    Vector penalty;
+    Vector pulls;
+    Vector least;
+  };
+
+  HWY_INLINE Diagonal diagonal() const {
+    // Without regularization, a factor that no partner uses has no diagonal.
+    constexpr float kLeastDiagonal = 1e-10F;
+    return {side_.pull, splat(row_.penalty), splat(1 + row_.pull_of_entries),
+            splat(std::max(row_.penalty, kLeastDiagonal))};
+  }
+
   // A row that is solved, or has collapsed to 0, makes both terms vanish.
   static float ratio(double above, double below) {
     constexpr double kLeast = 1e-30;
@@ -75,53 +82,87 @@ class ConjugateGradients {
 
   template <class Body>
   HWY_INLINE void for_each_vector(const Body& body) const {
-    for (size_t k = 0; k < stride_; k += kLanes) body(k);
+    const size_t stride = side_.stride;
+    for (size_t k = 0; k < stride; k += kLanes) body(k);
   }
 
-  HWY_INLINE Vector diagonal(size_t k) const {
-    return hn::Add(load(pull_ + k), splat(row_.penalty));
-  }
-
-  // v^T D v.
-  HWY_INLINE float diagonal_form(const float* v) const {
-    Vector sum = splat(0);
-    for_each_vector([&](size_t k) HWY_ATTR {
-      sum = hn::MulAdd(hn::Mul(diagonal(k), load(v + k)), load(v + k), sum);
+  // Completes the residual and the objective at the start, and sets the first direction.
+  HWY_INLINE void begin() {
+    const Diagonal d = diagonal();
+    Vector sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+    for_each_vector([&, x = row_.x](size_t k) HWY_ATTR {
+      const Vector pulled = hn::Mul(d.at(k), load(x + k));
+      const Vector residual = hn::Sub(load(sum_ + k), pulled);
+      const Vector direction = d.precondition(residual, k);
+      sums[0] = hn::MulAdd(pulled, load(x + k), sums[0]);
+      sums[1] = hn::MulAdd(direction, residual, sums[1]);
+      sums[2] = hn::MulAdd(hn::Mul(d.at(k), direction), direction, sums[2]);
+      store(residual, residual_ + k);
+      store(direction, direction_ + k);
+      store(splat(0), sum_ + k);
     });
-    return sum_lanes(sum);
+    const Quad totals = sum_lanes_of_four(sums);
+    row_.loss = form_ + totals[0];
+    progress_ = totals[1];
+    form_ = totals[2];
   }
 
-  // The next direction: the preconditioned residual, made conjugate to the last direction.
-  HWY_INLINE void turn() {
-    // Without regularization, a factor that no partner uses has no diagonal.
-    constexpr float kLeastDiagonal = 1e-10F;
-    const Vector penalty = splat(std::max(row_.penalty, kLeastDiagonal));
-    Vector products = splat(0);
-    for_each_vector([&](size_t k) HWY_ATTR {
-      const Vector expected = hn::MulAdd(load(pull_ + k), splat(1 + row_.pull_of_entries), penalty);
-      const Vector scaled = hn::Div(load(residual_ + k), expected);
-      products = hn::MulAdd(scaled, load(residual_ + k), products);
+  // The next direction is the preconditioned residual, made conjugate to the last direction.
+  HWY_INLINE void step_and_turn(Vector length) {
+    const Diagonal d = diagonal();
+    Vector sum = splat(0);
+    for_each_vector([&, x = row_.x](size_t k) HWY_ATTR {
+      const Vector direction = load(direction_ + k);
+      const Vector change = hn::NegMulAdd(d.at(k), direction, load(sum_ + k));
+      const Vector residual = hn::MulAdd(length, change, load(residual_ + k));
+      const Vector scaled = d.precondition(residual, k);
+      sum = hn::MulAdd(scaled, residual, sum);
+      store(hn::MulAdd(length, direction, load(x + k)), x + k);
+      store(residual, residual_ + k);
       store(scaled, sum_ + k);
     });
-    const float progress = sum_lanes(products);
+    const float progress = sum_lanes(sum);
     const Vector kept = splat(ratio(progress, progress_));
+    sum = splat(0);
     for_each_vector([&](size_t k) HWY_ATTR {
-      store(hn::MulAdd(kept, load(direction_ + k), load(sum_ + k)), direction_ + k);
+      const Vector direction = hn::MulAdd(kept, load(direction_ + k), load(sum_ + k));
+      sum = hn::MulAdd(hn::Mul(d.at(k), direction), direction, sum);
+      store(direction, direction_ + k);
       store(splat(0), sum_ + k);
     });
     progress_ = progress;
-    passed_ = 0;
+    form_ = sum_lanes(sum);
   }
 
+  HWY_INLINE void finish(Vector length) {
+    Vector squares = splat(0);
+    for_each_vector([&, x = row_.x, centre = row_.centre](size_t k) HWY_ATTR {
+      const Vector result = hn::MulAdd(length, load(direction_ + k), load(x + k));
+      const Vector gap = centre != nullptr ? hn::Sub(result, load(centre + k)) : result;
+      squares = hn::MulAdd(gap, gap, squares);
+      store(result, x + k);
+    });
+    row_.penalty_term = row_.penalty * sum_lanes(squares);
+  }
+
+  const FixedSide& side_;
   RowProblem& row_;
-  const float* pull_;
-  size_t stride_;
   float* residual_;
   float* direction_;
   float* sum_;          // what a pass adds up
-  double passed_ = 0;   // what it returns
+  double form_ = 0;     // the objective in the first pass, and then the direction's p^T A p
   float progress_ = 0;  // the residual times its preconditioned form
 };
+
+// Replaces `solvers` by one for each of these rows.
+inline void start_solvers(const FixedSide& side, std::span<RowProblem> rows, AlignedFloats& scratch,
+                          std::vector<ConjugateGradients>& solvers) {
+  solvers.clear();
+  for (RowProblem& row : rows) {
+    solvers.emplace_back(side, row,
+                         scratch.data() + solvers.size() * kScratchVectors * side.stride);
+  }
+}
 
 // Calls run<Pass>() for the passes of this many steps.
 template <class Run>
@@ -131,73 +172,91 @@ HWY_INLINE void for_each_pass(uint32_t steps, const Run& run) {
   run.template operator()<Pass::kCurvature>();
 }
 
-// Entries whose partners to fetch while `entries` are passed, or none if they are in cache.
-inline std::span<const Entry> shortly_after(std::span<const Entry> entries) {
-  constexpr size_t kAhead = kEntriesBeyond - 4;
-  return {entries.data() + kAhead, entries.size()};
-}
-
-template <size_t kStride>
-void solve_each_with(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps,
-                     float* scratch) {
-  const EntrySums<kStride> sums(side);
-  for (size_t at = 0; at < rows.size(); ++at) {
-    const std::span<const Entry> entries = rows[at].entries;
-    const std::span<const Entry> next = rows[std::min(at + 1, rows.size() - 1)].entries;
-    ConjugateGradients row(side, rows[at], scratch);
-    for_each_pass(steps, [&]<Pass kPass>() HWY_ATTR {
-      // Only the first pass waits for memory, so the second fetches the next row's partners.
-      row.pass<kPass>(sums, entries,
-                      kPass == Pass::kResidual  ? shortly_after(entries)
-                      : kPass == Pass::kProduct ? next
-                                                : next.first(0));
-      row.advance<kPass>();
-    });
-  }
-}
-
-template <size_t kStride>
-void solve_together_with(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps,
-                         std::span<const uint32_t> tile_ends, float* scratch) {
-  const EntrySums<kStride> sums(side);
+// Short rows are solved a few at a time, so that one's divisions and horizontal sums overlap
+// another's work. Meanwhile the partners of the next few are prefetched.
+inline void solve_each(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps) {
+  constexpr size_t kMostRows = 4;
+  constexpr size_t kMostFloats = 4096;  // of a group's partners, which should stay in L1
+  const auto group_at = [&](std::span<RowProblem> rest) {
+    size_t count = 0;
+    for (size_t floats = 0; count < std::min(kMostRows, rest.size()); ++count) {
+      floats += rest[count].entries.words.size() * side.row_floats();
+      if (count > 0 && floats > kMostFloats) break;
+    }
+    return rest.first(count);
+  };
+  const PassTable passes = passes_for(side);
+  AlignedFloats scratch(kMostRows * kScratchVectors * side.stride);
   std::vector<ConjugateGradients> solvers;
-  solvers.reserve(rows.size());
-  for (RowProblem& row : rows) {
-    solvers.emplace_back(side, row, scratch + solvers.size() * kScratchVectors * side.stride);
+  for (std::span group = group_at(rows); !group.empty();) {
+    rows = rows.subspan(group.size());
+    const std::span next = group_at(rows);
+    Lookahead later;
+    if (!next.empty()) {
+      const std::span last = next.back().entries.words;
+      later = {next.front().entries.words.data(), last.data() + last.size()};
+    }
+    start_solvers(side, group, scratch, solvers);
+    for_each_pass(steps, [&]<Pass kPass>() HWY_ATTR {
+      for (size_t at = 0; at < group.size(); ++at) {
+        solvers[at].pass<kPass>(passes, group[at].entries, later);
+      }
+      for (ConjugateGradients& row : solvers) row.advance<kPass>();
+    });
+    group = next;
   }
-  std::vector<std::span<const Entry>> left(rows.size());
+}
+
+// Where a row's entries in a tile end, given where they begin. This is rounded to whole runs of
+// entries, which keeps the search short and the passes efficient.
+inline size_t end_in_tile(const FixedSide& side, std::span<const uint32_t> words, size_t begin,
+                          uint32_t tile_end) {
+  constexpr size_t kRun = 32;
+  for (size_t end = begin; end < words.size(); end += kRun) {
+    const uint32_t middle = words[std::min(end + kRun / 2, words.size() - 1)];
+    if (middle >> side.code_bits >= tile_end) return end;
+  }
+  return words.size();
+}
+
+inline void solve_together(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps,
+                           std::span<const uint32_t> tile_ends) {
+  constexpr size_t kAhead = 32;  // entries between a prefetch and its use
+  const PassTable passes = passes_for(side);
+  AlignedFloats scratch(rows.size() * kScratchVectors * side.stride);
+  std::vector<ConjugateGradients> solvers;
+  start_solvers(side, rows, scratch, solvers);
+
+  // If these rows use most partners, the whole next tile is prefetched at an even pace.
+  size_t entries = 0;
+  for (const RowProblem& row : rows) entries += row.entries.words.size();
+  const size_t partners = tile_ends.back();
+  const size_t floats_per_entry =
+      entries > 2 * partners ? partners * side.row_floats() / entries + 1 : 0;
+
+  std::vector<size_t> done(rows.size());
   for_each_pass(steps, [&]<Pass kPass>() HWY_ATTR {
-    std::ranges::transform(rows, left.begin(), &RowProblem::entries);
-    for (const uint32_t end : tile_ends) {
+    std::ranges::fill(done, 0);
+    for (size_t tile = 0; tile < tile_ends.size(); ++tile) {
+      size_t fetched = tile_ends[tile] * side.row_floats();
+      const size_t wanted = tile_ends[std::min(tile + 1, tile_ends.size() - 1)] * side.row_floats();
       for (size_t at = 0; at < rows.size(); ++at) {
-        size_t count = 0;
-        while (count < left[at].size() && left[at][count].partner < end) ++count;
-        const std::span<const Entry> entries = left[at].first(count);
-        solvers[at].pass<kPass>(sums, entries, shortly_after(entries));
-        left[at] = left[at].subspan(count);
+        const size_t end = end_in_tile(side, rows[at].entries.words, done[at], tile_ends[tile]);
+        const size_t count = end - done[at];
+        if (count == 0) continue;
+        if (at + 1 < rows.size()) {
+          prefetch_row(rows[at + 1].entries.words.data() + done[at + 1], 2 * kAhead);
+        }
+        const Entries part = rows[at].entries.part(std::exchange(done[at], end), count);
+        Lookahead later{part.words.data() + kAhead, part.words.data() + count + kAhead, true};
+        solvers[at].pass<kPass>(passes, part, later);
+        const size_t floats = std::min(wanted - fetched, count * floats_per_entry);
+        prefetch_row<2>(side.vectors + fetched, floats);
+        fetched += floats;
       }
     }
     for (ConjugateGradients& row : solvers) row.advance<kPass>();
   });
-}
-
-// Short rows gain most from a length that is known when compiling.
-inline constexpr bool kUnrollsShortRows = kLanes >= 8;
-
-inline void solve_each(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps,
-                       float* scratch) {
-  if constexpr (kUnrollsShortRows) {
-    if (side.stride == 64) return solve_each_with<64>(side, rows, steps, scratch);
-  }
-  solve_each_with<0>(side, rows, steps, scratch);
-}
-
-inline void solve_together(const FixedSide& side, std::span<RowProblem> rows, uint32_t steps,
-                           std::span<const uint32_t> tile_ends, float* scratch) {
-  if constexpr (kUnrollsShortRows) {
-    if (side.stride == 64) return solve_together_with<64>(side, rows, steps, tile_ends, scratch);
-  }
-  solve_together_with<0>(side, rows, steps, tile_ends, scratch);
 }
 
 }  // namespace tilemf::als::HWY_NAMESPACE

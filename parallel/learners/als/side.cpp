@@ -18,7 +18,7 @@ constexpr size_t kCachedFloats = size_t{1} << 17;
 constexpr size_t kMostRowsTogether = 512;
 // The partners' floats that one batch reads in a pass. These bound the time to a cancellation.
 constexpr size_t kShortBatchFloats = size_t{1} << 21;
-constexpr size_t kLongBatchFloats = size_t{1} << 28;
+constexpr size_t kLongBatchFloats = size_t{1} << 29;
 
 // Each part of the rows has a Gramian of its own, and these are added up in order.
 size_t gramian_parts(uint32_t rows, size_t stride) {
@@ -27,39 +27,93 @@ size_t gramian_parts(uint32_t rows, size_t stride) {
                             std::min<size_t>(64, kMostFloats / (stride * stride)));
 }
 
+size_t gramian_floats(uint32_t rows, size_t stride) {
+  return gramian_parts(rows, stride) * stride * stride;
+}
+
+// The floats that a side's packed rows take, or 0 if it is not packed. Packing pays where the rows
+// do not fit in L2. To keep the peak memory down, the packed rows may take only that of the
+// Gramians, whose place they take, and what the entries save by having codes.
+size_t packed_floats(const Axis& axis, const Task& task) {
+  const uint32_t stride = stride_for(task.settings.rank);
+  const size_t floats = size_t{axis.rows()} * packed_stride(stride);
+  const bool pays = packed_stride(stride) < stride && size_t{axis.rows()} * stride > kCachedFloats;
+  const bool has_codes = EntryRows::has_codes(task.ratings, task.settings.values);
+  const uint32_t most_rows = std::max(task.ratings.users.rows(), task.ratings.items.rows());
+  const bool fits =
+      floats <= gramian_floats(most_rows, stride) + (has_codes ? 2 * task.ratings.size() : 0);
+  return pays && fits ? floats : 0;
+}
+
+// The floats that the other side reads for each of these rows.
+size_t gathered_floats(const Axis& axis, const Task& task) {
+  const size_t stride = stride_for(task.settings.rank);
+  return packed_floats(axis, task) > 0 ? packed_stride(stride) : stride;
+}
+
+// At a low rank, rounding the rows would take as long as 16 bits save. With few rows there is
+// little to save, and a Gramian may be singular, so that rounding errors would be all of an
+// eigenvalue.
+const Products& products_for(const Task& task, const Kernels& kernels) {
+  constexpr uint32_t kLeastStride = 48;
+  const uint32_t stride = stride_for(task.settings.rank);
+  const uint32_t rows = std::min(task.ratings.users.rows(), task.ratings.items.rows());
+  return stride >= kLeastStride && rows >= 4 * stride ? kernels.in_int16 : kernels.in_float32;
+}
+
+const Axis& axis_of(const Task& task, By by) {
+  return by == By::kUser ? task.ratings.users : task.ratings.items;
+}
+
 }  // namespace
 
-Side::Side(Factors& factors, const Axis& axis, SparseRows<Entry> entries, double reg,
-           const Settings& settings, const Kernels& kernels)
-    : factors_(factors),
-      entries_(std::move(entries)),
-      reg_(reg),
-      settings_(settings),
-      kernels_(kernels) {
+Side::Side(const Task& task, Factorization& model, By by, Buffer<float>& workspace)
+    : factors_(by == By::kUser ? model.users : model.items),
+      entries_(task.ratings, model, by),
+      workspace_(workspace),
+      packs_(packed_floats(axis_of(task, by), task) > 0),
+      reg_(by == By::kUser ? task.settings.user_reg : task.settings.item_reg),
+      settings_(task.settings),
+      kernels_(als::kernels_for(task.kernels.isa)),
+      products_(products_for(task, kernels_)) {
+  const Axis& axis = axis_of(task, by);
   size_t first = 0;
   for (const uint32_t end : axis.stripe_bounds) {
-    if ((end - first) * factors.stride < kCachedFloats / 2 && end < axis.rows()) continue;
+    if ((end - first) * gathered_floats(axis, task) < kCachedFloats / 2 && end < axis.rows())
+      continue;
     tile_ends_.push_back(end);
     first = end;
   }
-  make_batches();
+  make_batches(gathered_floats(axis_of(task, by == By::kUser ? By::kItem : By::kUser), task));
 }
 
-uint64_t Side::working_bytes(uint32_t rows, uint32_t rank) {
-  const size_t stride = stride_for(rank);
-  constexpr size_t kMatricesToDecompose = 4;
-  constexpr size_t kBytesPerRow = 32;  // its entries' bounds, its place in a batch and its loss
-  const size_t floats =
-      (gramian_parts(rows, stride) + kMatricesToDecompose) * stride * stride +
-      arena_threads() * std::min<size_t>(rows, kMostRowsTogether) * kScratchVectors * stride;
-  return floats * sizeof(float) + uint64_t{rows} * kBytesPerRow;
+size_t Side::workspace_floats(const Task& task) {
+  const size_t stride = stride_for(task.settings.rank);
+  const auto floats_for = [&](const Axis& axis) {
+    return std::max(gramian_floats(axis.rows(), stride), packed_floats(axis, task));
+  };
+  return std::max(floats_for(task.ratings.users), floats_for(task.ratings.items));
+}
+
+uint64_t Side::bytes_needed(const Task& task) {
+  const Ratings& ratings = task.ratings;
+  const size_t rows = size_t{ratings.users.rows()} + ratings.items.rows();
+  const size_t stride = stride_for(task.settings.rank);
+  const size_t words_per_entry = EntryRows::has_codes(ratings, task.settings.values) ? 1 : 2;
+  constexpr size_t kMatricesToDecompose = 2;
+  // A row's bounds of entries, its place in a batch and its losses.
+  const size_t words_per_row = 4 * words_per_entry + 5;
+  const size_t scratch = arena_threads() * std::min(rows, kMostRowsTogether) * kScratchVectors;
+  return sizeof(float) *
+         (2 * ratings.size() * words_per_entry + rows * words_per_row + workspace_floats(task) +
+          (kMatricesToDecompose * stride + scratch) * stride);
 }
 
 // Long rows come first and longest first, so that no thread is left with one at the end.
-void Side::make_batches() {
-  std::vector<uint32_t> rows(entries_.rows());
+void Side::make_batches(size_t partner_floats) {
+  std::vector<uint32_t> rows(factors_.rows());
   std::iota(rows.begin(), rows.end(), 0);
-  const auto floats_of = [&](uint32_t row) { return entries_[row].size() * factors_.stride; };
+  const auto floats_of = [&](uint32_t row) { return entries_[row].words.size() * partner_floats; };
   const auto first_short = std::stable_partition(
       rows.begin(), rows.end(), [&](uint32_t row) { return floats_of(row) > kCachedFloats; });
   std::ranges::sort(rows.begin(), first_short, std::greater(), floats_of);
@@ -74,8 +128,7 @@ void Side::make_batches() {
       floats += floats_of(row);
     }
   };
-  const size_t share =
-      entries_.entries().size() * factors_.stride / (4 * size_t{arena_threads()}) + 1;
+  const size_t share = entries_.size() * partner_floats / (4 * size_t{arena_threads()}) + 1;
   deal({rows.begin(), first_short}, std::min(share, kLongBatchFloats), true);
   deal({first_short, rows.end()}, std::min(share, kShortBatchFloats), false);
 }
@@ -85,26 +138,30 @@ std::span<float> Side::vectors(size_t begin, size_t end) const {
       .subspan(begin * factors_.stride, (end - begin) * factors_.stride);
 }
 
-Eigenbasis Side::eigenbasis() const {
+Eigenbasis Side::eigenbasis() {
   const size_t rows = factors_.rows();
   const size_t size = size_t{factors_.stride} * factors_.stride;
   const size_t parts = gramian_parts(factors_.rows(), factors_.stride);
-  Buffer<float> sums(parts * size);
+  float* const sums = workspace_.data();
   for_each_index(parts, [&](size_t part) {
     [[maybe_unused]] const FlushDenormals flush;
+    std::fill_n(sums + part * size, size, 0.0F);
     constexpr size_t kRowsBetweenChecks = 4096;
     const size_t end = rows * (part + 1) / parts;
     for (size_t row = rows * part / parts; row < end; row += kRowsBetweenChecks) {
       throw_if_cancelled();
-      add_gramian(vectors(row, std::min(end, row + kRowsBetweenChecks)), factors_.stride, kernels_,
-                  &sums[part * size]);
+      products_.add_gramian(vectors(row, std::min(end, row + kRowsBetweenChecks)), factors_.stride,
+                            &sums[part * size]);
     }
   });
-  for (size_t part = 1; part < parts; ++part) {
-    for (size_t at = 0; at < size; ++at) sums[at] += sums[part * size + at];
-  }
+  constexpr size_t kFloatsPerTask = 4096;
+  for_each_range(size, kFloatsPerTask, [&](size_t begin, size_t end) {
+    for (size_t part = 1; part < parts; ++part) {
+      for (size_t at = begin; at < end; ++at) sums[at] += sums[part * size + at];
+    }
+  });
   [[maybe_unused]] const FlushDenormals flush;
-  return {std::span(sums).first(size), settings_.rank};
+  return {sums, settings_.rank, kernels_, products_};
 }
 
 void Side::centre_on(const SideFeatures& features) {
@@ -119,64 +176,64 @@ void Side::centre_on(const SideFeatures& features) {
   });
 }
 
-void Side::rotate(const Eigenbasis& basis) {
+Eigenbasis Side::fix() {
+  Eigenbasis basis = eigenbasis();
+  rotate(basis, packs_);
+  return basis;
+}
+
+void Side::rotate(const Eigenbasis& basis, bool pack) {
   centres_ = {};
   constexpr size_t kRowsPerTask = 512;
   for_each_range(factors_.rows(), kRowsPerTask, [&](size_t begin, size_t end) {
     [[maybe_unused]] const FlushDenormals flush;
-    basis.rotate(vectors(begin, end), kernels_);
+    basis.rotate(vectors(begin, end));
+    if (!pack) return;
+    kernels_.pack(vectors(begin, end), factors_.stride,
+                  &workspace_[begin * packed_stride(factors_.stride)]);
   });
 }
 
-double Side::improve(const Side& fixed, std::span<const float> gramian) {
-  const uint32_t stride = factors_.stride;
+Side::Losses Side::improve(const Side& fixed, std::span<const float> gramian) {
   const uint32_t partners = fixed.factors_.rows();
   const double unobserved = settings_.unobserved_weight;
-  Buffer<float> pull(stride);
-  std::ranges::transform(gramian, pull.begin(),
+  AlignedFloats pull(factors_.stride);
+  std::ranges::transform(gramian, pull.data(),
                          [&](float value) { return static_cast<float>(unobserved * value); });
-  const FixedSide side{fixed.factors_.vectors.data(), stride, pull.data(),
-                       settings_.values == Values::kCounts};
+  const FixedSide side{.vectors = fixed.packs_ ? workspace_.data() : fixed.factors_.vectors.data(),
+                       .is_packed = fixed.packs_,
+                       .stride = factors_.stride,
+                       .pull = pull.data(),
+                       .levels = entries_.levels(),
+                       .code_bits = entries_.code_bits(),
+                       .values_are_weights = settings_.values == Values::kCounts};
 
-  std::vector<double> losses(factors_.rows());
+  // The batches depend on the number of threads, so the losses are added up by row.
+  std::vector<Losses> losses(factors_.rows());
   for_each_index(batches_.size(), [&](size_t number) {
     const Batch& batch = batches_[number];
     std::vector<RowProblem> problems;
+    problems.reserve(batch.rows.size());
     for (const uint32_t row : batch.rows) {
-      const std::span<const Entry> entries = entries_[row];
-      const double density = static_cast<double>(entries.size()) / partners;
-      problems.push_back(
-          {factors_.row(row), entries,
-           static_cast<float>(row_penalty(reg_, settings_, entries.size(), partners)),
-           static_cast<float>(density / unobserved), centre_of(row)});
+      const size_t pairs = entries_[row].words.size();
+      const double density = static_cast<double>(pairs) / partners;
+      problems.push_back({factors_.row(row), entries_[row],
+                          static_cast<float>(row_penalty(reg_, settings_, pairs, partners)),
+                          static_cast<float>(density / unobserved), centre_of(row)});
     }
-    Buffer<float> scratch((batch.together ? problems.size() : 1) * kScratchVectors * stride);
     [[maybe_unused]] const FlushDenormals flush;
     if (batch.together) {
-      kernels_.solve_together(side, problems, kSteps, fixed.tile_ends_, scratch.data());
+      kernels_.solve_together(side, problems, kSteps, fixed.tile_ends_);
     } else {
-      kernels_.solve_each(side, problems, kSteps, scratch.data());
+      kernels_.solve_each(side, problems, kSteps);
     }
-    for (size_t at = 0; at < problems.size(); ++at) losses[batch.rows[at]] = problems[at].loss;
-  });
-  return std::accumulate(losses.begin(), losses.end(), 0.0);
-}
-
-double Side::penalty(uint32_t partners) const {
-  std::vector<double> terms(factors_.rows());
-  constexpr size_t kRowsPerTask = 1024;
-  for_each_range(terms.size(), kRowsPerTask, [&](size_t begin, size_t end) {
-    for (auto row = static_cast<uint32_t>(begin); row < end; ++row) {
-      const float* const x = factors_.row(row);
-      const auto square_of_gap = [](float a, float b) { return (a - b) * (a - b); };
-      const float* const centre = centre_of(row);
-      terms[row] = row_penalty(reg_, settings_, entries_[row].size(), partners) *
-                   (centre != nullptr ? std::transform_reduce(x, x + factors_.stride, centre, 0.0F,
-                                                              std::plus(), square_of_gap)
-                                      : std::transform_reduce(x, x + factors_.stride, x, 0.0F));
+    for (size_t at = 0; at < problems.size(); ++at) {
+      losses[batch.rows[at]] = {problems[at].loss, problems[at].penalty_term};
     }
   });
-  return std::accumulate(terms.begin(), terms.end(), 0.0);
+  return std::accumulate(losses.begin(), losses.end(), Losses(), [](Losses a, Losses b) {
+    return Losses{a.loss + b.loss, a.penalty + b.penalty};
+  });
 }
 
 }  // namespace tilemf::als

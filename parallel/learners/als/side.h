@@ -3,7 +3,8 @@
 #include "core/families/als/eigenbasis.h"
 #include "core/features/side_features.h"
 #include "core/model/factorization.h"
-#include "core/ratings/sparse_rows.h"
+#include "parallel/learners/als/entry_rows.h"
+#include "parallel/learners/learner.h"
 
 namespace tilemf::als {
 
@@ -11,22 +12,28 @@ namespace tilemf::als {
 // current arena, and no result depends on their number.
 class Side {
  public:
-  // Each row's entries are in the order of their partners' stripes. `factors` must outlive this.
-  Side(Factors& factors, const Axis& axis, SparseRows<Entry> entries, double reg,
-       const Settings& settings, const Kernels& kernels);
+  // The sums over all rows of RowProblem::loss and RowProblem::penalty_term.
+  struct Losses {
+    double loss = 0;
+    double penalty = 0;
+  };
 
-  // The memory that one needs while it works, besides its entries.
-  static uint64_t working_bytes(uint32_t rows, uint32_t rank);
+  // `model` and `workspace` must outlive this. During an epoch the workspace has
+  // workspace_floats(), for the fixed side's Gramians and then its packed rows. The sides take
+  // turns, so they share it.
+  Side(const Task& task, Factorization& model, By by, Buffer<float>& workspace);
 
-  Eigenbasis eigenbasis() const;
-  void rotate(const Eigenbasis& basis);
+  static size_t workspace_floats(const Task& task);
+  // The memory of both sides and their workspace.
+  static uint64_t bytes_needed(const Task& task);
+
+  // Rotates these rows into the eigenbasis of their Gramian, ready to be the fixed side.
+  Eigenbasis fix();
+  void rotate(const Eigenbasis& basis) { rotate(basis, /*pack=*/false); }
   // Until the next rotation, each row's penalty is on its distance from what its features suggest.
   void centre_on(const SideFeatures& features);
-  // Improves every row against `fixed`, whose Gramian is this diagonal. Returns the sum of the
-  // rows' RowProblem::loss.
-  double improve(const Side& fixed, std::span<const float> gramian);
-  // This side's regularization term, among this many partners.
-  double penalty(uint32_t partners) const;
+  // Improves every row against `fixed`, whose Gramian is this diagonal.
+  Losses improve(const Side& fixed, std::span<const float> gramian);
 
  private:
   // Rows that one thread solves.
@@ -38,14 +45,19 @@ class Side {
   const float* centre_of(uint32_t row) const {
     return centres_.size() > 0 ? &centres_[size_t{row} * factors_.stride] : nullptr;
   }
-  void make_batches();
+  void make_batches(size_t partner_floats);
+  Eigenbasis eigenbasis();
+  void rotate(const Eigenbasis& basis, bool pack);
   std::span<float> vectors(size_t begin, size_t end) const;
 
   Factors& factors_;
-  SparseRows<Entry> entries_;
+  EntryRows entries_;
+  Buffer<float>& workspace_;
+  bool packs_;  // if not, the other side reads the rows themselves
   double reg_;
   Settings settings_;
   const Kernels& kernels_;
+  const Products& products_;
   std::vector<uint32_t> tile_ends_;  // for the other side's long rows
   std::vector<Batch> batches_;
   Buffer<float> centres_;  // like the vectors, or empty
