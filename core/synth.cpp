@@ -1,25 +1,56 @@
 #include "core/synth.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/error.h"
 #include "core/limits.h"
-#include "core/random.h"
 
 namespace tilemf {
 namespace {
 
-// ML-25M's median item and its largest user and item lie between those of its neighbours.
-constexpr SynthShape kShapes[] = {{"ml-1m", 1'000'209, 6'040, 3'706, 96, 2'314, 124, 3'428, 1.0F},
-                                  {"ml-10m", 10'000'054, 69'878, 10'677, 69, 7'359, 135, 34'864},
-                                  {"ml-20m", 20'000'263, 138'493, 26'744, 68, 9'254, 18, 67'310},
-                                  {"ml-25m", 25'000'095, 162'541, 59'047, 71, 19'000, 8, 82'000},
-                                  {"ml-32m", 32'000'204, 200'948, 84'432, 73, 33'332, 5, 102'929}};
+constexpr SynthShape kShapes[] = {
+    {"ml-1m", 1'000'209, 6'040, 3'706, Skew::reaching(96, 2'314), {124, 3'428}, 1.0F},
+    {"ml-10m", 10'000'054, 69'878, 10'677, Skew::reaching(69, 7'359), {135, 34'864}},
+    {"ml-20m", 20'000'263, 138'493, 26'744, Skew::reaching(68, 9'254), {18, 67'310}},
+    {"ml-25m", 25'000'095, 162'541, 59'047, Skew::reaching(71, 32'202),
+     Skew{.median = 6,
+          .most = 81'491,
+          .upper_quartile = 36,
+          .head_rows = 590,
+          .head_ratings = 11'900'000}},
+    {"ml-32m", 32'000'204, 200'948, 84'432, Skew::reaching(73, 33'332), {5, 102'929}}};
 
 constexpr double kFewestPerUser = 20;
-enum Stream { kUserOrder, kItemOrder, kTastes, kPicks, kNoise };
+// So many ratings of each item are placed, not drawn, which keeps the rarest items' counts exact.
+constexpr uint32_t kPlaced = 2;
+enum Stream { kUserOrder, kItemOrder, kTastes, kPicks, kNoise, kShelfOrder, kPlacedOrder };
+
+// A genre is a pattern of signs of the first few factors. To draw an item, a user takes their own
+// pattern, flips each sign with probability 1/4, and draws from that genre by popularity.
+constexpr uint32_t kGenreBits = 6;
+constexpr uint32_t kGenres = 1 << kGenreBits;
+
+uint32_t draw_genre(uint32_t own, uint64_t bits) {
+  return (own ^ (bits & bits >> kGenreBits)) % kGenres;
+}
+
+// The probability that a user has an item, if they would draw it `draws` times on average without
+// tastes. The number of signs in which the two differ is binomial.
+double chance_to_have(double draws) {
+  double chance = 0;
+  double share = 1.0 / kGenres;
+  double lift = std::pow(1.5, kGenreBits);
+  for (uint32_t flips = 0; flips <= kGenreBits; ++flips) {
+    chance -= share * std::expm1(-draws * lift);
+    share *= (kGenreBits - flips) / (flips + 1.0);
+    lift /= 3;
+  }
+  return chance;
+}
 
 // Nearly normal, from the sum of four uniform numbers. Integer arithmetic makes it the same on
 // every machine.
@@ -30,45 +61,61 @@ float bell(Random& random) {
   return (static_cast<float>(sum) - 131070) / 37837;
 }
 
-// The x in [low, high] at which an increasing function reaches `target`.
+// Calls an increasing function by bisection, ending at the x in [low, high] where it reaches
+// `target`.
 template <class Function>
-double solve(double low, double high, double target, Function function) {
+void bisect(double low, double high, double target, Function function) {
   for (int step = 0; step < 24; ++step) {
     const double middle = (low + high) / 2;
     (function(middle) < target ? low : high) = middle;
   }
-  return low;
 }
 
-// Falling counts that add up to `total`. They are log-normal above `least`, with the given median,
-// and bend towards `most` at the top.
-std::vector<uint32_t> skewed_counts(uint32_t rows, uint64_t total, double least, double median,
-                                    double most, uint32_t limit) {
+// Falling counts that add up to `total`. They are log-normal above `least`, and bend towards the
+// largest count at the top. A given upper quartile sets the width below it, and a given head rises
+// from the other rows to the largest count along a power curve.
+std::vector<uint32_t> skewed_counts(uint32_t rows, uint64_t total, double least, const Skew& skew,
+                                    uint32_t limit) {
   std::vector<double> quantiles(rows);  // of the standard normal, by Tukey's approximation
   for (uint32_t row = 0; row < rows; ++row) {
     const double below = (rows - row - 0.5) / rows;
     quantiles[row] = 4.91 * (std::pow(below, 0.14) - std::pow(1 - below, 0.14));
   }
-  const auto count = [&](uint32_t row, double width) {
-    const double raw = (median - least) * std::exp(width * quantiles[row]) + 1e-9;
-    const double top = (median - least) * std::exp(width * quantiles[0]) + 1e-9;
-    const double bend = std::max(0.0, 1 / std::max(most - least, 1.0) - 1 / top);
-    return least + 1 / (1 / raw + bend);
+  const auto log_normal = [&](double quantile, double width) {
+    constexpr double kQuartile = 0.674;
+    if (skew.upper_quartile == 0) return (skew.median - least) * std::exp(width * quantile) + 1e-9;
+    const double ratio = (skew.upper_quartile - least) / (skew.median - least);
+    return (skew.upper_quartile - least) *
+           std::exp((quantile - kQuartile) *
+                    (quantile > kQuartile ? width : std::log(ratio) / kQuartile));
   };
-  const double width = solve(0, 8, static_cast<double>(total), [&](double tried) {
-    double sum = 0;
-    for (uint32_t row = 0; row < rows; ++row) sum += std::round(count(row, tried));
-    return sum;
-  });
 
   std::vector<uint32_t> counts(rows);
-  uint64_t sum = 0;
-  for (uint32_t row = 0; row < rows; ++row) {
-    counts[row] =
-        static_cast<uint32_t>(std::clamp<double>(std::round(count(row, width)), 1, limit));
-    sum += counts[row];
-  }
-  for (uint32_t row = 0; sum != total; row = (row + 1) % rows) {
+  const auto fill = [&](uint32_t first, uint32_t last, const auto& count) {
+    double sum = 0;
+    for (uint32_t row = first; row < last; ++row) {
+      counts[row] = static_cast<uint32_t>(std::clamp<double>(std::round(count(row)), 1, limit));
+      sum += counts[row];
+    }
+    return sum;
+  };
+  const uint32_t head = skew.head_rows;
+  bisect(0, 8, static_cast<double>(total) - skew.head_ratings, [&](double width) {
+    const double bend =
+        std::max(0.0, 1 / std::max(skew.most - least, 1.0) - 1 / log_normal(quantiles[0], width));
+    return fill(head, rows, [&](uint32_t row) {
+      return least + 1 / (1 / log_normal(quantiles[row], width) + bend);
+    });
+  });
+  bisect(0, 8, skew.head_ratings, [&](double root) {
+    return fill(0, head, [&](uint32_t row) {
+      const double way = (quantiles[row] - quantiles[head]) / (quantiles[0] - quantiles[head]);
+      return std::lerp(counts[head], skew.most, std::pow(way, 1 / root));
+    });
+  });
+
+  uint64_t sum = std::reduce(counts.begin(), counts.end(), uint64_t{0});
+  for (uint32_t row = head; sum != total; row = (row + 1) % rows) {
     const int change = sum < total ? int{counts[row] < limit} : -int{counts[row] > 1};
     counts[row] += change;
     sum += change;
@@ -76,38 +123,73 @@ std::vector<uint32_t> skewed_counts(uint32_t rows, uint64_t total, double least,
   return counts;
 }
 
-// A user cannot rate an item twice, so popular items have to be drawn more often than their share.
-// If a user makes t draws, they hold an item of weight w with probability 1 - exp(-w t). This fits
-// w to the items' counts and t to the users', on samples of each.
-std::vector<double> draw_weights(std::span<const uint32_t> item_counts,
-                                 std::span<const uint32_t> user_counts) {
-  constexpr size_t kSamples = 128;
-  std::vector<double> weights(item_counts.begin(), item_counts.end());
-  for (int round = 0; round < 4; ++round) {
-    std::array<double, kSamples> draws{};
-    const size_t item_step = 1 + weights.size() / 4096;
-    const double total = std::reduce(weights.begin(), weights.end());
-    for (size_t sample = 0; sample < kSamples; ++sample) {
-      const double wanted = user_counts[(2 * sample + 1) * user_counts.size() / (2 * kSamples)];
-      draws[sample] = solve(0, 64 * wanted, wanted, [&](double tried) {
-        double held = 0;
-        for (size_t item = item_step / 2; item < weights.size(); item += item_step) {
-          held -= std::expm1(-weights[item] / total * tried);
-        }
-        return held * static_cast<double>(item_step);
-      });
+// Consecutive rows with nearly equal counts, which are fitted as one.
+struct Stratum {
+  double rows = 0;
+  double count = 0;  // the mean
+  double boost = 1;  // a row's draws for each of its ratings
+};
+
+std::vector<Stratum> strata_of(std::span<const uint32_t> falling_counts) {
+  std::vector<Stratum> strata;
+  double least = INFINITY;
+  for (const uint32_t count : falling_counts) {
+    if (count < least) {
+      strata.emplace_back();
+      least = 0.9 * count;
     }
-    double correction = 1;
-    for (size_t item = 0; item < weights.size(); ++item) {
-      if (item == 0 || item_counts[item] != item_counts[item - 1]) {
-        double share = 0;
-        for (const double t : draws) share -= std::expm1(-weights[item] / total * t) / kSamples;
-        correction = item_counts[item] / (share * static_cast<double>(user_counts.size()));
+    Stratum& last = strata.back();
+    last.count += (count - last.count) / ++last.rows;
+  }
+  return strata;
+}
+
+// Each item's share of all draws. A user cannot rate an item twice, so popular items have to be
+// drawn more often than their share of the ratings. Iterative proportional fitting finds the draws
+// of users and of items for which both get their counts on average.
+std::vector<double> draw_shares(std::span<const uint32_t> item_counts,
+                                std::span<const uint32_t> user_counts) {
+  std::vector<Stratum> users = strata_of(user_counts);
+  std::vector<Stratum> items = strata_of(item_counts);
+  const auto drawn = [](double count) { return std::max(count - kPlaced, 1e-3); };
+  for (Stratum& item : items) item.count = drawn(item.count);
+  const auto draws_of = [](const std::vector<Stratum>& side) {
+    double sum = 0;
+    for (const Stratum& each : side) sum += each.rows * each.count * each.boost;
+    return sum;
+  };
+  const auto rescale = [&](std::vector<Stratum>& side, const std::vector<Stratum>& others) {
+    const double all_draws = draws_of(items);
+    for (Stratum& own : side) {
+      double expected = 0;
+      for (const Stratum& other : others) {
+        expected += other.rows *
+                    chance_to_have(own.count * own.boost * other.count * other.boost / all_draws);
       }
-      weights[item] *= correction;
+      own.boost *= own.count / expected;
+    }
+  };
+  for (int round = 0; round < 24; ++round) {
+    rescale(users, items);
+    rescale(items, users);
+  }
+
+  std::vector<double> shares;
+  for (const Stratum& stratum : items) {
+    for (size_t left = std::lround(stratum.rows); left > 0; --left) {
+      shares.push_back(drawn(item_counts[shares.size()]) * stratum.boost);
     }
   }
-  return weights;
+  const double sum = std::reduce(shares.begin(), shares.end());
+  for (double& share : shares) share /= sum;
+  return shares;
+}
+
+std::vector<uint32_t> shuffled_rows(uint32_t rows, uint64_t seed, Stream stream) {
+  std::vector<uint32_t> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  Random(stream_key(seed, Purpose::kSynth, stream)).shuffle(std::span(order));
+  return order;
 }
 
 }  // namespace
@@ -131,38 +213,56 @@ SynthShape custom_shape(uint32_t users, uint32_t items, uint64_t ratings) {
           .ratings = ratings,
           .users = users,
           .items = items,
-          .user_median = std::max(1.0, per_user / 2),
-          .user_max = std::max(items / 3.0, (per_user + items) / 2 * (per_user > items / 8.0)),
-          .item_median = std::max(1.0, per_item / 8),
-          .item_max = (per_item + users) / 2};
+          .per_user = {std::max(1.0, per_user / 2),
+                       std::max(items / 3.0, (per_user + items) / 2 * (per_user > items / 8.0))},
+          .per_item = {std::max(1.0, per_item / 8), (per_item + users) / 2}};
 }
 
 Synthesizer::Synthesizer(const SynthShape& shape, uint64_t seed)
     : shape_(shape),
       seed_(seed),
       user_counts_(skewed_counts(shape.users, shape.ratings,
-                                 std::min(kFewestPerUser, std::ceil(shape.user_median / 3)),
-                                 shape.user_median, shape.user_max, shape.items)),
+                                 std::min(kFewestPerUser, std::ceil(shape.per_user.median / 3)),
+                                 shape.per_user, shape.items)),
       user_starts_(shape.users),
-      item_by_popularity_(shape.items) {
-  // Each item gets one rating for certain; see pick_items.
-  const std::vector<double> weights = draw_weights(
-      skewed_counts(shape.items, shape.ratings, 1, shape.item_median, shape.item_max, shape.users),
-      user_counts_);
-
+      item_by_popularity_(shuffled_rows(shape.items, seed, kItemOrder)),
+      item_tastes_(shape.items) {
+  const std::vector<uint32_t> item_counts =
+      skewed_counts(shape.items, shape.ratings, 1, shape.per_item, shape.users);
+  const std::vector<double> shares = draw_shares(item_counts, user_counts_);
   Random(stream_key(seed, Purpose::kSynth, kUserOrder)).shuffle(std::span(user_counts_));
   std::exclusive_scan(user_counts_.begin(), user_counts_.end(), user_starts_.begin(), uint64_t{0});
-  std::iota(item_by_popularity_.begin(), item_by_popularity_.end(), 0);
-  Random(stream_key(seed, Purpose::kSynth, kItemOrder)).shuffle(std::span(item_by_popularity_));
 
-  const double urn_size = std::clamp(64.0 * shape.items, 0x1p16, 0x1p26);
-  const double per_weight = urn_size / std::reduce(weights.begin(), weights.end());
-  double filled = 0;
-  for (uint32_t place = 0; place < shape.items; ++place) {
-    filled += weights[place] * per_weight;
-    urn_.resize(static_cast<size_t>(filled), item_by_popularity_[place]);
-    item_tastes_.push_back(draw_taste(false, place));
+  for (uint32_t round = 0; round < kPlaced; ++round) {
+    for (const uint32_t place : shuffled_rows(shape.items, seed + round, kPlacedOrder)) {
+      if (item_counts[place] > round) placed_.push_back(item_by_popularity_[place]);
+    }
   }
+
+  const double guides = std::max(4.0 * shape.items, 0x1p12);
+  double end = 0;
+  for (const uint32_t place : shuffled_rows(shape.items, seed, kShelfOrder)) {
+    const uint32_t item = item_by_popularity_[place];
+    const auto genre = static_cast<uint32_t>((end + shares[place] / 2) * kGenres);
+    Taste& taste = item_tastes_[item] = draw_taste(false, item);
+    for (size_t k = 0; k < kGenreBits; ++k) {
+      taste[k] = std::copysign(taste[k], (genre >> k & 1) != 0 ? -1.0F : 1.0F);
+    }
+    end = shelf_.size() + 1 < shape.items ? std::min(end + shares[place], 1.0) : 1;
+    guide_.resize(static_cast<size_t>(std::ceil(end * guides)),
+                  static_cast<uint32_t>(shelf_.size()));
+    shelf_.push_back({end, item});
+  }
+}
+
+uint32_t Synthesizer::draw_item(uint32_t own_genre, Random& random) const {
+  // The low bits choose the genre, and the high ones a point in its part of the shelf.
+  const uint64_t bits = random.bits();
+  const double point =
+      (draw_genre(own_genre, bits) + static_cast<double>(bits >> 24) * 0x1p-40) / kGenres;
+  uint32_t at = guide_[static_cast<size_t>(point * static_cast<double>(guide_.size()))];
+  while (shelf_[at].end <= point) ++at;
+  return shelf_[at].item;
 }
 
 Synthesizer::Taste Synthesizer::draw_taste(bool is_user, uint32_t row) const {
@@ -176,42 +276,56 @@ Synthesizer::Taste Synthesizer::draw_taste(bool is_user, uint32_t row) const {
   return taste;
 }
 
-void Synthesizer::pick_items(uint32_t user, std::vector<bool>& taken,
+void Synthesizer::pick_items(uint32_t user, const Taste& taste, std::vector<uint64_t>& taken,
                              std::vector<uint32_t>& picks) const {
   const uint32_t count = user_counts_[user];
+  picks.resize(count);
+  size_t size = 0;
+  // Repeats are too frequent for a branch, so an item is written in any case.
   const auto take = [&](uint32_t item) {
-    if (!taken[item]) picks.push_back(item);
-    taken[item] = true;
+    picks[size] = item;
+    size += ~taken[item / 64] >> item % 64 & 1;
+    taken[item / 64] |= uint64_t{1} << item % 64;
   };
-  picks.clear();
-  // Every item owns one evenly spaced place in the whole sequence of ratings, so none goes unrated.
-  const uint64_t spacing = shape_.ratings / shape_.items;
+  // The placed ratings are evenly spaced in the whole sequence of ratings.
+  const uint64_t spacing = shape_.ratings / placed_.size();
   const uint64_t start = user_starts_[user];
-  for (uint64_t item = (start + spacing - 1) / spacing;
-       item < shape_.items && item * spacing < start + count; ++item) {
-    take(static_cast<uint32_t>(item));
+  for (uint64_t at = (start + spacing - 1) / spacing;
+       at < placed_.size() && at * spacing < start + count; ++at) {
+    take(placed_[at]);
   }
   Random random(stream_key(seed_, Purpose::kSynth, kPicks, user));
-  for (uint64_t tries = 64 * uint64_t{count}; picks.size() < count && tries > 0; --tries) {
-    take(urn_[random.below(static_cast<uint32_t>(urn_.size()))]);
+  uint32_t genre = 0;
+  for (size_t k = 0; k < kGenreBits; ++k) genre |= uint32_t{std::signbit(taste[k])} << k;
+  for (uint64_t tries = 64 * uint64_t{count}; size < count && tries > 0; --tries) {
+    take(draw_item(genre, random));
   }
   // A user who rates nearly everything would wait too long for the rarest items.
-  for (size_t place = 0; picks.size() < count; ++place) take(item_by_popularity_[place]);
+  for (size_t place = 0; size < count; ++place) take(item_by_popularity_[place]);
 
-  for (const uint32_t item : picks) taken[item] = false;
-  std::ranges::sort(picks);
+  // Reading the bits in order is quicker than sorting, unless nearly all words are empty.
+  if (taken.size() > 32 * size) {
+    for (const uint32_t item : picks) taken[item / 64] = 0;
+    std::ranges::sort(picks);
+    return;
+  }
+  for (size_t word = 0, at = 0; at < size; ++word) {
+    for (uint64_t bits = std::exchange(taken[word], 0); bits != 0; bits &= bits - 1) {
+      picks[at++] = static_cast<uint32_t>(64 * word + std::countr_zero(bits));
+    }
+  }
 }
 
 EventReader Synthesizer::reader() const {
-  constexpr float kMean = 3.56F;
+  constexpr float kMean = 3.36F;  // users rate what suits them, which adds about 0.2
   constexpr float kNoiseDeviation = 0.72F;
   constexpr int64_t kFirstTime = 820'454'400;  // 1996, and 24 years on
   constexpr uint32_t kTimeSpan = 757'000'000;
-  return [this, taken = std::vector<bool>(shape_.items), picks = std::vector<uint32_t>(),
-          out = std::vector<Event>()](uint32_t user) mutable {
+  return [this, taken = std::vector<uint64_t>(shape_.items / 64 + 1),
+          picks = std::vector<uint32_t>(), out = std::vector<Event>()](uint32_t user) mutable {
     out.clear();
-    pick_items(user, taken, picks);
     const Taste p = draw_taste(true, user);
+    pick_items(user, p, taken, picks);
     Random random(stream_key(seed_, Purpose::kSynth, kNoise, user));
     const uint32_t joined = random.below(kTimeSpan);
     for (const uint32_t item : picks) {
