@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -9,6 +10,7 @@
 #include <tsl/robin_map.h>
 
 #include "core/number.h"
+#include "core/random.h"
 
 namespace tilemf {
 
@@ -49,11 +51,93 @@ std::optional<std::string> as_integer(std::string_view id) {
 
 }  // namespace
 
+// A hash table with linear probing. A slot holds a short id itself, so that finding it reads one
+// cache line.
 struct IdIndex::Map {
-  uint32_t find_as_written(std::string_view id) const {
-    const auto found = written.find(id);
-    return found == written.end() ? kUnknownRow : found->second;
+  // An id of up to 11 bytes and its length, or else a hash of a longer one and kLong.
+  struct Key {
+    static constexpr uint32_t kLong = UINT32_MAX;
+
+    Key() = default;
+    explicit Key(std::string_view id) {
+      const size_t size = id.size();
+      const auto part = [&]<class Word>(Word word, size_t at) {
+        std::memcpy(&word, id.data() + at, sizeof word);
+        return word;
+      };
+      // The loads may overlap, which saves a loop over the bytes.
+      if (size > 11) {
+        head = std::hash<std::string_view>()(id);
+        tail = kLong;
+        return;
+      }
+      tail = static_cast<uint32_t>(size);
+      if (size >= 8) {
+        head = part(uint64_t{}, 0);
+        tail |= part(uint32_t{}, size - 4) & ~0xFFU;
+      } else if (size >= 4) {
+        head = uint64_t{part(uint32_t{}, 0)} << 32 | part(uint32_t{}, size - 4);
+      } else if (size > 0) {
+        head =
+            part(uint8_t{}, 0) << 16 | part(uint8_t{}, size / 2) << 8 | part(uint8_t{}, size - 1);
+      }
+    }
+
+    uint64_t head = 0;
+    uint32_t tail = 0;
+    uint32_t row = kUnknownRow;  // in a slot; that of an empty one is kUnknownRow
+  };
+
+  static size_t slots_for(uint64_t ids) { return std::bit_ceil(2 * ids + 1); }
+
+  explicit Map(const IdList& ids)
+      : text(ids.text), bounds(ids.bounds), slots(slots_for(ids.size())) {}
+
+  std::string_view id_of(uint32_t row) const {
+    return text.substr(bounds[row], bounds[row + 1] - bounds[row]);
   }
+
+  size_t home_of(const Key& key) const {
+    return mix(key.head + key.tail * kGoldenGamma) & (slots.size() - 1);
+  }
+
+  // The slot that holds the id, or else the empty one where it belongs.
+  size_t place_of(const Key& key, std::string_view id) const {
+    for (size_t place = home_of(key);; place = (place + 1) & (slots.size() - 1)) {
+      const Key& slot = slots[place];
+      if (slot.row == kUnknownRow || (slot.head == key.head && slot.tail == key.tail &&
+                                      (key.tail != Key::kLong || id_of(slot.row) == id))) {
+        return place;
+      }
+    }
+  }
+
+  // Calls visit(n, key, place) for each of the ids. The table outgrows the cache, so the slots of a
+  // group are all fetched before the first is read.
+  template <class Ids, class Visit>
+  void for_each_place(const Ids& wanted, const Visit& visit) const {
+    std::array<Key, 32> keys;
+    for (uint32_t first = 0; first < wanted.size(); first += keys.size()) {
+      const auto size = static_cast<uint32_t>(std::min<size_t>(keys.size(), wanted.size() - first));
+      for (uint32_t n = 0; n < size; ++n) {
+        keys[n] = Key(wanted[first + n]);
+        __builtin_prefetch(&slots[home_of(keys[n])]);
+      }
+      for (uint32_t n = 0; n < size; ++n) {
+        visit(first + n, keys[n], place_of(keys[n], wanted[first + n]));
+      }
+    }
+  }
+
+  template <class Ids>
+  std::vector<uint32_t> find_each_as_written(const Ids& wanted) const {
+    std::vector<uint32_t> rows(wanted.size());
+    for_each_place(
+        wanted, [&](uint32_t n, const Key& /*key*/, size_t place) { rows[n] = slots[place].row; });
+    return rows;
+  }
+
+  uint32_t find_as_written(std::string_view id) const { return slots[place_of(Key(id), id)].row; }
 
   // Returns the first row that is free and holds the same whole number as `id`.
   template <class IsFree>
@@ -71,25 +155,25 @@ struct IdIndex::Map {
     return kUnknownRow;
   }
 
-  tsl::robin_map<std::string_view, uint32_t> written;
+  std::string_view text;
+  std::span<const uint64_t> bounds;
+  std::vector<Key> slots;
   // The rows of whole numbers that are written as floats, sorted by their spelling as integers.
   std::vector<std::pair<std::string, uint32_t>> floats;
 };
 
-IdIndex::IdIndex(const IdList& ids) : size_(ids.size()), rows_(std::make_unique<Map>()) {
-  rows_->written.reserve(ids.size());
-  for (uint32_t row = 0; row < ids.size(); ++row) {
-    rows_->written.emplace(ids[row], row);
+IdIndex::IdIndex(const IdList& ids) : size_(ids.size()), rows_(std::make_unique<Map>(ids)) {
+  rows_->for_each_place(ids, [&](uint32_t row, const Map::Key& key, size_t place) {
+    if (Map::Key& slot = rows_->slots[place]; slot.row == kUnknownRow) (slot = key).row = row;
     if (auto integer = as_integer(ids[row])) rows_->floats.emplace_back(std::move(*integer), row);
-  }
+  });
   std::ranges::sort(rows_->floats);
 }
 
 IdIndex::IdIndex(IdIndex&&) noexcept = default;
 IdIndex::~IdIndex() = default;
 
-// Buckets of 32 bytes, a power of two of them, at most half full.
-uint64_t IdIndex::bytes_for(uint64_t ids) { return 32 * std::bit_ceil(2 * ids); }
+uint64_t IdIndex::bytes_for(uint64_t ids) { return sizeof(Map::Key) * Map::slots_for(ids); }
 
 uint32_t IdIndex::find(std::string_view id) const {
   const uint32_t row = rows_->find_as_written(id);
@@ -97,12 +181,19 @@ uint32_t IdIndex::find(std::string_view id) const {
   return rows_->find_as_number(id, [](uint32_t /*row*/) { return true; });
 }
 
+std::vector<uint32_t> IdIndex::find_each(std::span<const std::string_view> ids) const {
+  std::vector<uint32_t> rows = rows_->find_each_as_written(ids);
+  for (size_t at = 0; at < rows.size(); ++at) {
+    if (rows[at] == kUnknownRow) rows[at] = find(ids[at]);
+  }
+  return rows;
+}
+
 std::vector<uint32_t> IdIndex::find_all(const IdList& ids) const {
-  std::vector<uint32_t> rows(ids.size());
+  std::vector<uint32_t> rows = rows_->find_each_as_written(ids);
   std::vector<bool> taken(size_);
-  for (uint32_t at = 0; at < ids.size(); ++at) {
-    rows[at] = rows_->find_as_written(ids[at]);
-    if (rows[at] != kUnknownRow) taken[rows[at]] = true;
+  for (const uint32_t row : rows) {
+    if (row != kUnknownRow) taken[row] = true;
   }
   for (uint32_t at = 0; at < ids.size(); ++at) {
     if (rows[at] != kUnknownRow) continue;

@@ -28,6 +28,8 @@ class IdIndex {
 
   uint32_t size() const { return size_; }
   uint32_t find(std::string_view id) const;
+  // As find() for each, but several times as fast in a large index.
+  std::vector<uint32_t> find_each(std::span<const std::string_view> ids) const;
   // No two of `ids` get the same row, so 7 and 7.0 stay distinct where one list has both.
   std::vector<uint32_t> find_all(const IdList& ids) const;
 

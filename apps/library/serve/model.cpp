@@ -154,11 +154,11 @@ Predictions Model::predict(std::span<const std::string_view> users,
   const IdIndex& item_index = state_->item_index();
   Predictions result{std::vector<float>(users.size()), std::vector<Known>(users.size())};
   const auto predict_range = [&](size_t begin, size_t end) {
-    std::vector<uint32_t> user_rows;
-    std::vector<uint32_t> item_rows;
+    const std::vector<uint32_t> user_rows = user_index.find_each(users.subspan(begin, end - begin));
+    const std::vector<uint32_t> item_rows = item_index.find_each(items.subspan(begin, end - begin));
     for (size_t at = begin; at < end; ++at) {
-      const bool has_user = user_rows.emplace_back(user_index.find(users[at])) != kUnknownRow;
-      const bool has_item = item_rows.emplace_back(item_index.find(items[at])) != kUnknownRow;
+      const bool has_user = user_rows[at - begin] != kUnknownRow;
+      const bool has_item = item_rows[at - begin] != kUnknownRow;
       result.known[at] = has_user ? (has_item ? Known::kBoth : Known::kUser)
                                   : (has_item ? Known::kItem : Known::kNone);
     }
