@@ -27,6 +27,10 @@ void draw_influences(const bpmf::InfluenceDraw& draw) {
 
   for (uint32_t j = draw.range.first; j < draw.range.last; ++j) {
     const bpmf::RatingRow raters = (*draw.raters)[j];
+    for (const uint32_t row : draw.raters->partners_ahead_of(j)) {
+      __builtin_prefetch(gap(row, 0));
+      __builtin_prefetch(shares + row);
+    }
     Vector sums[kWays * kVectors];
     for (Vector& sum : sums) sum = splat(0);
     for (size_t at = 0; at < raters.size; at += kWays) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -53,6 +54,14 @@ class RatingRows {
   uint32_t rows() const { return axis().rows(); }
   RatingRow operator[](uint32_t row) const {
     return {partners_[row].data(), values_[row].data(), static_cast<uint32_t>(values_[row].size())};
+  }
+  // The first partners of a row that comes a little after this one, whose data should be
+  // prefetched. A short row has too few reads of its own to overlap their cache misses.
+  std::span<const uint32_t> partners_ahead_of(uint32_t row) const {
+    constexpr uint32_t kRowsAhead = 4;
+    if (row + kRowsAhead >= partners_.rows()) return {};
+    const std::span<const uint32_t> all = partners_[row + kRowsAhead];
+    return all.first(std::min<size_t>(all.size(), kLineFloats));
   }
 
  private:

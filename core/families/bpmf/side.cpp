@@ -88,6 +88,9 @@ double Side::draw_rows(Range range, const Side& other, const SweepInputs& inputs
 
   double total = 0;
   for (uint32_t row = range.first; row < range.last; ++row) {
+    for (const uint32_t partner : ratings_->partners_ahead_of(row)) {
+      __builtin_prefetch(&other.packed_biases_[partner]);
+    }
     Random random(stream_key(inputs.key, Purpose::kSampler, row));
     kernels_.fill_normal(random.bits(), 1, {normals, layout_.rank});
     normals[layout_.bias()] = static_cast<float>(draw_normal(random));
