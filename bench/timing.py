@@ -22,18 +22,24 @@ class Run:
     lines: list[tuple[float, str]]  # of standard output, with the time at which each came
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
     def json(self) -> Any:
         return json.loads("".join(line for _, line in self.lines))
 
 
-def run(*command: object, stop_after: int | None = None) -> Run:
-    """Runs a program to its end, or until it has written this many lines."""
+def run(*command: object, stop_after: int | None = None, quiet: bool = False) -> Run:
+    """Runs a program to its end, or until it has written this many lines.
+
+    Unless it is `quiet`, the command and its log are shown.
+    """
     words = [str(word) for word in command]
-    print(*words, file=sys.stderr)
+    if not quiet:
+        print(*words, file=sys.stderr)
     start = time.perf_counter()
     lines: list[tuple[float, str]] = []
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as child:
+    log = subprocess.DEVNULL if quiet else None
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True) as child:
         assert child.stdout is not None
         for line in child.stdout:
             lines.append((time.perf_counter(), line))
@@ -41,8 +47,9 @@ def run(*command: object, stop_after: int | None = None) -> Run:
                 child.kill()
         _, status, usage = os.wait4(child.pid, 0)
     if status != 0 and len(lines) != stop_after:
-        sys.exit(f"{words[0]} failed")
-    return Run(lines, time.perf_counter() - start, usage.ru_maxrss / 1024)
+        sys.exit(f"{spell(words)} failed")
+    return Run(lines, time.perf_counter() - start, usage.ru_maxrss / 1024,
+               usage.ru_utime + usage.ru_stime)
 
 
 def spread(values: list[float], digits: int = 1) -> str:
