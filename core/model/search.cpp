@@ -156,7 +156,10 @@ SearchAxes::SearchAxes(const ModelOptions& options)
 
 void search_settings(const ModelOptions& options, const Ratings& ratings, const Settings& first,
                      const Judge& judge) {
-  CompassSearch(options, ratings, judge).run(first);
+  // Unless the length is searched, all trials have that of the first, which a pilot may have set.
+  ModelOptions fixed = options;
+  if (!SearchAxes(options).epochs) fixed.epochs = first.epochs;
+  CompassSearch(fixed, ratings, judge).run(first);
 }
 
 double best_multiple(size_t samples, double baseline, const std::function<double(double)>& score) {

@@ -37,6 +37,18 @@ TEST_F(Synth, PlantsASignalThatFactorsFind) {
   EXPECT_LT(with, without - 0.03);
 }
 
+TEST_F(Synth, UsersChooseByTasteSoThatListsBeatTheMostPopularItems) {
+  run_json("synth --users 2000 --items 2000 --ratings 100000 -o a.store");
+  // Without the values, only the choice of items is left to learn from.
+  for (const std::string model : {"als", "bpr --epochs 30"}) {
+    const Json result =
+        run_json("train a.store --holdout 0.1 --values ignore --rank 16 --model " + model);
+    EXPECT_GT(result.at("valid_score"),
+              1.5 * result["baselines"].at("popular_ndcg@10").get<double>())
+        << model;
+  }
+}
+
 TEST_F(Synth, RefusesMoreRatingsThanPairs) {
   expect_error("synth --users 3 --items 3 --ratings 10 -o a.csv", 2, {"--ratings"});
   EXPECT_TRUE(listing().empty());

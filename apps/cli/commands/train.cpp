@@ -40,7 +40,7 @@ class Train : public Command {
     flags.output("--plot", "FILE.svg", plot_, "Where to draw the error by epoch [nowhere]");
     declare_model_flags(
         flags, options_,
-        {{"epochs", "30; 10 with --warm-start; 200 for bpmf; for als and bpr, from the data"}});
+        {{"epochs", "from the data; 10 for mf, biased and pmf with --warm-start; 200 for bpmf"}});
     features_.declare_for_training(flags);
     validation_.declare(flags, "none");
     declare_holdout_by(flags, run_.by);

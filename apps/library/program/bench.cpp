@@ -45,7 +45,6 @@ std::vector<ModelOptions> variants_of(const ModelOptions& options, const BenchOp
       ModelOptions& variant = variants.emplace_back(options);
       variant.rank = rank;
       variant.scheduler = scheduler;
-      variant.epochs = options.epochs.value_or(BenchOptions::kDefaultEpochs);
       validate(variant);
     }
   }
@@ -77,9 +76,11 @@ std::vector<uint32_t> thread_counts(const BenchOptions& plan) {
   return counts;
 }
 
-BenchReport bench(const Data& data, const ModelOptions& given, const BenchOptions& plan,
+BenchReport bench(const Data& data, const ModelOptions& model, const BenchOptions& plan,
                   const Context& context) {
   Call call(context);
+  ModelOptions given = model;
+  given.epochs = model.epochs.value_or(BenchOptions::kDefaultEpochs);
   variants_of(given, plan);  // to refuse bad options before any reading
   validate(plan);
   ValidationSource validation{plan.valid, plan.holdout};

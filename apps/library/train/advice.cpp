@@ -26,7 +26,7 @@ std::string try_this(const std::string& changes) {
 // open is at its default already, though pilot runs or a restart may have moved it from the rule.
 Settings usual_settings(const ModelOptions& used, const ModelOptions& given, const Ratings& train) {
   ModelOptions options{.model = used.model, .link = used.link, .rank = used.rank};
-  if (used.epochs.value() * kFarOff > family_of(kind_of(used)).defaults().epochs)
+  if (used.epochs.value_or(0) * kFarOff > choose_settings(options, train).epochs)
     options.epochs = used.epochs;
   Settings usual = choose_settings(options, train);
   if (usual.epochs != used.epochs) return usual;

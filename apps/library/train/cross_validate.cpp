@@ -75,7 +75,8 @@ void validate(const CrossValidationOptions& plan) {
 // Each run has a pilot of its own, because one on all ratings would see the test folds.
 class RunSettings {
  public:
-  RunSettings(const Settings& by_rules, uint32_t folds) : each_(folds + 1, by_rules) {}
+  RunSettings(const Settings& by_rules, uint32_t folds)
+      : each_(folds + 1, by_rules), rule_epochs_(by_rules.epochs) {}
 
   std::span<Settings> all() { return each_; }
   double pilot_seconds() const { return pilot_seconds_; }
@@ -104,11 +105,14 @@ class RunSettings {
       options.*chosen = given.*chosen;
     }
     options.precision = given.precision;
+    const auto has_other_length = [&](const Settings& run) { return run.epochs != rule_epochs_; };
+    if (std::ranges::any_of(each_, has_other_length)) options.epochs = given.epochs;
     return options;
   }
 
  private:
   std::vector<Settings> each_;
+  uint32_t rule_epochs_;
   uint32_t piloted_runs_ = 0;
   double pilot_seconds_ = 0;
 };

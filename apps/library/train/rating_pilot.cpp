@@ -246,6 +246,16 @@ class PatternSearch {
   std::map<Octaves, double> losses_;
 };
 
+// The settings for the usual number of epochs, where the rules have chosen fewer. Those are enough
+// for noisy ratings only: with little noise, the error goes on falling for much longer.
+Settings at_full_length(const Settings& settings, const Problem& problem) {
+  const uint32_t usual = family_of(settings.model).defaults().epochs;
+  if (problem.options.epochs || problem.warm_start || settings.epochs == usual) return settings;
+  ModelOptions options = problem.options;
+  options.epochs = usual;
+  return choose_settings(options, problem.train);
+}
+
 Octaves best_change(const Settings& settings, const Problem& problem, const Call& call) {
   constexpr uint64_t kManyStars = uint64_t{1} << 17;
   const bool stars = are_stars(settings, problem.train);
@@ -272,8 +282,10 @@ Settings fitted_to_noise(const Settings& settings, const Problem& problem, const
   if (ratings.size() < kFewestRatings || ratings.stats.deviation == 0) return settings;
   // Only the first process of a cluster has read all of the ratings.
   Cluster& cluster = call.cluster();
-  const Octaves own = cluster.is_first() ? best_change(settings, problem, call) : Octaves{};
-  return changed(settings, cluster.collect(own).front(), problem.options);
+  const Settings full_run = at_full_length(settings, problem);
+  const Octaves own = cluster.is_first() ? best_change(full_run, problem, call) : Octaves{};
+  const Octaves change = cluster.collect(own).front();
+  return change == Octaves{} ? settings : changed(full_run, change, problem.options);
 }
 
 std::optional<HeldOutRmse> held_out_rmse(const ModelOptions& settings, const Problem& problem,

@@ -9,8 +9,8 @@
 namespace tilemf {
 
 // The rules for `settings` take most of the ratings' spread for noise. Where pilot runs do clearly
-// better with less regularization, this returns it lowered, with learning rates to suit. All
-// processes of a cluster must call it.
+// better with less regularization, this returns it lowered, with learning rates and epochs to
+// suit. All processes of a cluster must call it.
 Settings fitted_to_noise(const Settings& settings, const Problem& problem, const Call& call);
 
 struct HeldOutRmse {

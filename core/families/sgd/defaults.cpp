@@ -5,6 +5,7 @@
 #include "core/families/family.h"
 #include "core/families/sgd/family.h"
 #include "core/kernels/int16/kernels.h"
+#include "core/model/search.h"
 #include "core/model/settings.h"
 
 namespace tilemf::sgd {
@@ -26,6 +27,9 @@ constexpr Fitted kLogistic{.lr = 0.53, .pace_power = 0.25, .reg = 0.024, .init_s
 constexpr double kPacePerSparseness = 4;
 constexpr double kLeastPace = 0.25;
 constexpr double kMostPace = 2;
+
+// Factors that carry the mean, as those of mf do, take at least this long to settle.
+constexpr uint32_t kEpochsToSettle = 20;
 
 // The rules are for squared error. Under a likelihood, they get the ratings' mean and spread on the
 // scale of the sum that predicts them.
@@ -140,7 +144,7 @@ double devoted_partners(const Axis& busy, const Axis& partners) {
 // 4 to 60 epochs. Without decay, the rate must not depend on the run's length.
 double longest_step_under_prior(const Settings& settings, const Ratings& ratings) {
   constexpr double kStepAtOneVisit = 3.5;
-  const double epochs = settings.lr_decay == Decay::kNone ? 2 * kDefaultEpochs : settings.epochs;
+  const double epochs = settings.lr_decay == Decay::kNone ? 2 * kFullEpochs : settings.epochs;
   const double partners = std::max(devoted_partners(ratings.users, ratings.items),
                                    devoted_partners(ratings.items, ratings.users));
   return kStepAtOneVisit / (spread_of(ratings.stats) * std::cbrt(partners * epochs));
@@ -167,21 +171,74 @@ double longest_stable_step(const Settings& settings, const Ratings& ratings) {
              : step;
 }
 
-// A shorter run covers the same ground in longer steps. A step that does not decay stays
-// as it is, so that such a run can be made longer when it is resumed.
-double step_for_length(double step, const Settings& settings, const Ratings& ratings) {
+// A run of fewer epochs than a full one needs a higher learning rate. Where rows have many ratings
+// it needs less than in proportion, because a full run is then longer than it has to be.
+double speedup_of(double epochs) { return std::pow(kFullEpochs / epochs, 0.75); }
+
+// The fewest epochs that are about as accurate as a full run. A row takes a step for each of its
+// ratings, so the epochs that it needs grow with the sparseness, as the rule's learning rate does.
+uint32_t enough_epochs(Settings settings, const Ratings& ratings) {
+  constexpr double kEpochsPerSparseness = 64;
+  constexpr double kFewestEpochs = 8;
+  // So many steps take a fraction of a second, which is not worth any accuracy.
+  constexpr double kCheapSteps = 1 << 26;
+  const SgdForm form = form_of(settings);
+  if (!form.is_plain || is_bounded(form.link) || settings.lr_decay == Decay::kNone) {
+    return kFullEpochs;
+  }
+  const double to_learn = std::max(kFewestEpochs, kEpochsPerSparseness * sparseness(ratings)) *
+                          (form.adds_mean ? 1 : kEpochsToSettle / kFewestEpochs);
+  const double cheap = kCheapSteps / static_cast<double>(ratings.size());
+  settings.epochs =
+      static_cast<uint32_t>(std::ceil(std::min<double>(std::max(to_learn, cheap), kFullEpochs)));
+  // The higher learning rate of the shorter run must be stable, with the penalty left aside.
+  settings.user_reg = settings.item_reg = 0;
+  const double lr = rule_for(settings, ratings).lr;
+  while (settings.epochs < kFullEpochs &&
+         lr * speedup_of(settings.epochs) > longest_stable_step(settings, ratings)) {
+    ++settings.epochs;
+  }
+  return settings.epochs;
+}
+
+// The rule, carried from a full run to one of this length, but no further than enough_epochs().
+struct LengthPlan {
+  Rule rule;
+  double epochs;
+};
+
+LengthPlan plan_for(const Settings& settings, const Ratings& ratings) {
+  Rule rule = rule_for(settings, ratings);
+  const double epochs = std::clamp(settings.epochs, enough_epochs(settings, ratings), kFullEpochs);
+  rule.lr *= speedup_of(epochs);
+  // Stopping sooner regularizes too. A prior hardly holds the busy rows at any length, so it stays.
+  if (!form_of(settings).regularizes_rows) rule.reg *= std::pow(epochs / kFullEpochs, 1.0 / 6);
+  return {rule, epochs};
+}
+
+// A run of another length than the plan's covers the same ground in longer or shorter steps. A step
+// that does not decay stays as it is, so that such a run can be made longer when it is resumed.
+double step_for_length(const LengthPlan& plan, const Settings& settings, const Ratings& ratings) {
   constexpr double kLeastSpeedup = 1.0 / 3;
   const double speedup = settings.lr_decay == Decay::kNone
                              ? 1
-                             : std::max(1.0 * kDefaultEpochs / settings.epochs, kLeastSpeedup);
-  return std::min(step * speedup, longest_stable_step(settings, ratings));
+                             : std::max(plan.epochs / settings.epochs, kLeastSpeedup);
+  return std::min(plan.rule.lr * speedup, longest_stable_step(settings, ratings));
 }
 
 // A very short run stops before it can overfit, and the full penalty would only slow it down.
-double penalty_for_length(double penalty, const Settings& settings) {
+double penalty_for_length(const LengthPlan& plan, const Settings& settings) {
   constexpr double kEpochsToOverfit = 10;
-  if (settings.lr_decay == Decay::kNone) return penalty;
-  return penalty * std::min(1.0, std::sqrt(settings.epochs / kEpochsToOverfit));
+  if (settings.lr_decay == Decay::kNone) return plan.rule.reg;
+  return plan.rule.reg *
+         std::min(1.0, std::sqrt(settings.epochs / std::min(kEpochsToOverfit, plan.epochs)));
+}
+
+// Whether the user has set something whose effect depends on the run's length. Such values were
+// likely chosen for a full run, or for ratings with little noise, which need one.
+bool gives_steps_or_penalties(const ModelOptions& options) {
+  return options.lr || options.bias_lr || options.init || options.init_scale ||
+         !SearchAxes(options).reg;
 }
 
 // L = sigma^2 / sigma_row^2. What is omitted keeps the value that the rule implies.
@@ -194,13 +251,13 @@ double prior_penalty(const ModelOptions& options, const std::optional<double>& s
 }
 
 // Whether 16-bit rows are as accurate as floats, as far as can be told before the run.
-bool suits_int16(const Settings& settings, const Rule& rule, const RatingStats& stats) {
+bool suits_int16(const Settings& settings, const LengthPlan& plan, const RatingStats& stats) {
+  const Rule& rule = plan.rule;
   const SgdForm form = form_of(settings);
   if (is_bounded(form.link) || !form.is_plain) return false;
   // int16 regularizes in lumps, whose noise fades only as the learning rate falls to 0.
   if (settings.lr_decay == Decay::kNone) return false;
   // Factors that carry the mean magnify that noise, most of all where they are few.
-  constexpr uint32_t kEpochsToSettle = 20;
   constexpr uint32_t kLeastMfRank = 16;
   if (!form.adds_mean && (settings.epochs < kEpochsToSettle || settings.rank < kLeastMfRank)) {
     return false;
@@ -225,8 +282,7 @@ bool suits_int16(const Settings& settings, const Rule& rule, const RatingStats& 
   constexpr double kShareToConverge = 0.75;
   constexpr double kLeastUpdate = 55;
   constexpr double kLeastUpdateInShortRun = 100;
-  const bool converges =
-      settings.lr * settings.epochs >= kShareToConverge * rule.lr * kDefaultEpochs;
+  const bool converges = settings.lr * settings.epochs >= kShareToConverge * rule.lr * plan.epochs;
   return update >= (converges ? kLeastUpdate : kLeastUpdateInShortRun);
 }
 
@@ -253,21 +309,24 @@ double int16_unit(const Settings& settings, const RatingStats& stats) {
 
 double default_learning_rate(const Settings& settings, const Ratings& given) {
   const Ratings ratings = as_sums(given, settings.loss);
-  return rounded(step_for_length(rule_for(settings, ratings).lr, settings, ratings));
+  return rounded(step_for_length(plan_for(settings, ratings), settings, ratings));
 }
 
 Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& given) {
   const Ratings ratings = as_sums(given, settings.loss);
-  const Rule rule = rule_for(settings, ratings);
   const double spread = spread_of(ratings.stats);
-  settings.init_scale =
-      options.init_scale.value_or(settings.init == Init::kUniform ? 1 : rounded(rule.init_scale));
+  settings.init_scale = options.init_scale.value_or(
+      settings.init == Init::kUniform ? 1 : rounded(rule_for(settings, ratings).init_scale));
+  if (!options.epochs && !gives_steps_or_penalties(options)) {
+    settings.epochs = enough_epochs(settings, ratings);
+  }
+  const LengthPlan plan = plan_for(settings, ratings);
 
   const double range = ratings.stats.max - ratings.stats.min;
   constexpr double kNoiseInSpread = 0.8;
   const double noise =
       kNoiseInSpread * (is_bounded(settings.link) && range > 0 ? spread / range : spread);
-  const double penalty = penalty_for_length(rule.reg, settings);
+  const double penalty = penalty_for_length(plan, settings);
   settings.user_reg = options.user_reg.value_or(
       options.reg.value_or(prior_penalty(options, options.sigma_user, penalty, noise)));
   settings.item_reg = options.item_reg.value_or(
@@ -279,7 +338,7 @@ Settings apply_rules(Settings settings, const ModelOptions& options, const Ratin
     settings.bias_reg = options.bias_reg.value_or(options.reg.value_or(kBiasRegularization));
   }
   settings.precision = options.precision.value_or(Precision::kAuto);
-  if (settings.precision == Precision::kAuto && !suits_int16(settings, rule, ratings.stats)) {
+  if (settings.precision == Precision::kAuto && !suits_int16(settings, plan, ratings.stats)) {
     settings.precision = Precision::kFloat32;
   }
   return settings;

@@ -57,7 +57,7 @@ std::string remedy_for_divergence(const Settings& settings, const Ratings& ratin
     return "try a lower learning rate for the biases, such as " + for_biases;
   // A rate that the user gives gets no second try, so this avoids the high ones of short runs.
   Settings full_run = settings;
-  full_run.epochs = std::max(settings.epochs, kDefaultEpochs);
+  full_run.epochs = std::max(settings.epochs, kFullEpochs);
   const double lr =
       std::min({rounded(settings.lr / 2), usual, default_learning_rate(full_run, ratings)});
   std::string remedy = "try a lower learning rate, such as " + option("lr", lr);

@@ -39,7 +39,7 @@ class SgdFamily : public Family {
   Settings defaults() const override {
     return {.model = kind_,
             .rank = kDefaultRank,
-            .epochs = kDefaultEpochs,
+            .epochs = kFullEpochs,
             .precision = Precision::kFloat32,
             .seed = kDefaultSeed};
   }
@@ -73,7 +73,7 @@ class SgdFamily : public Family {
     // learning rate of a short run.
     constexpr uint32_t kWarmEpochs = 10;
     ModelOptions full_run = options;
-    full_run.epochs.reset();
+    full_run.epochs = kFullEpochs;
     // Holding the rows near the old model is done in floats, and would undo what int16 saves.
     if (options.precision != Precision::kInt16) full_run.precision = Precision::kFloat32;
     Settings settings = choose_settings(full_run, ratings);

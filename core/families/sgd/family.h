@@ -22,13 +22,14 @@ SgdForm form_of(const Settings& settings);
 // The rules that choose omitted settings, in defaults.cpp.
 
 inline constexpr uint32_t kDefaultRank = 64;
-inline constexpr uint32_t kDefaultEpochs = 30;
+// The epochs of a full run, for which the rules were fitted. Large, dense data gets fewer.
+inline constexpr uint32_t kFullEpochs = 30;
 // A bias is on the ratings' own scale, so these do not follow their spread.
 inline constexpr double kBiasLearningRate = 0.02;
 inline constexpr double kBiasRegularization = 0.05;
 
-// Sets the learning rates, the regularization, the start's scale and the precision that `options`
-// leave open, by rules over the size and spread of the ratings. `settings` has everything else.
+// Sets the epochs, the learning rates, the regularization, the start's scale and the precision that
+// `options` leave open, by rules over the size and spread of the ratings. `settings` has the rest.
 Settings apply_rules(Settings settings, const ModelOptions& options, const Ratings& given);
 
 // The learning rate that the rules give to a run with the rest of these settings.

@@ -114,7 +114,7 @@ void for_each_option(Visit&& visit, Sets&... sets) {
   visit(Info{"non_negative", "mf, biased: keep all factors at 0 or above", "off"}, sets.non_negative...);
   visit(Info{"values", "als, bpr: what the values mean", kByRule}, sets.values...);
   visit(Info{"rank", "Factors a row, 1 to 1024", "64; for als, from the data", {1, kMaxRank}}, sets.rank...);
-  visit(Info{"epochs", "Passes over the ratings", "30; 200 for bpmf; for als and bpr, from the data", {1, kMaxEpochs}}, sets.epochs...);
+  visit(Info{"epochs", "Passes over the ratings", "from the data; 200 for bpmf", {1, kMaxEpochs}}, sets.epochs...);
   visit(Info{"lr", "Learning rate", kByRule, kPositive}, sets.lr...);
   visit(Info{"reg", "Regularization", kByRule}, sets.reg...);
   visit(Info{"user_reg", "Regularization of the users alone", "as for both"}, sets.user_reg...);
