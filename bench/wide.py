@@ -29,7 +29,8 @@ from timing import PROGRAM, full_path, run
 
 SHAPES = {"dense": (100, 400), "sparse": (5, 10)}  # the ratings for each user, and for each item
 CANDIDATES = 400
-USUAL_GROWTH = 12
+LINEAR_GROWTH = 10
+NOISE = 1.2  # smaller gaps come and go between runs
 
 
 @dataclass
@@ -182,7 +183,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("other", type=full_path, nargs="?", help="an earlier build's program")
     parser.add_argument("--tilemf", type=full_path, default=PROGRAM)
-    parser.add_argument("--ratings", type=int, default=3_000_000, help="of the large tables")
+    parser.add_argument("--ratings", type=int, default=2_000_000, help="of the large tables")
     parser.add_argument("--rows", default="", help="a regular expression, such as 'bpmf.*sparse'")
     options = parser.parse_args()
     sys.path.insert(0, str(options.tilemf.parent.parent / "python"))
@@ -191,6 +192,8 @@ def main() -> None:
 
     ways = "Python", "C++", "Other build"
     gaps: list[tuple[float, str]] = []  # how many times too slow, and what
+    start = best_of_some(partial(in_program, options.tilemf, "--version"))
+    print(f"Starting the program takes {1e3 * start.seconds:.0f} ms, which the growth leaves out.")
     print("The last three columns are multiples of the program's time, small and large.\n")
     print("| Job | For each | ns, small | ns, large | CPU growth |", " | ".join(ways), "|")
     print("|---" * (5 + len(ways)) + "|")
@@ -210,9 +213,10 @@ def main() -> None:
                 own = [costs["Program"] for costs in both]
                 cells = [f"{1e9 * cost.seconds / table.counts[unit]:,.0f}"
                          for cost, table in zip(own, tables)]
-                growth = own[1].cpu_seconds / own[0].cpu_seconds
+                small, large = (max(cost.cpu_seconds - start.cpu_seconds, 1e-3) for cost in own)
+                growth = large / small
                 cells.append(f"{growth:.1f}")
-                gaps.append((growth / USUAL_GROWTH, f"{name}: CPU time grows {growth:.1f} times"))
+                gaps.append((growth / LINEAR_GROWTH, f"{name}: CPU time grows {growth:.1f} times"))
                 for way in ways:
                     ratios = [costs[way].seconds / costs["Program"].seconds
                               for costs in both if way in costs]
@@ -223,7 +227,7 @@ def main() -> None:
                         gaps.append((gap, f"{name}: {way} takes {ratio:.2f} of the program's time"))
                 print(f"| {name} | {unit} |", " | ".join(cells), "|", flush=True)
     print("\nThe worst gaps:\n")
-    for _, what in sorted((gap for gap in gaps if gap[0] > 1), reverse=True)[:8]:
+    for _, what in sorted((gap for gap in gaps if gap[0] > NOISE), reverse=True)[:8]:
         print("-", what)
 
 

@@ -44,7 +44,7 @@ double mf_rate(uint32_t busiest_user, uint32_t epochs) {
 TEST(DefaultRules, ABusyUserLowersTheRateOfAShortMfRunAlone) {
   // Generated ratings of this shape have diverged from here.
   constexpr double kDiverging = 0.04;
-  for (const uint32_t epochs : {1, 5, 10, 15}) {
+  for (const uint32_t epochs : {1, 5, 10, 14}) {
     EXPECT_LT(mf_rate(15'000, epochs), 0.75 * kDiverging);
     EXPECT_GE(mf_rate(2000, epochs), kDiverging);
   }

@@ -15,7 +15,7 @@ struct GeneratedCounts {
     const EventReader read = synthesizer.reader();
     for (uint32_t user = 0; user < shape.users; ++user) {
       const std::span<const Event> own = read(user);
-      users.push_back(own.size());
+      users.push_back(static_cast<uint32_t>(own.size()));
       int64_t last = -1;
       for (const Event& event : own) {
         ++items[event.item];
@@ -27,8 +27,8 @@ struct GeneratedCounts {
     std::ranges::sort(items);
   }
 
-  std::vector<uint64_t> users;
-  std::vector<uint64_t> items;
+  std::vector<uint32_t> users;
+  std::vector<uint32_t> items;
   uint64_t repeats = 0;
 };
 
