@@ -40,7 +40,7 @@ TEST_F(Synth, PlantsASignalThatFactorsFind) {
 TEST_F(Synth, UsersChooseByTasteSoThatListsBeatTheMostPopularItems) {
   run_json("synth --users 2000 --items 2000 --ratings 100000 -o a.store");
   // Without the values, only the choice of items is left to learn from.
-  for (const std::string model : {"als", "bpr --epochs 30"}) {
+  for (const std::string model : {"als", "bpr"}) {
     const Json result =
         run_json("train a.store --holdout 0.1 --values ignore --rank 16 --model " + model);
     EXPECT_GT(result.at("valid_score"),

@@ -35,9 +35,7 @@ TEST(DefaultEpochs, NoisyRatingsGetAShortRunThatItsSettingsRepeat) {
 }
 
 TEST(DefaultEpochs, QuietRatingsGetAFullRunInTuneToo) {
-  // In int16 the pilots move only the regularization, which keeps them few.
-  const Tuning search = tune(many_stars(0), {.rank = 4, .precision = Precision::kInt16},
-                             {.holdout = 0.01, .trials = 2});
+  const Tuning search = tune(many_stars(0.01), {.rank = 4}, {.holdout = 0.01, .trials = 2});
   ASSERT_EQ(search.trials.size(), 2);
   for (const Trial& trial : search.trials) EXPECT_EQ(trial.settings.epochs, 30);
 }
