@@ -160,12 +160,12 @@ TEST(RankingModels, AlsWithoutRegularizationSettlesOnDataOfALowerRank) {
 // The first shape packs the users, and its items' rows are long. The second is the reverse.
 TEST(RankingModels, AlsInSixteenBitsIsTheSameOnAnyNumberOfThreads) {
   for (const auto& [users, items] : {std::pair(6600, 450), {450, 6600}}) {
+    SCOPED_TRACE(users);
     const Dataset data = two_tastes(users, items).dataset();
     const ModelOptions options{.model = ModelKind::kAls, .rank = 100, .epochs = 2, .reg = 0.01};
     const std::vector<float> alone = numbers_of(fit(data, options, {}, {.threads = 1}).model);
-    with_thread_limit(3, [&] {
-      EXPECT_TRUE(numbers_of(fit(data, options, {}, {.threads = 3}).model) == alone) << users;
-    });
+    with_thread_limit(
+        3, [&] { EXPECT_TRUE(numbers_of(fit(data, options, {}, {.threads = 3}).model) == alone); });
   }
 }
 
