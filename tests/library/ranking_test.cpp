@@ -164,9 +164,8 @@ TEST(RankingModels, AlsInSixteenBitsIsTheSameOnAnyNumberOfThreads) {
     const Dataset data = two_tastes(users, items).dataset();
     const ModelOptions options{.model = ModelKind::kAls, .rank = 100, .epochs = 2, .reg = 0.01};
     const std::vector<float> alone = numbers_of(fit(data, options, {}, {.threads = 1}).model);
-    with_thread_limit(3, [&] {
-      EXPECT_TRUE(numbers_of(fit(data, options, {}, {.threads = 3}).model) == alone);
-    });
+    with_thread_limit(
+        3, [&] { EXPECT_TRUE(numbers_of(fit(data, options, {}, {.threads = 3}).model) == alone); });
   }
 }
 
