@@ -256,7 +256,8 @@ Synthesizer::Synthesizer(const SynthShape& shape, uint64_t seed)
 }
 
 uint32_t Synthesizer::draw_item(uint32_t own_genre, Random& random) const {
-  // The low bits choose the genre, and the high ones a point in its part of the shelf.
+  // The low bits choose the genre, and the high ones a point in its part of the cumulative
+  // distribution.
   const uint64_t bits = random.bits();
   const double point =
       (draw_genre(own_genre, bits) + static_cast<double>(bits >> 24) * 0x1p-40) / kGenres;

@@ -240,8 +240,9 @@ class Pipeline {
         size_(kPerItem == 1 ? block.singles : block.fans * kFanSize),
         run_{block.users + first_, block.items + first_ / kFanSize} {}
 
-  // Each turn takes a stretch of batches through the unrolled loop, and then one through apply(),
-  // which can also regularize. The first batch is the short one, so that all the others are whole.
+  // Takes all the steps. It sends as many batches through advance() as need no lump of
+  // regularization, and then one through apply(), and repeats that. The first batch is the short
+  // one, so that all the others are whole.
   Errors run(typename Format::Lumps& lumps) {
     if (size_ == 0) return {};
     size_t due = 0;  // where the batch starts that is scored, and not yet applied
@@ -290,8 +291,8 @@ class Pipeline {
     return advance(whole, numbers_of_due(), 0, count);
   }
 
-  // Scores the batch at `run`. Then, for `more` ratings, applies the batch before the one that it
-  // has just scored, and scores the next. Only `count` ratings of each batch are real.
+  // Scores the batch at `run`, and the `more` ratings after it. Between scoring batch n and batch
+  // n + 1, it applies batch n - 1. Only the first `count` ratings of a batch are real.
   HWY_NOINLINE HWY_FLATTEN Errors advance(RatingRun<kPerItem> run, RatingNumbers<Number> numbers,
                                           size_t more, size_t count) const {
     StripeRows<Format, kStride> rows(Format(step_, block_), step_, block_);

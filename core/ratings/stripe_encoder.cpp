@@ -59,7 +59,7 @@ auto StripeEncoder<Value>::counting_sort(uint32_t items) -> std::span<const Run>
   return runs.first(count);
 }
 
-// It takes two passes, the low half of the item's bits first.
+// Sorts the entries by item, stably, in two passes of a least-significant-digit radix sort.
 template <class Value>
 auto StripeEncoder<Value>::radix_sort(uint32_t items) -> std::span<const Run> {
   const int digit_bits = (static_cast<int>(std::bit_width(items)) + 1) / 2;

@@ -78,8 +78,7 @@ std::optional<Store> build_unless_empty(EventLog log, const LogSource& source, S
   const EventTraits& traits = source.traits;
   const bool is_packed = parts.log || traits.may_repeat;
   // A copy of an indexed log is read at random too, so it must not spill either.
-  const bool is_indexed =
-      IndexedEvents::suits(log, is_packed ? workspace.for_events() : UINT64_MAX);
+  const bool is_indexed = IndexedEvents::suits(log, workspace.for_events(), is_packed);
   std::optional<EventsByUser> by_user(std::in_place, std::move(log), *plan, is_indexed);
   std::atomic<bool> any_repeats = false;
   const auto open = [&](Access access) {

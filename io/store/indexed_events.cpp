@@ -1,12 +1,13 @@
 #include "io/store/indexed_events.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/prefetch.h"
 
 namespace tilemf {
 
-bool IndexedEvents::suits(const EventLog& log, uint64_t most_bytes) {
+bool IndexedEvents::suits(const EventLog& log, uint64_t most_bytes, bool is_copied) {
   constexpr uint64_t kLeastMeanStretch = 8;
   uint64_t events = 0;
   uint64_t stretches = 0;
@@ -15,9 +16,10 @@ bool IndexedEvents::suits(const EventLog& log, uint64_t most_bytes) {
     if (!batch.is_grouped || !batch.extent.is_in_memory()) return false;
     events += batch.size;
     stretches += batch.stretches;
-    bytes += batch.bytes();
+    bytes += is_copied ? batch.bytes() : 0;
   }
-  return events >= kLeastMeanStretch * stretches && bytes <= most_bytes;
+  return events >= kLeastMeanStretch * stretches &&
+         std::max(bytes, stretches * sizeof(Place)) <= most_bytes;
 }
 
 IndexedEvents::IndexedEvents(EventLog log, StorePlan& plan)

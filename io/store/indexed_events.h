@@ -12,9 +12,9 @@ namespace tilemf {
 // index of each user's stretches, which spares them the distribution sort of StripedEvents.
 class IndexedEvents {
  public:
-  // Whether a closed log lies in memory within `most_bytes`, and is grouped by user in stretches
-  // that are long enough to repay a random access each.
-  static bool suits(const EventLog& log, uint64_t most_bytes);
+  // Whether a closed log lies in memory, and is grouped by user in stretches that are long enough
+  // to repay a random access each. Its index, and any copy of it, must each fit in `most_bytes`.
+  static bool suits(const EventLog& log, uint64_t most_bytes, bool is_copied);
 
   // Uses up such a log, and the plan's tables of rows.
   IndexedEvents(EventLog log, StorePlan& plan);

@@ -34,8 +34,9 @@ EpochPlan Ring::plan(uint32_t process, uint32_t epoch, uint32_t stage, uint64_t 
   std::vector<uint32_t> item_stripes = stripes_in(items(process, epoch, stage));
   if (user_stripes.empty() || item_stripes.empty()) return {};
   // Each stage brings every user stripe into cache already, and each further front would again.
-  EpochPlan plan = plan_fronts(std::move(user_stripes), std::move(item_stripes),
-                               stream_key(seed, Purpose::kOrder, epoch, process, stage), 1);
+  EpochPlan plan =
+      plan_fronts(std::move(user_stripes), std::move(item_stripes),
+                  stream_key(seed, Purpose::kOrder, epoch, process, stage), 1, ItemOrder::kCyclic);
   const auto share_in = [&](uint32_t at) {
     const Band band = items(process, epoch, at);
     return 1.0 * (band.end - band.first) / ratings_.items.stripes();

@@ -18,10 +18,10 @@ std::vector<uint32_t> all_stripes(uint32_t count) {
 }
 
 void shuffle_stripes(std::span<uint32_t> user_stripes, std::span<uint32_t> item_stripes,
-                     uint64_t key) {
+                     uint64_t key, ItemOrder order) {
   Random random(key);
   random.shuffle(user_stripes);
-  // Item stripes keep their cyclic order, so that a pass reads its ratings as they lie in memory.
+  if (order == ItemOrder::kShuffled) return random.shuffle(item_stripes);
   const uint32_t start = random.below(static_cast<uint32_t>(item_stripes.size()));
   std::rotate(item_stripes.begin(), item_stripes.begin() + start, item_stripes.end());
 }
@@ -29,8 +29,8 @@ void shuffle_stripes(std::span<uint32_t> user_stripes, std::span<uint32_t> item_
 }  // namespace
 
 EpochPlan plan_fronts(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
-                      uint64_t key, uint32_t most_fronts) {
-  shuffle_stripes(user_stripes, item_stripes, key);
+                      uint64_t key, uint32_t most_fronts, ItemOrder order) {
+  shuffle_stripes(user_stripes, item_stripes, key, order);
   const auto users = static_cast<uint32_t>(user_stripes.size());
   const auto items = static_cast<uint32_t>(item_stripes.size());
   const uint32_t fronts = std::clamp(std::min(users, items), 1U, most_fronts);
@@ -62,7 +62,7 @@ EpochPlan plan_fronts(std::vector<uint32_t> user_stripes, std::vector<uint32_t> 
 
 EpochPlan plan_staggered(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
                          uint64_t key) {
-  shuffle_stripes(user_stripes, item_stripes, key);
+  shuffle_stripes(user_stripes, item_stripes, key, ItemOrder::kCyclic);
   const auto users = static_cast<uint32_t>(user_stripes.size());
   const auto items = static_cast<uint32_t>(item_stripes.size());
   const uint32_t staggered = std::min(users / 5, items / 2);
@@ -83,14 +83,18 @@ EpochPlan plan_staggered(std::vector<uint32_t> user_stripes, std::vector<uint32_
 }
 
 EpochPlan plan_epoch(const Ratings& ratings, uint64_t seed, uint32_t epoch, uint32_t width) {
-  // About 128 MB of stars. The order must not depend on the machine's memory, as the model would.
+  // The order must not depend on the machine's caches or memory, as the model then would. These are
+  // about 16 MB and 128 MB of stars.
+  constexpr uint64_t kMostRatingsInCache = uint64_t{1} << 22;
   constexpr uint64_t kMostRatingsInFronts = uint64_t{1} << 25;
   const uint64_t key = stream_key(seed, Purpose::kOrder, epoch);
-  const uint32_t user_stripes = ratings.users.stripes();
-  const uint32_t item_stripes = (ratings.items.stripes() + width - 1) / width;
+  const std::vector users = all_stripes(ratings.users.stripes());
+  const std::vector items = all_stripes((ratings.items.stripes() + width - 1) / width);
+  // A small grid needs more fronts to keep many threads busy, and its rows move at little cost.
+  if (ratings.size() <= kMostRatingsInCache) return plan_fronts(users, items, key);
   return ratings.size() <= kMostRatingsInFronts
-             ? plan_fronts(all_stripes(user_stripes), all_stripes(item_stripes), key)
-             : plan_staggered(all_stripes(user_stripes), all_stripes(item_stripes), key);
+             ? plan_fronts(users, items, key, 2, ItemOrder::kCyclic)
+             : plan_staggered(users, items, key);
 }
 
 double share_of_rate(const Settings& settings, double epochs_done) {

@@ -40,6 +40,10 @@ struct EpochPlan {
   }
 };
 
+// A cyclic order starts at a random item stripe. A pass then reads its ratings as they lie in
+// memory.
+enum class ItemOrder { kShuffled, kCyclic };
+
 // These plan one visit to each block of the given stripes, in an order that follows from `key`
 // alone. Threads that follow each other through the same item stripes form a wavefront, which takes
 // as many blocks to start, and again to end, as it has threads. Each shortens that in its own way.
@@ -47,7 +51,8 @@ struct EpochPlan {
 // Several fronts, over separate item stripes. Each user stripe is read once for every front, and
 // each front's item rows tend to stay in the caches of the same cores.
 EpochPlan plan_fronts(std::vector<uint32_t> user_stripes, std::vector<uint32_t> item_stripes,
-                      uint64_t key, uint32_t most_fronts = 2);
+                      uint64_t key, uint32_t most_fronts = 4,
+                      ItemOrder order = ItemOrder::kShuffled);
 
 // One front, whose first passes start part of the way along, each a block behind the one before.
 // What they skip is done last, by threads that would be idle. Only their user stripes, a fifth at

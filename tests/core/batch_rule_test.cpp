@@ -11,13 +11,15 @@ class BatchRuleTest : public testing::Test {
   BatchRuleTest() {
     counts_[kRows] = 100 * kRows;
     ratings_.users = ratings_.items = {nullptr, counts_, kBounds};
-    ratings_.stats = {.mean = 3, .deviation = 1, .min = 1, .max = 5};
+    ratings_.stats = {.ratings = 1'000'000, .mean = 3, .deviation = 1, .min = 1, .max = 5};
   }
 
   BatchSize size_for(const Settings& settings, uint32_t user_stripe, uint32_t item_stripe,
                      double share_of_rate = 1) const {
     return BatchRule(settings, ratings_).size_for(user_stripe, item_stripe, share_of_rate);
   }
+
+  void make_small() { ratings_.stats.ratings = 100'000; }
 
  private:
   static constexpr uint32_t kRows = 100;
@@ -34,10 +36,20 @@ TEST_F(BatchRuleTest, OnlyACrowdedBlockAtAHighRateGetsNarrowBatches) {
   EXPECT_EQ(size_for(settings, 1, 1, 0.1), BatchSize::kWide);
 }
 
+TEST_F(BatchRuleTest, PoissonLossAndSmallDataGetNarrowBatches) {
+  const Settings plain{.model = ModelKind::kBiased, .rank = 8, .lr = 0.001};
+  Settings poisson = plain;
+  poisson.loss = Loss::kPoisson;
+  EXPECT_EQ(size_for(plain, 0, 0), BatchSize::kWide);
+  EXPECT_EQ(size_for(poisson, 0, 0), BatchSize::kNarrow);
+  make_small();
+  EXPECT_EQ(size_for(plain, 0, 0), BatchSize::kNarrow);
+}
+
 TEST_F(BatchRuleTest, LongRowsAndFastBiasesCountAsAHighRate) {
   EXPECT_EQ(size_for({.model = ModelKind::kBiased, .rank = 8, .lr = 0.03}, 1, 1), BatchSize::kWide);
   EXPECT_EQ(size_for({.model = ModelKind::kMf, .rank = 8, .lr = 0.03}, 1, 1), BatchSize::kNarrow);
-  EXPECT_EQ(size_for({.model = ModelKind::kBiased, .rank = 8, .lr = 0.03, .bias_lr = 0.1}, 1, 1),
+  EXPECT_EQ(size_for({.model = ModelKind::kBiased, .rank = 8, .lr = 0.03, .bias_lr = 0.05}, 1, 1),
             BatchSize::kNarrow);
 }
 

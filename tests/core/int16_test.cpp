@@ -432,8 +432,9 @@ TEST(Int16Scheme, TrainsABlockToTheSameBitsOnEveryCpu) {
     }
     uint64_t checksum = 0;
     for (uint32_t epoch = 0; epoch < 10; ++epoch) {
-      model.step = scheme.plan(0, 0, epoch, (10 - epoch) / 10.0, BatchSize::kWide).step;
-      const Errors errors = model.train(isa, true, block, epoch % 2 == 0);
+      const BatchSize batch = epoch < 3 ? BatchSize::kNarrow : BatchSize::kWide;
+      model.step = scheme.plan(0, 0, epoch, (10 - epoch) / 10.0, batch).step;
+      const Errors errors = model.train(isa, true, block, epoch % 2 == 0, batch);
       checksum = mix(checksum + std::bit_cast<uint64_t>(scheme.squared_errors(errors)));
     }
     for (const TestSide* side : {&model.users, &model.items}) {
@@ -442,7 +443,7 @@ TEST(Int16Scheme, TrainsABlockToTheSameBitsOnEveryCpu) {
         checksum = mix(checksum + std::bit_cast<uint32_t>(scheme.from_bias(bias)));
       }
     }
-    EXPECT_EQ(checksum, 4954049058677464007U) << name_of(isa);
+    EXPECT_EQ(checksum, 877171715330843365U) << name_of(isa);
   }
 }
 

@@ -79,10 +79,10 @@ class Precisions : public FolderTest {
 TEST_F(Precisions, ASeedGivesOneModelOnAnyInstructionSetAndThreads) {
   const Dataset large = noisy_stars(1200, 600).dataset();
   const std::pair<ModelOptions, uint64_t> cases[] = {
-      {{.model = ModelKind::kBiased, .rank = 32, .epochs = 4}, 11289687793270013989U},
+      {{.model = ModelKind::kBiased, .rank = 32, .epochs = 4}, 12711774052009727064U},
       {{.model = ModelKind::kMf, .rank = 9, .epochs = 20, .precision = Precision::kInt16},
-       17038605446484396042U},
-      {{.model = ModelKind::kPmf, .rank = 40, .epochs = 4}, 8577628188850511018U}};
+       11133568825144960514U},
+      {{.model = ModelKind::kPmf, .rank = 40, .epochs = 4}, 7879545364268788801U}};
   with_thread_limit(3, [&] {
     for (const auto& [options, checksum] : cases) {
       for (uint32_t turn = 0; const Isa isa : available_isas()) {

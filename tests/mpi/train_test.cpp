@@ -90,7 +90,8 @@ TEST_F(MpiTraining, AllProcessesStartAgainAtALowerRate) {
 
 TEST_F(MpiTraining, AllProcessesStartAgainInFloat32) {
   make_store();
-  const std::string flags = "a --model pmf --lr 0.03 --item-reg 0 --epochs 60 --threads 1 ";
+  const std::string flags =
+      "a --model pmf --lr 0.03 --user-reg 17 --item-reg 0 --epochs 60 --threads 1 ";
   expect_one_error(on(3, "train --precision int16 " + flags), 1, "saturated");
   const Outcome outcome = shell(mpirun() + on(3, "train -o again " + flags));
   EXPECT_THAT(outcome.err, testing::HasSubstr("Starting again"));

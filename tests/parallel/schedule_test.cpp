@@ -81,17 +81,6 @@ TEST(EpochOrder, HasAtMost256UserStripesUnderWayAndLinksPassesAcrossThem) {
   }
 }
 
-TEST(EpochOrder, KeepsTheCyclicOrderOfItemStripes) {
-  const uint32_t stripes = skewed_ratings().items.stripes();
-  std::set<uint32_t> starts;
-  for (uint32_t epoch = 0; epoch < 20; ++epoch) {
-    const std::vector<uint32_t> order = plan_epoch(skewed_ratings(), 1, epoch).item_order;
-    starts.insert(order.front());
-    for (uint32_t at = 0; at < stripes; ++at) EXPECT_EQ(order[at], (order.front() + at) % stripes);
-  }
-  EXPECT_GT(starts.size(), stripes / 3);
-}
-
 // The grid of a large store, with equal blocks and no columns.
 class EvenGrid {
  public:
@@ -140,6 +129,19 @@ TEST(LargeStore, IsReadAboutOnceAnEpochInLittleMemory) {
 TEST(LargeStore, KeepsSixtyFourThreadsBusy) {
   const EvenGrid grid(640, 100'000'000);
   EXPECT_GE(simulate_speedup(plan_epoch(grid.ratings, 1, 0), grid.ratings, 64), 63.5);
+}
+
+TEST(LargeStore, KeepsTheCyclicOrderOfItemStripes) {
+  for (const uint64_t size : {25'000'000, 100'000'000}) {
+    const EvenGrid grid(160, size);
+    std::set<uint32_t> starts;
+    for (uint32_t epoch = 0; epoch < 20; ++epoch) {
+      const std::vector<uint32_t> order = plan_epoch(grid.ratings, 1, epoch).item_order;
+      starts.insert(order.front());
+      for (uint32_t at = 0; at < 128; ++at) EXPECT_EQ(order[at], (order.front() + at) % 128);
+    }
+    EXPECT_GT(starts.size(), 10);
+  }
 }
 
 TEST(EpochOrder, IsInTwoFrontsForMovieLens32M) {

@@ -21,14 +21,21 @@ std::vector<double> busiest_shares(const Axis& axis, double factor) {
   return shares;
 }
 
-// A block's singles are ratings of rare items, and those come mostly from the busiest users.
+// How many times their share of all ratings a stripe's busiest user is expected to have among its
+// singles. Singles are ratings of rare items, which come mostly from the busiest users.
 constexpr double kBusyUsersInSingles = 4;
+
+// A Poisson step's gain grows with the count, and its damping allows for narrow batches only. Small
+// data trains in milliseconds anyway, and has few rows for a batch to spread over.
+bool needs_narrow_batches(const Settings& settings, const Ratings& ratings) {
+  constexpr uint64_t kManyRatings = uint64_t{1} << 19;
+  return settings.loss == Loss::kPoisson || ratings.size() < kManyRatings;
+}
 
 }  // namespace
 
-// A Poisson step's gain grows with the count, and its damping allows for narrow batches only.
 BatchRule::BatchRule(const Settings& settings, const Ratings& ratings)
-    : gain_(settings.loss == Loss::kPoisson
+    : gain_(needs_narrow_batches(settings, ratings)
                 ? INFINITY
                 : std::max(settings.lr * curvature_of(settings, ratings), settings.bias_lr)),
       user_shares_(busiest_shares(ratings.users, kBusyUsersInSingles)),
@@ -36,7 +43,8 @@ BatchRule::BatchRule(const Settings& settings, const Ratings& ratings)
 
 BatchSize BatchRule::size_for(uint32_t user_stripe, uint32_t item_stripe,
                               double share_of_rate) const {
-  constexpr double kMostGainInBatch = 0.75;
+  // Oscillation starts at 1. Below this limit, wide batches are as accurate as narrow ones.
+  constexpr double kMostGainInBatch = 0.4;
   const double share = std::max(user_shares_[user_stripe], item_shares_[item_stripe]);
   const double steps = std::max<double>(kFanSize, share * kWideBatch);
   return steps * gain_ * share_of_rate <= kMostGainInBatch ? BatchSize::kWide : BatchSize::kNarrow;

@@ -207,7 +207,8 @@ uint32_t enough_epochs(Settings settings, const Ratings& ratings) {
   return settings.epochs;
 }
 
-// The rule, carried from a full run to one of this length, but no further than enough_epochs().
+// The rule's settings, adjusted for a run of `epochs`. That is the run's own length, kept between
+// enough_epochs() and the length of a full run.
 struct LengthPlan {
   Rule rule;
   double epochs;
@@ -222,8 +223,8 @@ LengthPlan plan_for(const Settings& settings, const Ratings& ratings) {
   return {rule, epochs};
 }
 
-// A run of another length than the plan's covers the same ground in longer or shorter steps. A step
-// that does not decay stays as it is, so that such a run can be made longer when it is resumed.
+// Scales the learning rate so that its product with the epochs is the plan's. A rate that does not
+// decay stays as it is, so that such a run can be made longer when it is resumed.
 double step_for_length(const LengthPlan& plan, const Settings& settings, const Ratings& ratings) {
   constexpr double kLeastSpeedup = 1.0 / 3;
   const double speedup = settings.lr_decay == Decay::kNone
@@ -314,12 +315,15 @@ double int16_unit(const Settings& settings, const RatingStats& stats) {
 }
 
 double curvature_of(const Settings& settings, const Ratings& given) {
-  if (!is_bounded(settings.link)) {
-    return squared_row_length(settings, as_sums(given, settings.loss).stats);
+  if (is_bounded(settings.link)) {
+    // Scores lie within a few units of the curve's middle, where it is steepest.
+    const double slope = curve_of(settings.link).slope(0);
+    return slope * slope;
   }
-  // Scores lie within a few units of the curve's middle, where it is steepest.
-  const double slope = curve_of(settings.link).slope(0);
-  return slope * slope;
+  // Rows that carry the mean or start uniform all point one way. Others spread over several.
+  const bool are_aligned = !form_of(settings).adds_mean || settings.init == Init::kUniform;
+  return squared_row_length(settings, as_sums(given, settings.loss).stats) *
+         (are_aligned ? 1 : 0.5);
 }
 
 double default_learning_rate(const Settings& settings, const Ratings& given) {

@@ -109,10 +109,11 @@ int16::Shrink Int16Scheme::Periodic::at(double share_of_rate, uint32_t phase,
 // would add noise, so its lumps are then smaller and come more often.
 int16::Shrink Int16Scheme::item_shrink(double share_of_rate, uint32_t phase,
                                        BatchSize batch) const {
-  constexpr double kLargestLumpOfFan = 0.1;
+  // Large lumps save time, so the careful narrow batches have none.
+  const double largest_lump = batch == BatchSize::kWide ? 0.05 : 0;
   Periodic items = items_;
   for (uint32_t parts = 1; parts < kFanSize && items.interval > 1 &&
-                           items.due * share_of_rate * kFanSize > kLargestLumpOfFan;
+                           items.due * share_of_rate * kFanSize > largest_lump;
        parts *= 2) {
     items = items.every(items.interval / 2);
     phase *= 2;

@@ -54,6 +54,8 @@ inline void dot_pairs(RowPicks users, RowPicks items, uint32_t stride, float sca
                       std::span<float> out) {
   if (stride == kShortestRow)
     return dot_pairs_by<kShortestRow>(users, items, kShortestRow, scale, out);
+  // A constant length lets the compiler unroll the loops over the rows of the default rank.
+  if (stride == 64) return dot_pairs_by<kLineFactors>(users, items, 64, scale, out);
   dot_pairs_by<kLineFactors>(users, items, stride, scale, out);
 }
 

@@ -132,7 +132,7 @@ TEST_F(GroupedLines, AreIndexedOnlyInMemoryAndInLongStretches) {
     EventLog log({memory, path("")});
     log.append(0, events);
     log.close();
-    return IndexedEvents::suits(log, UINT64_MAX);
+    return IndexedEvents::suits(log, UINT64_MAX, true);
   };
   EXPECT_TRUE(is_indexed(20, UINT64_MAX));
   EXPECT_FALSE(is_indexed(20, 1 << 12));
