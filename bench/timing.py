@@ -63,8 +63,8 @@ def spell(words: Iterable[object]) -> str:
 def row(measure: str, ours: list[float], theirs: list[float], digits: int = 1,
         less_is_better: bool = False) -> None:
     ratios = [b / a if less_is_better else a / b for a, b in zip(ours, theirs)]
-    print(f"| {measure} | {spread(ours, digits)} | {spread(theirs, digits)} | {spread(ratios, 2)} |",
-          flush=True)
+    cells = measure, spread(ours, digits), spread(theirs, digits), spread(ratios, 2)
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def alone(measure: str, ours: str) -> None:
