@@ -8,7 +8,7 @@
 //   add_product(sum, p, q)       adds the products of two vectors of factors to partial sums
 //   find_steps(), errors()       turn ratings and scores into steps, and give the errors' total
 //   add_step(row, step, other)   row + step other, with a step from broadcast()
-//   user_shrinker(), item_shrinker()   give the function that regularizes a row's vectors
+//   regularized<n>(row, penalty) shrinks a row for n ratings, by user_penalty() or item_penalty()
 //   constrained(row)             applies any bound on the factors
 //   moved_bias(), add()          regularize and step a bias, and add two steps of one
 //   Lumps                        says which batches take regularization that is applied in lumps
@@ -110,14 +110,14 @@ class StripeRows {
   HWY_INLINE void update(RatingRun<kPerItem> run, RatingNumbers<Number> numbers,
                          RatingRun<kPerItem> later) const {
     const size_t item = run.items[0];
-    const auto shrink_item = format_.template item_shrinker<kPerItem>(item);
+    const auto item_penalty = format_.item_penalty(item);
     const Factor* later_rows[kPerItem + 1] = {row_of(items_, later.items[0])};
     if constexpr (kStride != 0) prefetch_row_to_write(later_rows[0], kStride);
     if constexpr (Format::kBiased && kPerItem == 1)
       prefetch_to_write(item_biases_ + later.items[0]);
     Factor* p[kPerItem];
     hn::Vec<Factors> step[kPerItem];
-    decltype(format_.user_shrinker(0)) shrink_user[kPerItem];
+    hn::Vec<Factors> user_penalty[kPerItem];
     Number item_move = 0;
 #pragma GCC unroll 4
     for (size_t n = 0; n < kPerItem; ++n) {
@@ -129,7 +129,7 @@ class StripeRows {
         user_biases_[user] = format_.template moved_bias<1>(user_biases_[user], move);
         item_move = n == 0 ? move : Format::add(item_move, move);
       }
-      shrink_user[n] = format_.user_shrinker(user);
+      user_penalty[n] = format_.user_penalty(user);
       p[n] = row_of(users_, user);
       step[n] = Format::broadcast(numbers.steps()[n]);
     }
@@ -143,12 +143,13 @@ class StripeRows {
         for (const Factor* row : later_rows) prefetch_to_write(row + k);
       }
       const auto old_q = in_register(hn::Load(Factors(), q + k));
-      auto new_q = shrink_item(old_q);
+      auto new_q = Format::template regularized<kPerItem>(old_q, item_penalty);
 #pragma GCC unroll 4
       for (size_t n = 0; n < kPerItem; ++n) {
         const auto old_p = in_register(hn::Load(Factors(), p[n] + k));
         new_q = Format::add_step(new_q, step[n], old_p);
-        const auto new_p = Format::add_step(shrink_user[n](old_p), step[n], old_q);
+        const auto shrunk_p = Format::template regularized<1>(old_p, user_penalty[n]);
+        const auto new_p = Format::add_step(shrunk_p, step[n], old_q);
         hn::Store(format_.constrained(new_p), Factors(), p[n] + k);
       }
       hn::Store(format_.constrained(new_q), Factors(), q + k);

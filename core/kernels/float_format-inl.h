@@ -94,14 +94,11 @@ class FloatFormat {
   }
   HWY_INLINE float errors() const { return hn::GetLane(hn::SumOfLanes(Numbers(), squares_)); }
 
-  struct Shrinker {
-    HWY_INLINE Vector operator()(Vector row) const { return keep * row; }
-    Vector keep;
-  };
-  HWY_INLINE Shrinker user_shrinker(size_t row) const { return {user_penalty_.keep(row)}; }
+  HWY_INLINE Vector user_penalty(size_t row) const { return user_penalty_.keep(row); }
+  HWY_INLINE Vector item_penalty(size_t row) const { return item_penalty_.keep(row); }
   template <size_t kRatings>
-  HWY_INLINE Shrinker item_shrinker(size_t row) const {
-    return {power<kRatings>(item_penalty_.keep(row))};
+  static HWY_INLINE Vector regularized(Vector row, Vector keep) {
+    return power<kRatings>(keep) * row;
   }
 
   static HWY_INLINE Vector broadcast(float step) { return splat(step); }

@@ -105,6 +105,7 @@ class FixedPointFormat : public FixedPointVectors<kMultiple> {
   using Step = int16::Step;
   using Errors = int16::Errors;
   using Lumps = LumpSchedule;
+  using typename FixedPointVectors<kMultiple>::Factors;
   using typename FixedPointVectors<kMultiple>::FactorVector;
   static constexpr bool kBiased = kHasBiases;
   static constexpr size_t kBatch = kBatchSize;
@@ -143,13 +144,11 @@ class FixedPointFormat : public FixedPointVectors<kMultiple> {
             static_cast<uint32_t>(hn::GetLane(hn::MaxOfLanes(d, largest_)))};
   }
 
-  struct Unchanged {
-    HWY_INLINE FactorVector operator()(FactorVector row) const { return row; }
-  };
-  static HWY_INLINE Unchanged user_shrinker(size_t /*row*/) { return {}; }
+  static HWY_INLINE FactorVector user_penalty(size_t /*row*/) { return hn::Zero(Factors()); }
+  static HWY_INLINE FactorVector item_penalty(size_t /*row*/) { return hn::Zero(Factors()); }
   template <size_t kRatings>
-  static HWY_INLINE Unchanged item_shrinker(size_t /*row*/) {
-    return {};
+  static HWY_INLINE FactorVector regularized(FactorVector row, FactorVector /*share*/) {
+    return row;
   }
   static HWY_INLINE FactorVector constrained(FactorVector row) { return row; }
 
@@ -177,20 +176,16 @@ class ShrinkingFormat : public Plain {
 
   HWY_INLINE ShrinkingFormat(const Plain& plain, Shares shares) : Plain(plain), shares_(shares) {}
 
-  template <size_t kTimes>
-  struct Shrinker {
-    HWY_INLINE FactorVector operator()(FactorVector row) const {
-      for (size_t n = 0; n < kTimes; ++n) row = Plain::shrunk(row, share);
-      return row;
-    }
-    FactorVector share;
-  };
-  HWY_INLINE Shrinker<1> user_shrinker(size_t /*row*/) const {
-    return {hn::Set(typename Plain::Factors(), shares_.users)};
+  HWY_INLINE FactorVector user_penalty(size_t /*row*/) const {
+    return hn::Set(typename Plain::Factors(), shares_.users);
+  }
+  HWY_INLINE FactorVector item_penalty(size_t /*row*/) const {
+    return hn::Set(typename Plain::Factors(), shares_.items);
   }
   template <size_t kRatings>
-  HWY_INLINE Shrinker<kRatings> item_shrinker(size_t /*row*/) const {
-    return {hn::Set(typename Plain::Factors(), shares_.items)};
+  static HWY_INLINE FactorVector regularized(FactorVector row, FactorVector share) {
+    for (size_t n = 0; n < kRatings; ++n) row = Plain::shrunk(row, share);
+    return row;
   }
   template <size_t kRatings>
   HWY_INLINE int32_t moved_bias(int32_t bias, int32_t move) const {
