@@ -51,6 +51,17 @@ TEST(DefaultRules, ABusyUserLowersTheRateOfAShortMfRunAlone) {
   EXPECT_EQ(mf_rate(15'000, 30), mf_rate(2000, 30));
 }
 
+TEST(DefaultRules, VeryFewItemsStartMfAtTheMeanAndKeepPmfInFloats) {
+  const RowCounts few_items{.users = 100'000, .per_user = 12, .items = 20, .busiest_user = 20};
+  const Settings mf = settings_for({.model = ModelKind::kMf}, few_items);
+  EXPECT_EQ(mf.init, Init::kUniform);
+  EXPECT_NEAR(mf.rank * mf.init_scale * mf.init_scale / 4, 3.5, 0.1);
+  EXPECT_EQ(settings_for({.model = ModelKind::kMf}).init, Init::kNormal);
+  EXPECT_EQ(settings_for({.model = ModelKind::kMf, .init_scale = 0.1}, few_items).init,
+            Init::kNormal);
+  EXPECT_EQ(settings_for({.model = ModelKind::kPmf}, few_items).precision, Precision::kFloat32);
+}
+
 TEST(DefaultRules, LargeDataGetsFewerEpochsAndStaysIn16Bits) {
   for (const auto& [model, epochs] :
        {std::pair(ModelKind::kBiased, 9), {ModelKind::kPmf, 9}, {ModelKind::kMf, 21}}) {

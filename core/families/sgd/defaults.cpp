@@ -94,6 +94,32 @@ Rule rule_for(const Settings& settings, const Ratings& ratings) {
   return rule(kLogistic, logits, logits * noise_edge(ratings), logits);
 }
 
+// How many rows share a side's ratings, if each counts by its size (the inverse Simpson index).
+double effective_rows(const Axis& axis) {
+  // These sums are in integers, so that no CPU can fuse them with the product.
+  uint64_t total = 0;
+  __uint128_t squares = 0;
+  for (const uint64_t count : axis.counts) {
+    total += count;
+    squares += __uint128_t{count} * count;
+  }
+  return static_cast<double>(total) * static_cast<double>(total) / static_cast<double>(squares);
+}
+
+// How many times as many rows share the ratings on one side as on the other.
+double imbalance(const Ratings& ratings) {
+  const double ratio = effective_rows(ratings.users) / effective_rows(ratings.items);
+  return std::max(ratio, 1 / ratio);
+}
+
+// The factors of mf must grow from their start until they carry the mean. Where a few rows hold all
+// the ratings, only those would grow, and their length would then turn the others' steps to noise.
+bool must_start_at_mean(const Settings& settings, const Ratings& ratings) {
+  constexpr double kMostImbalance = 100;
+  return !form_of(settings).adds_mean && ratings.stats.mean > spread_of(ratings.stats) &&
+         imbalance(ratings) > kMostImbalance;
+}
+
 // The share of its stripe that the busiest user has rated.
 double crowding(const Ratings& ratings) {
   const double busiest = std::ranges::max(ratings.users.counts);
@@ -258,7 +284,8 @@ double prior_penalty(const ModelOptions& options, const std::optional<double>& s
 }
 
 // Whether 16-bit rows are as accurate as floats, as far as can be told before the run.
-bool suits_int16(const Settings& settings, const LengthPlan& plan, const RatingStats& stats) {
+bool suits_int16(const Settings& settings, const LengthPlan& plan, const Ratings& ratings) {
+  const RatingStats& stats = ratings.stats;
   const Rule& rule = plan.rule;
   const SgdForm form = form_of(settings);
   if (is_bounded(form.link) || !form.is_plain) return false;
@@ -275,6 +302,7 @@ bool suits_int16(const Settings& settings, const LengthPlan& plan, const RatingS
   // With few factors, pmf has several local minima, and rounding can tip it into another.
   constexpr uint32_t kLeastPmfRank = 32;
   if (form.regularizes_rows && settings.rank < kLeastPmfRank) return false;
+  if (int16_widening(settings, ratings) > kMostInt16Widening) return false;
   // Rounding would keep a smaller start from growing, and distort a smaller rate.
   constexpr double kLeastBiasRate = 0.001;
   if (settings.init_scale < rounded(rule.init_scale)) return false;
@@ -314,6 +342,13 @@ double int16_unit(const Settings& settings, const RatingStats& stats) {
   return rounded(share * std::max(span, spread_of(stats)));
 }
 
+// A prior gives both sides the same sum of squared factors. The factors of the side with fewer rows
+// therefore grow by the fourth root of the imbalance, and a product's unit by its square root.
+double int16_widening(const Settings& settings, const Ratings& ratings) {
+  if (!form_of(settings).regularizes_rows) return 1;
+  return std::max(1.0, 0.8 * std::sqrt(imbalance(ratings)));
+}
+
 double curvature_of(const Settings& settings, const Ratings& given) {
   if (is_bounded(settings.link)) {
     // Scores lie within a few units of the curve's middle, where it is steepest.
@@ -321,9 +356,10 @@ double curvature_of(const Settings& settings, const Ratings& given) {
     return slope * slope;
   }
   // Rows that carry the mean or start uniform all point one way. Others spread over several.
+  // A busy one of the former also grows longer than the rest.
   const bool are_aligned = !form_of(settings).adds_mean || settings.init == Init::kUniform;
   return squared_row_length(settings, as_sums(given, settings.loss).stats) *
-         (are_aligned ? 1 : 0.5);
+         (are_aligned ? 1.5 : 0.5);
 }
 
 double default_learning_rate(const Settings& settings, const Ratings& given) {
@@ -336,6 +372,10 @@ Settings apply_rules(Settings settings, const ModelOptions& options, const Ratin
   const double spread = spread_of(ratings.stats);
   settings.init_scale = options.init_scale.value_or(
       settings.init == Init::kUniform ? 1 : rounded(rule_for(settings, ratings).init_scale));
+  if (!options.init && !options.init_scale && must_start_at_mean(settings, ratings)) {
+    settings.init = Init::kUniform;
+    settings.init_scale = rounded(2 * std::sqrt(ratings.stats.mean / settings.rank));
+  }
   if (!options.epochs && !gives_steps_or_penalties(options)) {
     settings.epochs = enough_epochs(settings, ratings);
   }
@@ -357,7 +397,7 @@ Settings apply_rules(Settings settings, const ModelOptions& options, const Ratin
     settings.bias_reg = options.bias_reg.value_or(options.reg.value_or(kBiasRegularization));
   }
   settings.precision = options.precision.value_or(Precision::kAuto);
-  if (settings.precision == Precision::kAuto && !suits_int16(settings, plan, ratings.stats)) {
+  if (settings.precision == Precision::kAuto && !suits_int16(settings, plan, ratings)) {
     settings.precision = Precision::kFloat32;
   }
   return settings;

@@ -45,6 +45,11 @@ double spread_of(const RatingStats& stats);
 // What int16 takes as 1: scores lie within 8 of these, and factors within twice its root.
 double int16_unit(const Settings& settings, const RatingStats& stats);
 
+// How many times that unit must grow to hold pmf's factors. Past the limit, its small start would
+// round away.
+double int16_widening(const Settings& settings, const Ratings& ratings);
+inline constexpr double kMostInt16Widening = 5;
+
 // What counts as divergence under SGD, and what to do about it. Family describes each function.
 
 bool has_blown_up(const History& history, const Settings& settings, const RatingStats& stats);

@@ -18,31 +18,12 @@ uint32_t to_fixed(double value, int fraction_bits, uint32_t most = INT32_MAX) {
 
 uint32_t to_count(double value) { return static_cast<uint32_t>(std::clamp(value, 1.0, 1e9)); }
 
-// How many rows share a side's ratings, if each counts by its size (the inverse Simpson index).
-double effective_rows(const Axis& axis) {
-  // These sums are in integers, so that no CPU can fuse them with the product.
-  uint64_t total = 0;
-  __uint128_t squares = 0;
-  for (const uint64_t count : axis.counts) {
-    total += count;
-    squares += __uint128_t{count} * count;
-  }
-  return static_cast<double>(total) * static_cast<double>(total) / static_cast<double>(squares);
-}
-
-// A prior gives both sides the same sum of squared factors. If far fewer items than users share the
-// ratings, each item's factors grow by the fourth root of that ratio, and the range must follow.
-double room_for_prior(const Settings& settings, const Ratings& ratings) {
-  if (!form_of(settings).regularizes_rows) return 1;
-  const double ratio = effective_rows(ratings.users) / effective_rows(ratings.items);
-  return std::clamp(0.8 * std::sqrt(std::max(ratio, 1 / ratio)), 1.0, 8.0);
-}
-
 }  // namespace
 
 Int16Scheme::Int16Scheme(const Settings& settings, const Ratings& ratings, const RatingStats& stats)
     : settings_(settings),
-      unit_(rounded(int16_unit(settings, stats) * room_for_prior(settings, ratings))),
+      unit_(rounded(int16_unit(settings, stats) *
+                    std::min(int16_widening(settings, ratings), kMostInt16Widening))),
       score_value_(static_cast<float>(unit_ / (1 << int16::kScoreBits))) {
   constants_.stride = int16::stride_for(settings.rank);
   constants_.offset = form_of(settings).adds_mean ? static_cast<float>(stats.mean) : 0;
