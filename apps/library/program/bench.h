@@ -37,7 +37,7 @@ struct BenchReport {
 std::vector<uint32_t> thread_counts(const BenchOptions& plan);
 
 // The process must allow as many threads as are measured.
-BenchReport bench(const Data& data, const ModelOptions& given, const BenchOptions& plan,
+BenchReport bench(const Data& data, const ModelOptions& model, const BenchOptions& plan,
                   const Context& context);
 
 }  // namespace tilemf
