@@ -40,7 +40,7 @@ struct DocumentedRmse {
   double ml100k;
   double ml1m;
 };
-const DocumentedRmse kDocumentedSgd[] = {{"biased", 0.9177, 0.8394},
+const DocumentedRmse kDocumentedSgd[] = {{"biased", 0.9174, 0.8395},
                                          {"mf", 0.9242, 0.8383},
                                          {"pmf --link logistic", 0.9437, 0.8516},
                                          {"pmf", 0.9537, 0.8551}};

@@ -231,6 +231,11 @@ class PatternSearch {
       // Only a rate above the rule's is given up when it diverges.
       losses_[next] = split_.loss_of(changed(by_rules_, next, given_), next[kLr] <= 0);
     }
+    // Far above the rule's learning rate, a run is nearly unstable, and the run on all ratings
+    // takes more steps than its pilot. A further rise must gain enough to be worth that risk.
+    constexpr double kRiskyOctaves = 2;
+    constexpr double kGainForRisk = 0.05;
+    if (next[kLr] > std::max(best_[kLr], kRiskyOctaves)) least_gain = kGainForRisk;
     if (!(losses_[next] < (1 - least_gain) * best_loss_)) return false;
     best_ = next;
     best_loss_ = losses_[next];
