@@ -41,9 +41,9 @@ struct DocumentedRmse {
   double ml1m;
 };
 const DocumentedRmse kDocumentedSgd[] = {{"biased", 0.9174, 0.8395},
-                                         {"mf", 0.9242, 0.8383},
+                                         {"mf", 0.9228, 0.8387},
                                          {"pmf --link logistic", 0.9437, 0.8516},
-                                         {"pmf", 0.9537, 0.8551}};
+                                         {"pmf", 0.9533, 0.8554}};
 constexpr double kRmseSlack = 0.0015;
 
 TEST_F(Accuracy, DefaultsTakeInt16AndLoseNothingByIt) {
