@@ -21,14 +21,6 @@ class Filters : public ProgramTest {
           "\"=x,y\",Up (2009)\n99,Up (1984)\n");
     run_json("train r.csv --model als -o m");
   }
-
-  std::vector<std::string> column(const std::string& name, const std::string& arguments) const {
-    std::vector<std::string> values;
-    const Json result = run_json(arguments);
-    std::ranges::transform(result["rows"], std::back_inserter(values),
-                           [&](const Json& row) -> std::string { return row[name]; });
-    return values;
-  }
 };
 
 TEST_F(Filters, AnIdFileReadsTheSameHoweverItWasSaved) {

@@ -21,13 +21,6 @@ class SideFiles : public ProgramTest {
           "6,Heat (1995)\n");
     run_json("train r.csv -o m");
   }
-
-  std::vector<std::string> column(const std::string& name, const std::string& arguments) const {
-    std::vector<std::string> values;
-    const Json result = run_json(arguments);
-    for (const Json& row : result["rows"]) values.push_back(row[name]);
-    return values;
-  }
 };
 
 TEST_F(SideFiles, TheTitleIsNeverACategoryOrAPrice) {

@@ -50,6 +50,14 @@ Json ProgramTest::run_json(const std::string& arguments) const {
   return Json::parse(outcome.out);
 }
 
+std::vector<std::string> ProgramTest::column(const std::string& name,
+                                             const std::string& arguments) const {
+  std::vector<std::string> values;
+  const Json result = run_json(arguments);
+  for (const Json& row : result["rows"]) values.push_back(row[name]);
+  return values;
+}
+
 void ProgramTest::expect_error(const std::string& arguments, int exit_code,
                                const std::vector<std::string>& parts) const {
   const Outcome outcome = run(arguments);

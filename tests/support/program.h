@@ -34,6 +34,8 @@ class ProgramTest : public FolderTest {
   Outcome run(const std::string& arguments) const { return shell("tilemf " + arguments); }
   // Adds --json, and fails the test unless the program succeeds.
   Json run_json(const std::string& arguments) const;
+  // Runs the program with --json, and returns the named text field of each of its rows.
+  std::vector<std::string> column(const std::string& name, const std::string& arguments) const;
   // Expects this exit code, no result, and a message that holds each of `parts`.
   void expect_error(const std::string& arguments, int exit_code,
                     const std::vector<std::string>& parts) const;
