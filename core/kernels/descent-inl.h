@@ -45,8 +45,8 @@ struct RatingRun {
   const uint16_t* items;
 };
 
-// One number for each rating of some consecutive batches, in three arrays. A single pointer reaches
-// all three, which saves the hot loop registers.
+// The value, the factors' step and the biases' step of each rating in some consecutive batches. A
+// single pointer reaches all three arrays, which saves the hot loop registers.
 template <class Number>
 struct RatingNumbers {
   static constexpr size_t kSize = kMostRatingsAtOnce + kWideBatch;
@@ -241,9 +241,9 @@ class Pipeline {
         size_(kPerItem == 1 ? block.singles : block.fans * kFanSize),
         run_{block.users + first_, block.items + first_ / kFanSize} {}
 
-  // Takes all the steps. It sends as many batches through advance() as need no lump of
-  // regularization, and then one through apply(), and repeats that. The first batch is the short
-  // one, so that all the others are whole.
+  // Takes an SGD step for every rating. Batches without weight decay go through the unrolled loop
+  // of advance(), and each batch with it goes through apply(). The first batch is the short one, so
+  // that all the others are whole.
   Errors run(typename Format::Lumps& lumps) {
     if (size_ == 0) return {};
     size_t due = 0;  // where the batch starts that is scored, and not yet applied
@@ -312,7 +312,8 @@ class Pipeline {
     }
   }
 
-  // Applies one batch, which may be short, with any lumps of regularization that are due.
+  // Updates the rows for one scored batch, which may be short. If it is this batch's turn, the rows
+  // also take the weight decay that has built up since the last such batch (see int16::Shrink).
   HWY_NOINLINE HWY_FLATTEN void apply(size_t begin, size_t end, RatingNumbers<Number> numbers,
                                       typename Format::Lumps& lumps) const {
     auto format = lumps.format_for_next_batch(Format(step_, block_));
@@ -325,7 +326,8 @@ class Pipeline {
     }
   }
 
-  // The columns' pages end too often for the hardware's prefetcher.
+  // Prefetches the user, item and code columns, because the hardware prefetcher stops at the end of
+  // each page.
   HWY_INLINE void prefetch_columns(size_t at, size_t count) const {
     constexpr size_t kAhead = 512;
     prefetch_row(run_.users + at + kAhead, count);
@@ -348,7 +350,8 @@ typename Format::Errors descend(const typename Format::Step& step, const Block& 
   const ValueDecoder decoder(block, Format::levels(step, block));
   typename Format::Lumps lumps(step);
   auto errors = Pipeline<Format, kStride, kFanSize>(step, block, decoder).run(lumps);
-  // The schedule mostly goes on to the next block in the columns, whose first items are cold.
+  // Prefetches the first item rows of the next block in the columns, which the schedule usually
+  // visits next.
   for (size_t at = 0; block.may_read_ahead && at < kReadAhead; ++at) {
     const size_t item = block.next_first_item + block.items[block.fans + block.singles + at];
     const size_t stride = kStride != 0 ? kStride : step.stride;

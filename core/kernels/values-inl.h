@@ -17,7 +17,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilemf::HWY_NAMESPACE {
 
-// Gives the ratings of a block as numbers of a 32-bit type.
+// Decodes a block's ratings, which are one-byte codes or floats, into the kernel's Number: float,
+// or 32-bit fixed point.
 template <class Number>
 class ValueDecoder {
  public:
@@ -49,7 +50,7 @@ class ValueDecoder {
                    d, out + at);
       }
     }
-    // The hidden index keeps GCC from vectorizing this into a slow imitation of a gather.
+    // opaque() keeps GCC from vectorizing this loop, which it would do with slow scalar inserts.
     for (; at < count; ++at) out[at] = levels_[opaque(size_t{codes[at]})];
   }
 

@@ -177,7 +177,8 @@ double best_multiple(size_t samples, double baseline, const std::function<double
     }
     return entry->second;
   };
-  // Leaps cross the plateaus on which short strides would stop.
+  // The search first moves several places at a time, to cross plateaus on which single moves would
+  // stop.
   constexpr int kLeap = 3;
   int at = 0;
   while (merit(at) < baseline && at + kLeap < kMostMoves && merit(at + kLeap) > merit(at))

@@ -88,7 +88,8 @@ void IdDictionary::number_all(std::span<const TextRow> rows, std::string_view Te
       group[size++] = {key, home, at};
     }
     group[size].first = at;
-    // New ids come in crowds, so the lock is kept from the group's first to its end.
+    // New ids tend to come together, so the lock is held from the group's first new id to the
+    // group's end.
     std::unique_lock lock(mutex_, std::defer_lock);
     for (size_t n = 0; n < size; ++n) {
       const auto [key, home, first] = group[n];

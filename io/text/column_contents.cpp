@@ -63,7 +63,8 @@ bool holds_words(const TableStart& start, size_t column) {
   scan_column(start, column, [&](std::string_view text) {
     ++filled;
     words += size_t{is_word(text)};
-    // A column that can say "no" is a rating. Left out, it would turn dislikes into likes.
+    // A column that can hold a negative answer is a rating. If it were left out, dislikes would
+    // become likes.
     has_value = is_numeric(text) ||
                 is_one_of(lower_case(text), "false no n dislike disliked down bad negative");
     return !has_value;

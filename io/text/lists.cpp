@@ -57,7 +57,7 @@ Layout lists_layout(Head head, const Request& request) {
                                                         layout.columns)) {
     layout.warnings.push_back(std::move(*warning));
   }
-  // Lists of two fields throughout may keep all of a user's items in the second.
+  // If no line has more than two fields, the second may hold all of a user's items, as in "10|11".
   const std::vector<Record> rows = head.sample(layout.dialect, kSampleRows);
   if (std::ranges::all_of(rows, [](const Record& row) { return row.filled_width() <= 2; })) {
     layout.item_separator = inner_separator(rows, kItem);

@@ -8,7 +8,7 @@
 namespace tilemf {
 namespace {
 
-// With a 32-bit sum this is vector code, which std::count is hardly.
+// The compiler vectorizes this loop because its sum has 32 bits. It hardly does so for std::count.
 uint32_t count_unknown(std::span<const uint32_t> rows) {
   uint32_t count = 0;
   for (const uint32_t row : rows) count += uint32_t{row == kUnknownRow};

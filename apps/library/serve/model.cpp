@@ -91,7 +91,8 @@ void warn_if_foreign(const TestSet& test, std::string_view source, Call& call) {
 
 void warn_if_off_scale(const RatingStats& given, const RatingStats& trained,
                        std::string_view source, Call& call) {
-  // Counts have no scale to leave, whether they stand in a column or as repeated lines.
+  // Counts have no bounded scale to fall outside, whether they stand in a column or as repeated
+  // lines.
   if (trained.kind == ValueKind::kCounts && given.named_kind == ValueKind::kCounts) return;
   if (given.has_values != trained.has_values) {
     const auto kind = [](const RatingStats& stats) {

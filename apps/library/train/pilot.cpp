@@ -33,7 +33,8 @@ Events sample_of_users(const Events& events, double share) {
   return renumbered(events, events.users, std::move(rows), events.items, {});
 }
 
-// How many users' lists are judged. More take little of the time of a large run.
+// The number of users whose lists the pilot evaluates. It grows with the data, because evaluation
+// is then a small share of the run's time.
 size_t judged_users(const Ratings& train) {
   constexpr size_t kFewestUsers = 2000;
   constexpr size_t kPairsPerUser = 1000;
@@ -58,13 +59,15 @@ double score_of(Task task, const RankingTest& lists) {
   return score_in(verdict, kPilotMetric).value;
 }
 
-// A short run overrates a high regularization, which is the quickest to wipe out the random start.
+// Lowers the pilot's multiple of the regularization to suit a run of full length. A short run
+// favours strong regularization, which is the quickest to shrink the random start away.
 double for_full_length(double multiple) {
   constexpr double kMostOverrated = 1.3;
   return multiple / std::clamp(std::sqrt(multiple), 1.0, kMostOverrated);
 }
 
-// The best regularization of a ranking model differs fivefold between sets of one shape.
+// Chooses a ranking model's regularization by short runs on a split of the training data. No rule
+// can do so, because the best value differs fivefold between data sets of one shape.
 Settings with_piloted_reg(Settings settings, const Problem& problem, const Call& call) {
   const Store& ratings = problem.train;
   require_memory({settings, ratings, call.kernels()}, false, call.memory());

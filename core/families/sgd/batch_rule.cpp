@@ -21,8 +21,8 @@ std::vector<double> busiest_shares(const Axis& axis, double factor) {
   return shares;
 }
 
-// How many times their share of all ratings a stripe's busiest user is expected to have among its
-// singles. Singles are ratings of rare items, which come mostly from the busiest users.
+// The busiest user's share of a stripe's singles is taken to be this multiple of their share of all
+// its ratings. Singles are ratings of rare items, which come mostly from the busiest users.
 constexpr double kBusyUsersInSingles = 4;
 
 // A Poisson step's gain grows with the count, and its damping allows for narrow batches only. Small
@@ -43,7 +43,8 @@ BatchRule::BatchRule(const Settings& settings, const Ratings& ratings)
 
 BatchSize BatchRule::size_for(uint32_t user_stripe, uint32_t item_stripe,
                               double share_of_rate) const {
-  // Oscillation starts at 1. Below this limit, wide batches are as accurate as narrow ones.
+  // This limits the share of a row's error that its steps in one batch may remove. The row
+  // oscillates from 1 on, and below this limit wide batches are as accurate as narrow ones.
   constexpr double kMostGainInBatch = 0.4;
   const double share = std::max(user_shares_[user_stripe], item_shares_[item_stripe]);
   const double steps = std::max<double>(kFanSize, share * kWideBatch);

@@ -212,7 +212,7 @@ double speedup_of(double epochs) { return std::pow(kFullEpochs / epochs, 0.75); 
 uint32_t enough_epochs(Settings settings, const Ratings& ratings) {
   constexpr double kEpochsPerSparseness = 64;
   constexpr double kFewestEpochs = 8;
-  // So many steps take a fraction of a second, which is not worth any accuracy.
+  // A run of this many SGD steps takes a fraction of a second, so no run is shortened below it.
   constexpr double kCheapSteps = 1 << 26;
   const SgdForm form = form_of(settings);
   if (!form.is_plain || is_bounded(form.link) || settings.lr_decay == Decay::kNone) {
@@ -355,8 +355,8 @@ double curvature_of(const Settings& settings, const Ratings& given) {
     const double slope = curve_of(settings.link).slope(0);
     return slope * slope;
   }
-  // Rows that carry the mean or start uniform all point one way. Others spread over several.
-  // A busy one of the former also grows longer than the rest.
+  // Rows that carry the mean or start uniform are nearly parallel, and the busiest grow longer than
+  // the rest, so their curvature is higher. Other rows spread it over several directions.
   const bool are_aligned = !form_of(settings).adds_mean || settings.init == Init::kUniform;
   return squared_row_length(settings, as_sums(given, settings.loss).stats) *
          (are_aligned ? 1.5 : 0.5);

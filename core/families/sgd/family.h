@@ -45,8 +45,8 @@ double spread_of(const RatingStats& stats);
 // What int16 takes as 1: scores lie within 8 of these, and factors within twice its root.
 double int16_unit(const Settings& settings, const RatingStats& stats);
 
-// How many times that unit must grow to hold pmf's factors. Past the limit, its small start would
-// round away.
+// The factor by which int16_unit() must grow to hold pmf's factors. Beyond kMostInt16Widening,
+// pmf's small random start would round to zero.
 double int16_widening(const Settings& settings, const Ratings& ratings);
 inline constexpr double kMostInt16Widening = 5;
 

@@ -90,7 +90,7 @@ int16::Shrink Int16Scheme::Periodic::at(double share_of_rate, uint32_t phase,
 // would add noise, so its lumps are then smaller and come more often.
 int16::Shrink Int16Scheme::item_shrink(double share_of_rate, uint32_t phase,
                                        BatchSize batch) const {
-  // Large lumps save time, so the careful narrow batches have none.
+  // Narrow batches are chosen for accuracy, so they always take the smallest lumps.
   const double largest_lump = batch == BatchSize::kWide ? 0.05 : 0;
   Periodic items = items_;
   for (uint32_t parts = 1; parts < kFanSize && items.interval > 1 &&

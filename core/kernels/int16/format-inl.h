@@ -43,7 +43,8 @@ struct FixedPointVectors {
     sum = hn::ReorderWidenMulAccumulate(Sums(), p, q, sum, more);
     return hn::Add(sum, more);
   }
-  // Takes a step that fills both halves of 32 bits, because such a broadcast is only a load.
+  // Copies a 16-bit step size to every lane. `twice` holds it in both of its halves, because x86
+  // broadcasts 32 bits from memory with a load alone, and 16 bits only with a shuffle too.
   static HWY_INLINE FactorVector broadcast(int32_t twice) {
     return hn::BitCast(Factors(), hn::Set(Sums(), twice));
   }
@@ -68,7 +69,7 @@ struct Shares {
 template <class Plain>
 class ShrinkingFormat;
 
-// Counts down to the batches that take a lump of regularization.
+// Counts down to the batches that apply the accumulated weight decay (a lump; see Shrink).
 class LumpSchedule {
  public:
   explicit LumpSchedule(const Step& step)

@@ -55,7 +55,7 @@ class AlsLearner : public Learner {
   RunState state() override { return model_.parameters(); }
 
  private:
-  // Half an epoch.
+  // Runs half of an epoch: solves one side's rows while the other side stays fixed.
   Side::Losses improve(Side& side, Side& fixed, const SideFeatures* features) {
     const Eigenbasis basis = fixed.fix();
     side.rotate(basis);
